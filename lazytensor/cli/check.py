@@ -12,7 +12,7 @@ import jax
 from lazytensor.cli import scripts
 from lazytensor.config import configure, settings
 from lazytensor.debug import tpu_check
-from lazytensor.debug.markup import counted, printable
+from lazytensor.debug.text import counted, printable
 from lazytensor.debug.tpu_check import OpAtLine
 from lazytensor.errors import describe
 from lazytensor.ir.program import Program, Recording

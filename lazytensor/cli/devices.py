@@ -7,7 +7,7 @@ import os
 
 import jax
 
-from lazytensor.debug.tpu_check import in_units
+from lazytensor.debug.text import in_units
 from lazytensor.lowering import platforms
 from lazytensor.runtime import devices
 

@@ -13,8 +13,7 @@ from pathlib import Path
 
 from lazytensor.cli import scripts
 from lazytensor.cli.bundle import Bundle
-from lazytensor.debug.markup import counted
-from lazytensor.debug.tpu_check import in_units
+from lazytensor.debug.text import counted, in_units
 
 _INTERRUPTED = 130
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lazytensor.debug.markup import counted
+from lazytensor.debug.text import counted
 from lazytensor.errors import describe
 from lazytensor.runtime import events
 from lazytensor.runtime.events import Summary

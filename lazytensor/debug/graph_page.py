@@ -7,8 +7,9 @@ from html import escape
 from typing import Any
 
 from lazytensor.debug.layout import Cell, Feed, Layout
-from lazytensor.debug.markup import asset, counted, page
+from lazytensor.debug.markup import asset, page
 from lazytensor.debug.outline import Group, Leaf, outline
+from lazytensor.debug.text import counted
 from lazytensor.ir.printer import Listing
 
 

@@ -11,8 +11,8 @@ from itertools import chain, count
 from statistics import median_low
 from typing import NamedTuple
 
-from lazytensor.debug.markup import counted
 from lazytensor.debug.outline import Group, Item, producer
+from lazytensor.debug.text import counted
 from lazytensor.ir.printer import Listing
 
 _ROW_LIMIT = 6

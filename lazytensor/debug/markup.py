@@ -1,44 +1,12 @@
-"""Putting the user's names, paths and lines into pictures and pages."""
+"""What the pictures and pages share: the files in `assets`, and the frame of an HTML file."""
 
 from __future__ import annotations
 
-import linecache
-import os
 from html import escape
 from importlib import resources
-from typing import NamedTuple
-
-from lazytensor.errors import Origin, describe, file_and_line
 
 # Whatever a page holds, it cannot load anything.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
-
-
-class Source(NamedTuple):
-    """A line of the user's code."""
-
-    place: str  # `file:line`
-    text: str  # Empty if the file cannot be read.
-
-    @classmethod
-    def of(cls, origin: Origin | None) -> Source:
-        text = linecache.getline(*file_and_line(origin)).strip() if origin else ""
-        return cls(printable(describe(origin)), printable(text))
-
-    @property
-    def short(self) -> str:
-        return os.path.basename(self.place)
-
-
-def printable(text: str) -> str:
-    """Spell out control characters and stray surrogates, which XML and UTF-8 cannot hold."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def asset(name: str) -> str:

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import TypeVar
 
-from lazytensor.debug.markup import Source, printable
+from lazytensor.debug.text import Source, printable
 from lazytensor.ir.printer import GraphNode, Listing
 
 Key = TypeVar("Key")

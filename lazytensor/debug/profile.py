@@ -9,7 +9,7 @@ from operator import attrgetter
 from time import perf_counter
 
 from lazytensor import metrics
-from lazytensor.debug.markup import Source
+from lazytensor.debug.text import Source
 from lazytensor.errors import Origin, place_of
 from lazytensor.runtime import events
 from lazytensor.runtime.changes import Change

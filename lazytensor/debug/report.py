@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lazytensor import metrics
-from lazytensor.debug.markup import counted, printable
 from lazytensor.debug.profile import Profile, Site
+from lazytensor.debug.text import counted, printable
 from lazytensor.runtime.events import FALLBACK_REMEDY
 
 # The kinds of event, in the order they are shown.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
 
-from lazytensor.debug.markup import counted, printable
+from lazytensor.debug.text import counted, in_units, printable
 from lazytensor.errors import Origin, describe
 from lazytensor.ir.checks import guard
 from lazytensor.ir.instruction import Instruction, Projection
@@ -68,11 +68,6 @@ class CompileReport:
         return "\n".join(lines + [f"  falls back: {each}" for each in self.fallbacks])
 
     __repr__ = __str__
-
-
-def in_units(size: int) -> str:
-    power = min(max(size.bit_length() - 1, 0) // 10, 3)
-    return f"{size / 1024**power:,.1f} {'KMG'[power - 1]}iB" if power else f"{size} B"
 
 
 def brief(error: str) -> str:
