@@ -8,14 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lazytensor import dtypes
-from lazytensor.distributed.mesh import Mesh, checked_sharding
-from lazytensor.distributed.modules import Axis, batch_axes
-from lazytensor.ir.node import Node
+from lazytensor.distributed.mesh import Axis, Mesh, batch_axes, checked_sharding, node_on
 from lazytensor.ir.sharding import Sharding
-from lazytensor.ir.types import TensorType
-from lazytensor.lowering import meshes, platforms
-from lazytensor.runtime import devices, frontends, hosts, trees
+from lazytensor.lowering import meshes
+from lazytensor.runtime import frontends, hosts, trees
 from lazytensor.tensors.functions.exchange import tensor
 from lazytensor.views.sharding import is_whole
 
@@ -56,6 +52,7 @@ class shard_batches:
                 if len(ready) > self._prefetch:
                     yield ready.popleft()
         except Exception as error:
+            # It is raised in its turn, after the batches that came before it.
             failure = error
         while ready:
             yield ready.popleft()
@@ -63,13 +60,14 @@ class shard_batches:
             raise failure
 
     def _batch_on_mesh(self, batch: Any) -> Any:
-        # A tokenizer's output is a mapping, but no dict.
-        plain = dict(batch) if isinstance(batch, Mapping) and not isinstance(batch, dict) else batch
         leaves: list[Any] = []
-        structure = trees.flatten(plain, leaves)
+        structure = trees.flatten(batch, leaves)
         return trees.unflatten(structure, map(self._on_mesh, leaves))
 
     def _on_mesh(self, leaf: Any) -> Any:
+        # A tokenizer's output is a mapping, but no dict.
+        if isinstance(leaf, Mapping):
+            return self._batch_on_mesh(dict(leaf))
         if isinstance(leaf, np.ndarray) and leaf.dtype.kind not in "OSU":
             leaf = tensor(leaf)
         front_end = frontends.find(leaf)
@@ -82,12 +80,6 @@ class shard_batches:
         shape = (len(part) * hosts.count(), *part.shape[1:])
         buffer = meshes.join(part, checked_sharding(_NAME, self._mesh, (self._axes,), shape))
         return front_end.wrap(node_on(self._mesh, buffer))
-
-
-def node_on(mesh: Mesh, buffer: Any) -> Node:
-    device = devices.current()
-    device = device if platforms.platform_of(device) == mesh.platform else f"{mesh.platform}:0"
-    return Node.holding(buffer, TensorType(buffer.shape, dtypes.of(buffer), device))
 
 
 def _on_host(storage: Any, view: Any) -> np.ndarray:

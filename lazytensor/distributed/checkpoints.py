@@ -11,8 +11,7 @@ import numpy as np
 from lazytensor import dtypes
 from lazytensor.checkpoints.files import CheckpointError
 from lazytensor.checkpoints.structure import Decoder, Encoder
-from lazytensor.distributed.batches import node_on
-from lazytensor.distributed.mesh import Mesh, checked_axes, sharding_of
+from lazytensor.distributed.mesh import Mesh, checked_axes, node_on, sharding_of
 from lazytensor.ir.sharding import Sharding, axes_of
 from lazytensor.lowering import meshes
 from lazytensor.runtime import barrier, devices, hosts
@@ -37,7 +36,7 @@ class _Entry(NamedTuple):
         return 0 not in self.shape
 
 
-def save(state: Any, path: str | os.PathLike[str]) -> None:
+def save(obj: Any, path: str | os.PathLike[str]) -> None:
     """Write nested state to a new folder, which appears only once it is whole.
 
     All hosts must call it. Of what is not on a mesh, the first host's is kept.
@@ -45,7 +44,7 @@ def save(state: Any, path: str | os.PathLike[str]) -> None:
     ocp, folder, encoder = _orbax(), _folder(path), _ShardedEncoder()
     barrier.run_and_check("lt.distributed.save")
     try:
-        structure = encoder.encode(state)
+        structure = encoder.encode(obj)
     except (TypeError, ValueError) as error:
         raise type(error)(f"cannot save {path}: {error}") from None
     entries, arrays, exists = [], {}, folder.exists()
@@ -81,9 +80,14 @@ def load(path: str | os.PathLike[str], mesh: Mesh | None = None) -> Any:
     try:
         contents = _restore(ocp, folder, "contents", ocp.args.JsonRestore())
         if contents["version"] != FORMAT_VERSION:
-            raise ValueError(f"its format version is {contents['version']}, not {FORMAT_VERSION}")
+            raise CheckpointError(
+                f"cannot load {path}: it has format version {contents['version']}, and this "
+                f"lazytensor reads version {FORMAT_VERSION}; install a newer one"
+            )
         arrays = _read_arrays(ocp, folder, [_Entry(*each) for each in contents["arrays"]], mesh)
         return _ShardedDecoder(arrays, mesh).decode(contents["state"])
+    except (CheckpointError, MemoryError, PermissionError):
+        raise
     except Exception as error:
         raise CheckpointError(
             f"cannot load {path}: it is damaged, or lt.distributed.save did not write it ({error})"

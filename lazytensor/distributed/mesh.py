@@ -9,13 +9,18 @@ from numbers import Integral
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from lazytensor import dtypes
+from lazytensor.ir.node import Node
 from lazytensor.ir.sharding import Grid, Sharding, axes_of
+from lazytensor.ir.types import TensorType
 from lazytensor.lowering import meshes, platforms
 from lazytensor.runtime import barrier, devices, frontends, hosts, spmd
 from lazytensor.views.sharding import is_whole
 from lazytensor.views.storage import Storage
 
 T = TypeVar("T")
+# One axis of the mesh or several; None for the first.
+Axis = str | tuple[str, ...] | None
 
 # For each sharded leaf, the handle of the hook that shards its gradient.
 _gradient_hooks: WeakKeyDictionary[Storage, Any] = WeakKeyDictionary()
@@ -104,6 +109,13 @@ def sharded_copy(tensor: Any, sharding: Sharding) -> Any:
     return copy
 
 
+def node_on(mesh: Mesh, buffer: Any) -> Node:
+    """The node of a buffer that is on `mesh` already."""
+    device = devices.current()
+    device = device if platforms.platform_of(device) == mesh.platform else f"{mesh.platform}:0"
+    return Node.holding(buffer, TensorType(buffer.shape, dtypes.of(buffer), device))
+
+
 def checked_axes(name: str, mesh: Mesh, entry: Any) -> tuple[str, ...]:
     """The axes in one entry of a spec. `name` is the caller's, for errors."""
     if not isinstance(mesh, Mesh):
@@ -114,6 +126,13 @@ def checked_axes(name: str, mesh: Mesh, entry: Any) -> tuple[str, ...]:
         if not isinstance(axis, str) or axis not in mesh.shape:
             raise ValueError(f"{name}: unknown axis {axis!r}; the mesh has {mesh.shape}")
     return axes_of(entry)
+
+
+def batch_axes(name: str, mesh: Mesh, axis: Axis) -> tuple[str, ...]:
+    axes = checked_axes(name, mesh, axis)
+    if len(set(axes)) < len(axes):
+        raise ValueError(f"{name}: {axis} names an axis twice")
+    return axes or tuple(mesh.shape)[:1]
 
 
 def checked_sharding(name: str, mesh: Mesh, spec: Sequence[Any], shape: Sequence[int]) -> Sharding:

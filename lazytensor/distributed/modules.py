@@ -5,15 +5,20 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, TypeVar
 
-from lazytensor.distributed.mesh import Mesh, checked_axes, checked_sharding, shard, sharded_copy
+from lazytensor.distributed.mesh import (
+    Axis,
+    Mesh,
+    batch_axes,
+    checked_sharding,
+    shard,
+    sharded_copy,
+)
 from lazytensor.ir.sharding import axes_of
 from lazytensor.nn.module import Module
 from lazytensor.runtime import frontends, spmd, trees
 from lazytensor.views.sharding import whole_storage
 
 M = TypeVar("M")
-# One axis of the mesh or several; None for the first.
-Axis = str | tuple[str, ...] | None
 
 
 def data_parallel(module: M, mesh: Mesh, axis: Axis = None) -> M:
@@ -32,10 +37,6 @@ def fully_shard(module: M, mesh: Mesh, axis: Axis = None) -> M:
     """
     _distribute("fully_shard", module, mesh, axis, split_parameters=True)
     return module
-
-
-def batch_axes(name: str, mesh: Mesh, axis: Axis) -> tuple[str, ...]:
-    return checked_axes(name, mesh, axis) or tuple(mesh.shape)[:1]
 
 
 def _distribute(name: str, module: Any, mesh: Mesh, axis: Axis, split_parameters: bool) -> None:

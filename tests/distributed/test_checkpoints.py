@@ -1,11 +1,12 @@
 import shutil
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import lazytensor as lt
-from lazytensor.distributed import fully_shard, load, save
+from lazytensor.distributed import checkpoints, fully_shard, load, save
 from tests.distributed.support import small_batch, small_model, spec_of, train_step
 
 
@@ -63,6 +64,21 @@ def test_bad_paths_and_states(mesh, tmp_path):
     for path in (tmp_path, tmp_path / "damaged"):
         with pytest.raises(lt.CheckpointError, match="it is damaged"):
             load(path, mesh)
+
+
+def test_a_newer_format_is_not_called_damaged(monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoints, "FORMAT_VERSION", 2)
+        save({}, tmp_path / "newer")
+    with pytest.raises(lt.CheckpointError, match=r"format version 2.*install a newer one$"):
+        load(tmp_path / "newer")
+
+
+@pytest.mark.parametrize("kind", [MemoryError, PermissionError])
+def test_a_fault_of_the_machine_is_not_called_damage(kind, monkeypatch, tmp_path):
+    monkeypatch.setattr(checkpoints, "_restore", mock.Mock(side_effect=kind))
+    with pytest.raises(kind):
+        load(tmp_path)
 
 
 def test_without_orbax_it_says_what_to_install(monkeypatch, tmp_path):

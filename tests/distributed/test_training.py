@@ -1,6 +1,7 @@
 import functools
 import io
 import warnings
+from collections import UserDict
 
 import numpy as np
 import pytest
@@ -154,6 +155,18 @@ def test_the_loader_shards_nested_batches_of_each_kind(grid):
         assert isinstance(tensor, kind) and tensor.tolist() == rows.tolist()
         assert spec_of(tensor) == (("data", "model"), None)
     assert counts("executions", "interpreted") == (0, 0)
+
+
+def test_the_loader_shards_a_mapping_that_is_no_dict_at_any_depth(mesh):
+    encoding = UserDict(ids=np.arange(4))
+    alone, (nested, _) = shard_batches([encoding, (encoding, "text")], mesh)
+    assert spec_of(alone["ids"]) == spec_of(nested["ids"]) == ("data",)
+
+
+@pytest.mark.parametrize("distribute", [data_parallel, fully_shard, shard_batches])
+def test_a_repeated_axis_is_refused_at_the_call(distribute, mesh):
+    with pytest.raises(ValueError, match=f"{distribute.__name__}: .* an axis twice"):
+        distribute(lt.nn.Sequential(), mesh, ("data", "data"))
 
 
 def test_the_loader_runs_ahead_but_raises_in_order(mesh):
