@@ -1,9 +1,8 @@
 """The sweep runs in a process of its own: importing PyTorch's suite changes global settings."""
 
-import json
-import subprocess
-import sys
-from pathlib import Path
+from tests.front_ends import ROOT, python
+from tools.sweep import results
+from tools.sweep.results import Job, Result
 
 SLICE = 80
 
@@ -30,10 +29,9 @@ sys.exit(main())
 
 def sweep(folder, program, *arguments):
     kept = folder / "results.json"
-    command = [sys.executable, *program, *arguments, "--quick", "--keep", kept]
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    done = python(*program, *arguments, "--quick", "--keep", kept, cwd=ROOT, check=False)
     assert kept.exists(), done.stderr
-    return done, {(row[0], row[1]): row[2] for row in json.loads(kept.read_text())}
+    return done, {job: result.verdict for job, result in results.load(kept).items()}
 
 
 def test_a_seeded_slice_agrees_with_the_cpu(tmp_path):
@@ -41,6 +39,15 @@ def test_a_seeded_slice_agrees_with_the_cpu(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(verdicts) == SLICE
     assert list(verdicts.values()).count("lowered") >= 0.85 * SLICE
+
+
+def test_a_kept_result_stands_only_for_its_own_samples_and_a_method_no_better(tmp_path):
+    job, path = Job("add", "float32"), tmp_path / "results.json"
+    results.save({job: Result("lowered", method="quick", samples=8, seed=1)}, path)
+    kept = results.load(path)[job]
+    assert kept.stands_for("quick", 8, 1) and kept.stands_for("eager", 8, 1)
+    for other in ("compile", 8, 1), ("quick", 50, 1), ("quick", 8, 0):
+        assert not kept.stands_for(*other)
 
 
 def test_the_sweep_notices_each_kind_of_fault(tmp_path):

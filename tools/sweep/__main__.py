@@ -2,7 +2,7 @@
 
 It prints each entry that is wrong, crashes, or falls back or raises without being listed in
 tools/sweep/exceptions.py, and then exits with status 1. Once every entry has a result in every
-column, it writes docs/ops.md.
+column from the same --samples and --seed, it writes docs/ops.md.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from tools.sweep import exceptions, results, workers
-from tools.sweep.results import COLUMNS, METHODS, Job
+from tools.sweep.results import COLUMNS, SAMPLES, SEED, Job
 
 _PAGE = Path(__file__).parents[2] / "docs" / "ops.md"
 _QUICK_FLAGS = "--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false"
@@ -29,8 +29,8 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("patterns", nargs="*", help="entry names or globs: add div 'fft.*' '*pool*' (default: all)")
     add("--dtypes", nargs="+", choices=COLUMNS, default=COLUMNS, help="'errors' is error_inputs")
-    add("--samples", type=int, default=6, help="the most samples for an entry and dtype")
-    add("--seed", type=int, default=0, help="chooses the samples, their values and the slice")
+    add("--samples", type=int, default=SAMPLES, help="the most samples for an entry and dtype")
+    add("--seed", type=int, default=SEED, help="chooses the samples, their values and the slice")
     add("--slice", type=int, metavar="N", help="run only N pairs of entry and dtype")
     add("--jobs", type=int, default=1, help="worker processes")
     add("--timeout", type=float, default=300, help="seconds for an entry and dtype")
@@ -45,8 +45,8 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> int:
     parser = _parser()
     arguments = parser.parse_args()
-    if min(arguments.samples, arguments.jobs) < 1:
-        parser.error("--samples and --jobs must be at least 1")
+    if any(n is not None and n < 1 for n in (arguments.samples, arguments.jobs, arguments.slice)):
+        parser.error("--samples, --jobs and --slice must be at least 1")
     warnings.simplefilter("ignore")
     os.environ.setdefault("JAX_PLATFORMS", "cpu")
     if arguments.quick:
@@ -83,25 +83,27 @@ def main() -> int:
 
     found = results.load(arguments.keep) if arguments.keep else {}
     method = "quick" if arguments.quick and arguments.mode == "compile" else arguments.mode
+    sampling = {"samples": arguments.samples, "seed": arguments.seed}
     settled = {
         job
         for job, result in found.items()
         if arguments.retry
         and exceptions.is_expected(job, result)
-        and METHODS.index(result.method) <= METHODS.index(method)
+        and result.stands_for(method, **sampling)
     }
     options = judge.Options(arguments.samples, arguments.seed, arguments.mode, arguments.verbose)
     jobs = [job for job in chosen if job not in settled]
     work = partial(judge.judge, options=options)
     for job, result in workers.run(work, jobs, arguments.jobs, arguments.timeout):
-        found[job] = result._replace(method=method)
+        found[job] = result._replace(method=method, **sampling)
         if not exceptions.is_expected(job, result):
             print(f"{result.verdict} {job.entry} {job.column}: {result.detail}", flush=True)
         if arguments.keep:
             results.save(found, arguments.keep)
 
     print(report.summary({job: found[job] for job in chosen}))
-    if all(job in found and found[job].method != "eager" for job in everything):
+    # The page names one --samples and --seed, and says which results are only "quick".
+    if all(job in found and found[job].stands_for("quick", **sampling) for job in everything):
         _PAGE.write_text(report.page({job: found[job] for job in everything}, options))
         print(f"wrote {_PAGE}")
     return 0 if all(exceptions.is_expected(job, found[job]) for job in chosen) else 1

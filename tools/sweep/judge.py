@@ -24,10 +24,10 @@ _reading: set[str] = set()
 
 @dataclass(frozen=True)
 class Options:
-    samples: int = 6
-    seed: int = 0
-    mode: str = "compile"
-    tracebacks: bool = False
+    samples: int
+    seed: int
+    mode: str
+    tracebacks: bool
 
 
 @dataclass
@@ -158,8 +158,8 @@ def _judge_errors(entry: OpInfo, options: Options) -> Result:
         got = _error_of(entry, sample, DEVICE)
         _drain()
         if type(got) is not type(want):
-            found = _describe(got, options) if got else "no error"
-            faults.append(f"{sample}: {found}; the CPU gives {_describe(want, Options())}")
+            found = _describe(got, options.tracebacks) if got else "no error"
+            faults.append(f"{sample}: {found}; the CPU gives {_describe(want)}")
     if not faults:
         return Result("lowered" if compared else SKIPPED)
     shown = "\n    ".join(faults) if options.tracebacks else faults[0]
@@ -185,11 +185,11 @@ def _drain() -> None:
 def _fault(sample: Sample, error: Exception, options: Options) -> Result:
     if isinstance(error, Mismatch):
         return Result("wrong", f"{sample}: {error}")
-    return Result("raises", f"{sample}: {_describe(error, options)}")
+    return Result("raises", f"{sample}: {_describe(error, options.tracebacks)}")
 
 
-def _describe(error: Exception, options: Options) -> str:
-    if options.tracebacks:
+def _describe(error: Exception, with_traceback: bool = False) -> str:
+    if with_traceback:
         return "".join(traceback.format_exception(error, limit=-8))
     first_line = str(error).partition("\n")[0]
     return f"{type(error).__name__}: {first_line[:200]}"

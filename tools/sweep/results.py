@@ -19,6 +19,8 @@ SKIPPED = "skipped"
 READS = "reads"
 # How a result was found, most telling first. "quick" compiles without LLVM's optimiser.
 METHODS = ("compile", "quick", "eager")
+# The defaults of --samples and --seed.
+SAMPLES, SEED = 6, 0
 
 
 class Job(NamedTuple):
@@ -30,6 +32,13 @@ class Result(NamedTuple):
     verdict: str
     detail: str = ""
     method: str = "compile"
+    samples: int = SAMPLES
+    seed: int = SEED
+
+    def stands_for(self, method: str, samples: int, seed: int) -> bool:
+        """Whether it tells at least as much as a run with these options would."""
+        is_as_telling = METHODS.index(self.method) <= METHODS.index(method)
+        return is_as_telling and (self.samples, self.seed) == (samples, seed)
 
 
 def worst(results: list[Result]) -> Result:
