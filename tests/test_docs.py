@@ -1,31 +1,32 @@
 """Each Python snippet of the docs runs, and prints the text block that follows it."""
 
 import re
-from importlib.util import find_spec
 
 import pytest
 
-from lazytensor.config import settings
+from tests.debug.support import without_measures
+from tests.devices.support import needs_compiler
 from tests.front_ends import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SNIPPET = re.compile(r"```python\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
-# That page has a test of its own, in tests/debug.
 SNIPPETS = [
-    pytest.param(*found, id=f"{page.stem}-{number}")
+    pytest.param(
+        source,
+        printed,
+        id=f"{page.stem}-{number}",
+        marks=[needs_compiler] if "compile_for" in source else [],
+    )
     for page in PAGES
-    for number, found in enumerate(SNIPPET.findall(page.read_text()))
-    if page.name != "debugging.md"
+    for number, (source, printed) in enumerate(SNIPPET.findall(page.read_text()))
 ]
 
 
 @pytest.mark.parametrize(("source", "printed"), SNIPPETS)
 def test_snippet(source, printed, tmp_path):
-    if "compile_for" in source and not (settings.tpu_python or find_spec("libtpu")):
-        pytest.skip("the TPU compiler is not installed")
-    (tmp_path / "snippet.py").write_text(source)
-    output = python("snippet.py", cwd=tmp_path).stdout
-    assert output == printed or not printed
+    (tmp_path / "example.py").write_text(source)
+    output = python("example.py", cwd=tmp_path).stdout.replace(f"{tmp_path}/", "")
+    assert not printed or without_measures(output) == without_measures(printed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,12 +1,11 @@
 import os
 import shutil
-from types import SimpleNamespace
 
 import pytest
 
 import lazytensor as lt
 from benchmarks.workloads import build
-from lazytensor.runtime import cache, changes, policy
+from lazytensor.runtime import policy
 
 CHROMIUM_NAMES = "chromium", "chromium-browser", "google-chrome"
 CHROMIUM_FLAGS = [
@@ -58,21 +57,8 @@ def visit(browser):
 
 
 @pytest.fixture(autouse=True)
-def no_earlier_graphs():
-    cache.clear()
-    policy.clear()
-    changes._earlier.clear()
-
-
-@pytest.fixture(params=["lazytensor", "torch"])
-def front(request):
-    """A front end: its library `T` and its `device`."""
-    if request.param == "lazytensor":
-        return SimpleNamespace(T=lt, device="cpu")
-    torch = pytest.importorskip("torch")
-    import lazytensor.torch  # noqa: F401
-
-    return SimpleNamespace(T=torch, device="lazytensor")
+def no_earlier_graphs(cold):
+    """What these tests show depends on the graphs that a line has run before."""
 
 
 @pytest.fixture(scope="session")

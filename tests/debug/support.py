@@ -1,6 +1,8 @@
+import re
 import sys
 
 import lazytensor as lt
+from tests.front_ends import ROOT
 
 # Special in HTML, XML, JSON or DOT.
 ODD_NAME = "</script><b id=odd>\"q\" &amp; 'é' \\N"
@@ -12,6 +14,16 @@ def here(offset=0):
     """The caller's `file:line`, `offset` lines on."""
     frame = sys._getframe(1)
     return f"{frame.f_code.co_filename}:{frame.f_lineno + offset}"
+
+
+def blocks(page, language):
+    """The code blocks of one language in a page of the docs."""
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text())
+
+
+def without_measures(text):
+    """Times differ between runs, and sizes between versions of the compiler."""
+    return re.sub(r" *\d+\.\d+(%| s\b| [KMG]iB)", " N", text)
 
 
 def odd_graph():

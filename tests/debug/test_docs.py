@@ -1,22 +1,18 @@
-"""The snippets of docs/debugging.md run, and print what the page says."""
+"""The slow script of docs/debugging.md, and its remedy, get the reports that the page shows."""
 
 import re
 
-import pytest
+from tests.debug.support import blocks, without_measures
+from tests.front_ends import python
 
-from tests.front_ends import ROOT, python
-
-BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/debugging.md").read_text(), re.DOTALL)
-SLOW, WARNING, CAUSE, REMEDY, HEALTHY, *EXAMPLES = (text for _, text in BLOCKS)
-
-
-def without_times(text):
-    return re.sub(r" *\d+\.\d+ s\b", " TIME", text)
+SLOW = blocks("debugging.md", "python")[0]
+WARNING, CAUSE, HEALTHY = blocks("debugging.md", "text")[:3]
+(REMEDY,) = blocks("debugging.md", "diff")
 
 
 def assert_excerpt(excerpt, output):
-    lines = iter(without_times(output).splitlines())
-    for wanted in without_times(excerpt).splitlines():
+    lines = iter(without_measures(output).splitlines())
+    for wanted in without_measures(excerpt).splitlines():
         start, elided, _ = wanted.partition("...")
         found = any(line.startswith(start) if elided else line == wanted for line in lines)
         assert found, f"{wanted!r} is missing from:\n{output}"
@@ -37,11 +33,3 @@ def test_its_remedy(tmp_path):
     report = report_of(SLOW.replace(before, after), tmp_path)
     assert_excerpt(HEALTHY, report)
     assert "Warning" not in report
-
-
-@pytest.mark.parametrize("position", range(0, len(EXAMPLES), 2))
-def test_an_example(position, tmp_path, monkeypatch, capsys):
-    source, printed = EXAMPLES[position : position + 2]
-    monkeypatch.chdir(tmp_path)
-    exec(compile(source, "example.py", "exec"), {})
-    assert without_times(capsys.readouterr().out) == without_times(printed)

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 import lazytensor as lt
+from tests import front_ends
 from tests.debug.support import here
+from tests.front_ends import both, lazy
 
 
-def ones(front, *shape):
-    return front.T.tensor(np.ones(shape, np.float32)).to(front.device)
+def ones(T, *shape):
+    return lazy(T, np.ones(shape, np.float32))
 
 
 def explained(place):
@@ -32,9 +34,10 @@ def test_before_anything_runs():
     assert repr(lt.explain()) == "Nothing has run yet."
 
 
-def test_a_steady_loop_takes_a_few_lines_and_no_warning(front, caught):
-    weight = ones(front, 4).requires_grad_()
-    optimizer = front.T.optim.SGD([weight], lr=0.1)
+@both
+def test_a_steady_loop_takes_a_few_lines_and_no_warning(T, caught):
+    weight = ones(T, 4).requires_grad_()
+    optimizer = T.optim.SGD([weight], lr=0.1)
     for _ in range(30):
         optimizer.zero_grad()
         (weight * weight).sum().backward()
@@ -45,9 +48,10 @@ def test_a_steady_loop_takes_a_few_lines_and_no_warning(front, caught):
     assert caught == []
 
 
-def test_a_recompile_says_what_changed_and_what_to_do(front, compiled):
+@both
+def test_a_recompile_says_what_changed_and_what_to_do(T, compiled):
     for rows in (17, 19):
-        _, place = ones(front, rows, 8).sum().item(), here()
+        _, place = ones(T, rows, 8).sum().item(), here()
     text = explained(place)
     assert "compiled: 2 times" in text
     assert "read on the host: 2 times" in text
@@ -55,16 +59,18 @@ def test_a_recompile_says_what_changed_and_what_to_do(front, compiled):
     assert "remedy: keep shapes fixed" in text
 
 
-def test_a_changed_argument_is_named_with_its_line(front, compiled):
-    x = ones(front, 3, 3)
+@both
+def test_a_changed_argument_is_named_with_its_line(T, compiled):
+    x = ones(T, 3, 3)
     for dim in (0, 1):
         y, recorded = x.cumsum(dim), here()
         _, place = y.tolist(), here()
     assert f"cumsum at {recorded}: dim 0 -> 1" in explained(place)
 
 
-def test_a_fallback_and_its_barrier(front):
-    _, place = (ones(front, 3) * 2).nonzero(), here()
+@both
+def test_a_fallback_and_its_barrier(T):
+    _, place = (ones(T, 3) * 2).nonzero(), here()
     text = explained(place)
     assert "barrier: the fallback of nonzero" in text
     assert "fallback of nonzero\n  ran on the host: once" in text
@@ -74,17 +80,19 @@ def test_a_fallback_and_its_barrier(front):
 @pytest.mark.parametrize(
     ("mode", "effect"), [("auto", "runs uncompiled"), ("compile", "keeps recompiling")]
 )
-def test_a_loop_of_changing_shapes_warns_once(front, caught, mode, effect):
+@both
+def test_a_loop_of_changing_shapes_warns_once(T, caught, mode, effect):
     with lt.configure(mode=mode):
         for rows in range(2, 16 if mode == "compile" else 100):
-            _, place = ones(front, rows).exp().tolist(), here()
+            _, place = ones(T, rows).exp().tolist(), here()
     (warning,) = caught
     assert f"{warning.filename}:{warning.lineno}" == place
     assert re.search(rf"input 0: \[\d+\] -> \[\d+\].*{effect}.*pad", str(warning.message))
 
 
-def test_a_loop_that_falls_back_on_two_lines_warns_once(front, caught):
-    x = ones(front, 3)
+@both
+def test_a_loop_that_falls_back_on_two_lines_warns_once(T, caught):
+    x = ones(T, 3)
     for _ in range(100):
         _, place = x.nonzero(), here()
         x.masked_select(x > 0)
@@ -92,16 +100,18 @@ def test_a_loop_that_falls_back_on_two_lines_warns_once(front, caught):
     assert f"nonzero keeps falling back to the host at {place}" in str(warning.message)
 
 
-def test_a_few_fallbacks_and_shapes_do_not_warn(front, caught):
+@both
+def test_a_few_fallbacks_and_shapes_do_not_warn(T, caught):
     for rows in range(2, 6):
-        ones(front, rows).exp().nonzero()
+        ones(T, rows).exp().nonzero()
     assert caught == []
 
 
-def test_eager_mode_leaves_nothing_pending_and_compiles_nothing(front, caught):
+@both
+def test_eager_mode_leaves_nothing_pending_and_compiles_nothing(T, caught):
     with lt.configure(mode="eager"):
         for rows in range(2, 30):
-            y = ones(front, rows) * 3
+            y = ones(T, rows) * 3
             assert lt.graph().nodes == []
             assert y.sum().item() == 3 * rows
     assert lt.metrics.counters()["compiles"] == 0
@@ -109,15 +119,17 @@ def test_eager_mode_leaves_nothing_pending_and_compiles_nothing(front, caught):
     assert caught == []
 
 
-def test_eager_mode_raises_a_data_error_at_the_call(front):
-    x, index = ones(front, 3), front.T.tensor([7]).to(front.device)
+@both
+def test_eager_mode_raises_a_data_error_at_the_call(T):
+    x, index = ones(T, 3), lazy(T, [7])
     with lt.configure(mode="eager"), pytest.raises(IndexError, match="7"):
         x.index_select(0, index)
     assert x.sum().item() == 3
 
 
-def test_debug_nans_names_the_first_op_and_its_line(front):
-    x = ones(front, 3)
+@both
+def test_debug_nans_names_the_first_op_and_its_line(T):
+    x = ones(T, 3)
     with lt.configure(debug_nans=True), pytest.raises(FloatingPointError) as raised:
         y, place = (x - 2).exp() - 1, here(1)
         y.log().sum()
@@ -125,29 +137,31 @@ def test_debug_nans_names_the_first_op_and_its_line(front):
     assert (x - 2).log().isnan().all().item()
 
 
-def test_debug_nans_finds_one_in_the_backward_pass(front):
-    x = ones(front, 3).requires_grad_()
+@both
+def test_debug_nans_finds_one_in_the_backward_pass(T):
+    x = ones(T, 3).requires_grad_()
     with lt.configure(debug_nans=True):
         loss, forward = ((x - 1).sqrt() * 0).sum(), here()
         with pytest.raises(FloatingPointError, match="made the first NaN") as raised:
             loss.backward()
     # PyTorch's autograd does not say which forward op a gradient belongs to.
-    assert f"recorded at {forward if front.T is lt else here(-2)}" in str(raised.value)
+    assert f"recorded at {forward if T is lt else here(-2)}" in str(raised.value)
 
 
-def test_debug_nans_tells_a_nan_that_came_with_the_data(front):
-    x = front.T.tensor([np.nan]).to(front.device)
+@both
+def test_debug_nans_tells_a_nan_that_came_with_the_data(T):
+    x = lazy(T, [np.nan])
     with lt.configure(debug_nans=True), pytest.raises(FloatingPointError, match="from its input"):
         x.exp()
 
 
-def test_debug_nans_passes_a_sound_training_step(front):
-    T = front.T
+@both
+def test_debug_nans_passes_a_sound_training_step(T):
     with lt.configure(debug_nans=True):
-        model = T.nn.Sequential(T.nn.Linear(4, 4), T.nn.LayerNorm(4)).to(front.device)
+        model = front_ends.place(T, T.nn.Sequential(T.nn.Linear(4, 4), T.nn.LayerNorm(4)))
         optimizer = T.optim.AdamW(model.parameters())
         before = model[1].bias.tolist()
-        labels = T.tensor([0, 3]).to(front.device)
-        T.nn.functional.cross_entropy(model(ones(front, 2, 4)), labels).backward()
+        labels = lazy(T, [0, 3])
+        T.nn.functional.cross_entropy(model(ones(T, 2, 4)), labels).backward()
         optimizer.step()
     assert model[1].bias.tolist() != before

@@ -5,6 +5,7 @@ import pytest
 import lazytensor as lt
 from lazytensor.debug.layout import Feed, Layout
 from lazytensor.debug.outline import Group, outline, producer
+from tests.front_ends import both, lazy
 
 
 def groups_in(group):
@@ -61,10 +62,11 @@ def test_a_long_chain():
     assert_sound(lt.graph(x))
 
 
-def test_each_call_of_a_module_is_a_group_of_its_own(front):
-    nn = front.T.nn
+@both
+def test_each_call_of_a_module_is_a_group_of_its_own(T):
+    nn = T.nn
     block = nn.Sequential(nn.Tanh(), nn.Sigmoid())
-    x = front.T.tensor([1.0]).to(front.device)
+    x = lazy(T, [1.0])
     first, between, second = outline(lt.graph(block(block(x).exp()))._listing).children
     assert (first.title, between.node.op, second.title) == ("Sequential", "exp", "Sequential")
     assert [leaf.module for leaf in second.children] == ["Sequential.0", "Sequential.1"]

@@ -5,6 +5,7 @@ from lazytensor.debug import report
 from lazytensor.debug.profile import MAX_SITES, SLOTS, Profile
 from lazytensor.runtime.events import Event
 from tests.debug.support import here
+from tests.front_ends import both, lazy
 
 
 def add(profile, kind, start, seconds, file="script.py"):
@@ -35,10 +36,11 @@ def test_a_long_run_fits_a_fixed_size_and_keeps_its_costliest_line():
     assert busy[0] == pytest.approx(profile.timeline.slot_seconds)
 
 
-def test_a_report_names_the_lines_and_outlasts_a_reset(front):
+@both
+def test_a_report_names_the_lines_and_outlasts_a_reset(T):
     profile = Profile("script.py")
     profile.start()
-    x = front.T.tensor([2.0]).to(front.device)
+    x = lazy(T, [2.0])
     total, place = x.item() + x.item(), here()
     lt.metrics.reset()
     profile.stop()

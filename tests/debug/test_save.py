@@ -5,6 +5,7 @@ import pytest
 
 import lazytensor as lt
 from tests.debug.support import ODD_FILE_SHOWN, ODD_NAME, here, odd_graph
+from tests.front_ends import both, lazy
 
 SVG = "{http://www.w3.org/2000/svg}"
 QUOTED = r'"((?:[^"\\]|\\.)*)"'
@@ -19,8 +20,9 @@ def svg_texts(markup):
     return [text.text for text in ElementTree.fromstring(markup).iter(f"{SVG}text")]
 
 
-def test_every_format_shows_the_graph_and_none_runs_it(front, tmp_path):
-    x = front.T.tensor([[1.0, 2.0, 3.0]]).to(front.device)
+@both
+def test_every_format_shows_the_graph_and_none_runs_it(T, tmp_path):
+    x = lazy(T, [[1.0, 2.0, 3.0]])
     y, place = (x.tanh() + x).sum(), here()
     graph, line = lt.graph(y), place.rpartition("/")[2]
     assert saved(graph, tmp_path / "g.txt") == f"{graph}\n"

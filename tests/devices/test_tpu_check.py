@@ -1,20 +1,16 @@
 """`compile_for` and `lazytensor check`: with a stand-in for the compiler, and with the real one."""
 
 import re
+import shlex
 import sys
-from importlib.util import find_spec
 
 import pytest
 
 import lazytensor as lt
 from lazytensor.cli import main
-from lazytensor.config import settings
-from tests.front_ends import both, counts, lazy, python
-
-needs_compiler = pytest.mark.skipif(
-    not (settings.tpu_python or find_spec("libtpu")),
-    reason="needs jax[tpu], here or in the interpreter that LAZYTENSOR_TPU_PYTHON names",
-)
+from tests.debug.support import blocks, here, without_measures
+from tests.devices.support import needs_compiler
+from tests.front_ends import ROOT, both, counts, lazy, python
 
 # It aborts on a cosine, refuses a sine, and wants 1,000 bytes for each exponential.
 STAND_IN = """\
@@ -61,10 +57,6 @@ def on_cpu():
     """On an accelerator, what falls back never gets into a graph."""
     with lt.device("cpu"):
         yield
-
-
-def here(offset):
-    return f"{__file__}:{sys._getframe(1).f_lineno + offset}"
 
 
 @both
@@ -135,6 +127,19 @@ def test_the_command_runs_a_script_written_for_a_tpu(op, status, words, stand_in
     assert result.returncode == status, result.stderr
     assert re.search(words, result.stderr), result.stderr
     assert f"Falls back: _linalg_svd at {script}:7" in result.stderr
+
+
+def test_the_tool_for_the_op_table_names_an_unknown_dtype():
+    result = python("-m", "tools.tpu_check", "--dtypes", "float31", cwd=ROOT, check=False)
+    assert result.returncode == 2 and "no dtype named float31" in result.stderr
+
+
+@needs_compiler
+def test_the_documented_command_prints_the_documented_report(tmp_path):
+    (tmp_path / "train.py").write_text(blocks("tpu.md", "python")[0])
+    command, _, report = blocks("tpu.md", "console")[0].removeprefix("$ ").partition("\n")
+    printed = python("-m", *shlex.split(command), cwd=tmp_path).stderr.replace(f"{tmp_path}/", "")
+    assert without_measures(printed).endswith(without_measures(report))
 
 
 @needs_compiler

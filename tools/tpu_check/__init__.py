@@ -1,1 +1,1 @@
-"""Compile the workloads' training steps, and every op of the table, with the TPU compiler."""
+"""What the real TPU compiler takes. See `python -m tools.tpu_check --help`."""

@@ -17,6 +17,13 @@ from lazytensor.ops.definition import table
 from tools.tpu_check import ops, steps
 
 
+def _dtype(name: str) -> dtypes.DType:
+    try:
+        return dtypes.named(name)
+    except KeyError:
+        raise argparse.ArgumentTypeError(f"there is no dtype named {name}") from None
+
+
 def main() -> int:
     parser = argparse.ArgumentParser("python -m tools.tpu_check", description=__doc__)
     add = parser.add_argument
@@ -26,7 +33,7 @@ def main() -> int:
     add(
         "--dtypes",
         nargs="*",
-        type=dtypes.named,
+        type=_dtype,
         default=[dtypes.float64, dtypes.int64, dtypes.complex64, dtypes.bfloat16],
         help="try each op with these too, besides those of its tests",
     )
