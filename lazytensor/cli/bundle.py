@@ -46,7 +46,8 @@ set -o pipefail
 cd "$(dirname "$0")" || exit
 bash "$1" 2>&1 </dev/null | sed -u "s/^/[${HOSTNAME##*-w-}] /"
 """
-# The workers get this very copy of lazytensor, and the same JAX.
+# The workers get this very copy of lazytensor, and the same JAX. A test keeps the other
+# dependencies equal to the project's.
 _LIBRARY = """\
 [build-system]
 requires = ["hatchling"]
@@ -55,7 +56,7 @@ build-backend = "hatchling.build"
 [project]
 name = "lazytensor-xla"
 version = "{version}"
-dependencies = ["jax[tpu]=={jax_version}"]
+dependencies = ["jax[tpu]=={jax_version}", "numpy>=2.4", "ml_dtypes", "scipy", "safetensors>=0.7"]
 
 [tool.hatch.build.targets.wheel]
 packages = ["lazytensor"]

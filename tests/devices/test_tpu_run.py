@@ -7,12 +7,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import jax
 import pytest
 
 from lazytensor.cli import main
+from tests.debug.support import blocks
 from tests.front_ends import ROOT
 
 TOOLS = ("bash", "sh", "tar", "gzip", "sed", "mkdir", "rm", "dirname", "ln", "git")
@@ -67,10 +69,27 @@ def test_it_copies_installs_and_runs_on_every_worker(homes, capfd):
     for home in homes:
         assert copied(home) == {"requirements.txt", "data/words.txt", "code/train.py", "train.py"}
         library = home / "lazytensor-my_project/library"
-        assert f"jax[tpu]=={jax.__version__}" in (library / "pyproject.toml").read_text()
         assert (library / "lazytensor/debug/assets/graph.js").is_file()
         *_, ours, theirs = (home / "uv.log").read_text().splitlines()
         assert ours.endswith("./library") and theirs.endswith("-r requirements.txt -- torch>=2")
+
+
+def test_the_workers_get_this_jax_and_every_other_dependency(homes):
+    assert main([*RUN, "train.py"]) == 0
+    ours, theirs = (
+        tomllib.loads((folder / "pyproject.toml").read_text())["project"]["dependencies"]
+        for folder in (ROOT, homes[0] / "lazytensor-my_project/library")
+    )
+    others = [each for each in ours if not each.startswith("jax")]
+    assert theirs == [f"jax[tpu]=={jax.__version__}", *others]
+
+
+def test_the_documented_command_finds_its_script(homes, capfd, monkeypatch):
+    (command,) = [x for x in blocks("tpu.md", "sh") if x.startswith("lazytensor tpu-run")]
+    _, subcommand, *arguments = shlex.split(command)
+    monkeypatch.chdir(ROOT)
+    assert main([subcommand, "--dry-run", *arguments]) == 0
+    assert "python ./examples/train_sharded.py --many-hosts" in capfd.readouterr().out
 
 
 def test_under_git_ignored_files_stay_and_a_second_run_keeps_what_the_first_wrote(homes):
