@@ -10,8 +10,8 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic, int_to_float, same_dtype
 from lazytensor.ir.shapes import broadcast, wrap_dim
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.arithmetic import NUMERIC, ORDERED, only
 from lazytensor.ops.basics import check_fits
+from lazytensor.ops.complex_parts import conj_physical
 from lazytensor.ops.definition import (
     FUNCTION,
     MUTABLE,
@@ -27,16 +27,13 @@ from lazytensor.ops.definition import (
     pointwise,
 )
 from lazytensor.ops.random_bits import unit_uniform
+from lazytensor.ops.requirements import NUMERIC, ORDERED, only
 
 # Most of these are public only through `nn.functional`.
 _FORWARD: dict[str, Any] = {"accepts": dtypes.FLOAT, "forms": Form.NONE}
 _BACKWARD: dict[str, Any] = {"forms": Form.NONE, "autodiff": True}
 # The alpha and the scale that make `elu` self-normalising.
 SELU_CONSTANTS = (1.6732632423543772, 1.0507009873554805)
-
-
-def _conjugate(xp: Namespace, x: Array) -> Array:
-    return xp.conj(x) if dtypes.of(x).is_complex else x
 
 
 @pointwise(int_to_float)
@@ -46,7 +43,7 @@ def tanh(xp: Namespace, x: Array) -> Array:
 
 @pointwise(arithmetic, **_BACKWARD)
 def tanh_backward(xp: Namespace, grad_output: Array, output: Array) -> Array:
-    return grad_output * _conjugate(xp, 1 - output * output)
+    return grad_output * conj_physical.kernel(xp, 1 - output * output)
 
 
 tanh.gradient(lambda grad, out: tanh_backward(grad, out))
@@ -59,7 +56,7 @@ def sigmoid(xp: Namespace, x: Array) -> Array:
 
 @pointwise(arithmetic, **_BACKWARD)
 def sigmoid_backward(xp: Namespace, grad_output: Array, output: Array) -> Array:
-    return grad_output * _conjugate(xp, (1 - output) * output)
+    return grad_output * conj_physical.kernel(xp, (1 - output) * output)
 
 
 sigmoid.gradient(lambda grad, out: sigmoid_backward(grad, out))
@@ -249,7 +246,7 @@ def silu(xp: Namespace, x: Array) -> Array:
 @pointwise(arithmetic, **_BACKWARD)
 def silu_backward(xp: Namespace, grad_output: Array, x: Array) -> Array:
     gate = xp.logistic(x)
-    return grad_output * _conjugate(xp, gate * (1 + x * (1 - gate)))
+    return grad_output * conj_physical.kernel(xp, gate * (1 + x * (1 - gate)))
 
 
 silu.gradient(lambda grad, x: silu_backward(grad, x))

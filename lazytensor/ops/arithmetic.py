@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from lazytensor import dtypes
@@ -14,7 +14,6 @@ from lazytensor.ir.op import Op
 from lazytensor.ir.promotion import arithmetic, int_to_float, selection
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.basics import full
 from lazytensor.ops.definition import (
     FUNCTION,
     MUTABLE,
@@ -27,25 +26,8 @@ from lazytensor.ops.definition import (
     conjugate,
     pointwise,
 )
-
-NUMERIC = dtypes.ALL - dtypes.BOOL
-ORDERED = dtypes.INTEGER | dtypes.FLOAT
-
-
-def zero_gradient(grad: Value) -> Value:
-    """The rule of a step function. `grad * 0` would let NaN through."""
-    return full(grad.shape, 0, grad.dtype, device=grad.device)
-
-
-def only(allowed: frozenset[DType]) -> Callable[..., Shape]:
-    """A shape rule in place of `accepts`, where PyTorch's error is no NotImplementedError."""
-
-    def shape(*operands: TensorType) -> Shape:
-        for each in operands:
-            require(each.dtype in allowed, f"does not support {each.dtype.name} inputs")
-        return broadcast(*operands)
-
-    return shape
+from lazytensor.ops.gradient_terms import through_scale, zero_gradient
+from lazytensor.ops.requirements import NUMERIC, ORDERED, only, require_implemented
 
 
 def _sum_shape(x: TensorType, other: TensorType, alpha: TensorType | None) -> Shape:
@@ -68,10 +50,6 @@ def _difference_shape(x: TensorType, other: TensorType, alpha: TensorType | None
     return _sum_shape(x, other, alpha)
 
 
-def _scaled(grad: Value, alpha: Value) -> Value:
-    return grad if alpha is None else grad * conjugate(alpha)
-
-
 @pointwise(arithmetic, shape=_sum_shape)
 def add(xp: Namespace, x: Operand, other: Operand, alpha: Scalar | None = None) -> Array:
     return xp.add(x, other if alpha is None else alpha * other)
@@ -88,10 +66,10 @@ def rsub(xp: Namespace, x: Operand, other: Operand, alpha: Scalar | None = None)
 
 
 add.gradient("x")(lambda grad: grad)
-add.gradient("other")(_scaled)
+add.gradient("other")(lambda grad, alpha: through_scale(grad, alpha))
 sub.gradient("x")(lambda grad: grad)
-sub.gradient("other")(lambda grad, alpha: -_scaled(grad, alpha))
-rsub.gradient("x")(lambda grad, alpha: -_scaled(grad, alpha))
+sub.gradient("other")(lambda grad, alpha: -through_scale(grad, alpha))
+rsub.gradient("x")(lambda grad, alpha: -through_scale(grad, alpha))
 rsub.gradient("other")(lambda grad: grad)
 
 
@@ -275,7 +253,7 @@ def _lerp_shape(x: TensorType, end: TensorType, weight: TensorType) -> Shape:
             given.dtype is x.dtype,
             f"expected dtype {x.dtype.name} for `{name}`, but got dtype {given.dtype.name}",
         )
-    require(x.dtype.is_inexact, f"not implemented for {x.dtype.name}", NotImplementedError)
+    require_implemented(x.dtype, dtypes.INEXACT)
     return broadcast(x, end, weight)
 
 

@@ -12,8 +12,12 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape
+from lazytensor.ops.basics import sum_to_size
+from lazytensor.ops.contraction import as_factor
 from lazytensor.ops.definition import Array, Mask, Namespace, Number, Seed, Value, op
+from lazytensor.ops.gradient_terms import or_zeros
 from lazytensor.ops.random_bits import coin_flips
+from lazytensor.ops.requirements import are_known
 from lazytensor.ops.softmax import softmax_or_zeros, through_softmax
 
 
@@ -45,16 +49,13 @@ def _gather(xp: Namespace, grad: Array, shape: Shape) -> Array:
     """The gradient of `_spread`, or of a plain broadcast from `shape`."""
     if len(shape) > 2 and 1 < shape[-3] < grad.shape[-3]:
         grad = xp.sum(xp.reshape(grad, (*grad.shape[:-3], shape[-3], -1, *grad.shape[-2:])), -3)
-    padded = (1,) * (grad.ndim - len(shape)) + shape
-    axes = tuple(axis for axis in range(grad.ndim) if padded[axis] != grad.shape[axis])
-    return xp.reshape(xp.sum(grad, axes) if axes else grad, shape)
+    return grad if grad.shape == shape else sum_to_size.kernel(xp, grad, shape)
 
 
 def _product(xp: Namespace, a: Array, b: Array, axis_a: int, axis_b: int) -> Array:
     """Batched matrices, summed over one of the last two axes of each."""
     batch = tuple(range(a.ndim - 2))
-    # Accelerators multiply half types at full speed; a CPU would only lose precision.
-    b = xp.widen(b) if xp.platform in ("cpu", "host") else b
+    b = as_factor(xp, b)
     summed = (a.ndim + axis_a,), (b.ndim + axis_b,)
     return xp.dot_general(xp.cast(a, b.dtype), b, summed, (batch, batch))
 
@@ -118,7 +119,7 @@ def attention(
 
 @attention.validate
 def _(dropout_p: Any) -> None:
-    if isinstance(dropout_p, int | float):
+    if are_known(dropout_p):
         require(0 <= dropout_p <= 1, f"dropout_p has to be between 0 and 1, but got {dropout_p}")
 
 
@@ -134,7 +135,7 @@ def _(
     dropout_p: Value,
     scale: Value,
 ) -> Value:
-    grad = outs[0].new_zeros(outs[0].shape) if grads[0] is None else grads[0]
+    grad = or_zeros(grads[0], outs[0])
     mask_size = attn_mask_type.shape if needs[3] else None
     return attention_backward(
         grad, query, key, value, *outs[1:], dropout_p, scale, mask_size, needs[:3], grads[1]

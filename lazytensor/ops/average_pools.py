@@ -12,7 +12,8 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Namespace, Value, op
-from lazytensor.ops.pool_windows import adaptive_windows, check_gradient, check_images, pool_slides
+from lazytensor.ops.pool_windows import adaptive_windows, check_images, pool_slides
+from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, check_gradient
 from lazytensor.ops.sliding import Sizes, Slide, stops
 from lazytensor.ops.taps import Taps, resample, resample_back
 
@@ -109,13 +110,11 @@ def _averaging(x: Array, rank: int, output_size: Sizes) -> list[Taps]:
 
 
 def _define_adaptive(rank: int) -> None:
-    options: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT}
-
-    @op(name=f"_adaptive_avg_pool{rank}d", **options)
+    @op(name=f"_adaptive_avg_pool{rank}d", **ONE_FLOAT_DTYPE)
     def forward(xp: Namespace, x: Array, output_size: Shape) -> Array:
         return resample(xp, x, _averaging(x, rank, output_size))
 
-    @op(name=f"_adaptive_avg_pool{rank}d_backward", **options)
+    @op(name=f"_adaptive_avg_pool{rank}d_backward", **ONE_FLOAT_DTYPE)
     def backward(xp: Namespace, grad_output: Array, x: Array) -> Array:
         check_images(grad_output, rank)
         output_size = grad_output.shape[-rank:]

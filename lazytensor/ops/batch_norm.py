@@ -9,11 +9,11 @@ from __future__ import annotations
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops.definition import Array, Namespace, Number, Value, op
+from lazytensor.ops.gradient_terms import or_zeros
 from lazytensor.ops.standardizing import (
     add_statistics_gradient,
     affine,
     center,
-    first_or_zeros,
     inverse_deviation,
     statistics_dtype,
 )
@@ -108,7 +108,7 @@ def _(
 ) -> Value:
     running = (None, None) if training else (running_mean, running_var)
     grad_x, *others = native_batch_norm_backward(
-        first_or_zeros(grads, x), x, weight, *running, *outs[1:], training, eps, needs
+        or_zeros(grads[0], x), x, weight, *running, *outs[1:], training, eps, needs
     )
     if needs[0] and training and any(grad is not None for grad in grads[1:]):
         shape = (-1,) + (1,) * (x.ndim - 2)

@@ -13,7 +13,6 @@ from lazytensor.ir.node import Node
 from lazytensor.ir.promotion import arithmetic, same_dtype, selection
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.arithmetic import only
 from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import (
     MUTABLE,
@@ -27,6 +26,7 @@ from lazytensor.ops.definition import (
     Value,
     pointwise,
 )
+from lazytensor.ops.requirements import only
 
 
 def _where_shape(condition: TensorType, x: TensorType, other: TensorType) -> Shape:

@@ -7,15 +7,13 @@ the label instead of scattering, so it fuses with its neighbours into one pass.
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lazytensor import dtypes
 from lazytensor.errors import require
-from lazytensor.ir.promotion import same_dtype
 from lazytensor.ops.definition import Array, Definition, Index, Namespace, Number, Uncast, Value, op
 from lazytensor.ops.loss_reduction import MEAN, NONE, per_term, reduced
-
-_FLOATING: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT}
+from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, require_implemented
 
 
 class _Labels(NamedTuple):
@@ -82,7 +80,7 @@ def _labels(
 
 
 def _define_nll_loss(name: str, ranks: tuple[int, ...]) -> Definition:
-    @op(name=f"{name}_forward", **_FLOATING)
+    @op(name=f"{name}_forward", **ONE_FLOAT_DTYPE)
     def forward(
         xp: Namespace,
         x: Array,
@@ -98,7 +96,7 @@ def _define_nll_loss(name: str, ranks: tuple[int, ...]) -> Definition:
         loss = labels.total(xp, -labels.pick(xp, x) * labels.weights, reduction)
         return loss, xp.zeros((), x.dtype) if loss.ndim else xp.sum(labels.weights)
 
-    @op(name=f"{name}_backward", autodiff=True, **_FLOATING)
+    @op(name=f"{name}_backward", autodiff=True, **ONE_FLOAT_DTYPE)
     def backward(
         xp: Namespace,
         grad_output: Array,
@@ -159,7 +157,7 @@ def cross_entropy(
     Those are all that the gradient needs, so the log-probabilities are never stored.
     """
     dtype = dtypes.of(x)
-    require(dtype.is_floating_point, f"not implemented for {dtype.name}", NotImplementedError)
+    require_implemented(dtype, dtypes.FLOAT)
     x, weight = _widened(xp, x, weight)
     labels = _labels(xp, x, target, weight, ignore_index, check=True)
     peak = xp.max(x, labels.axis, keepdims=True, initial=-math.inf)

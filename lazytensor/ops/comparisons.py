@@ -8,16 +8,8 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import Promotion, to_bool
-from lazytensor.ops.arithmetic import only
-from lazytensor.ops.definition import (
-    MUTABLE,
-    PUBLIC,
-    Array,
-    Namespace,
-    Number,
-    Operand,
-    pointwise,
-)
+from lazytensor.ops.definition import MUTABLE, PUBLIC, Array, Namespace, Number, Operand, pointwise
+from lazytensor.ops.requirements import only
 
 _EQUALITY: dict[str, Any] = {"forms": MUTABLE, "differentiable": False}
 _ORDER = _EQUALITY | {"accepts": dtypes.REAL}

@@ -7,7 +7,6 @@ import math
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import Promotion, arithmetic, complex_to_real, selection
-from lazytensor.ops.arithmetic import NUMERIC, zero_gradient
 from lazytensor.ops.definition import (
     FUNCTION,
     MUTABLE,
@@ -19,6 +18,8 @@ from lazytensor.ops.definition import (
     op,
     pointwise,
 )
+from lazytensor.ops.gradient_terms import zero_gradient
+from lazytensor.ops.requirements import NUMERIC
 from lazytensor.ops.rounding import sign
 
 

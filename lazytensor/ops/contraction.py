@@ -9,8 +9,7 @@ from lazytensor import dtypes
 from lazytensor.ir.promotion import same_dtype_unwidened
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array, Namespace, Value, conjugate, op
-
-NUMERIC = dtypes.ALL - dtypes.BOOL
+from lazytensor.ops.requirements import NUMERIC
 
 
 def multiplies(platform: str, x: TensorType) -> bool:
@@ -19,6 +18,11 @@ def multiplies(platform: str, x: TensorType) -> bool:
 
 
 PRODUCT = {"promote": same_dtype_unwidened, "accepts": NUMERIC, "lowers": multiplies}
+
+
+def as_factor(xp: Namespace, x: Array) -> Array:
+    """Accelerators multiply half types at full speed; a CPU would only lose precision."""
+    return xp.widen(x) if xp.platform in ("cpu", "host") else x
 
 
 def label(number: int) -> str:

@@ -12,7 +12,9 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype_unwidened
 from lazytensor.ir.types import Shape, TensorType
+from lazytensor.ops.contraction import as_factor
 from lazytensor.ops.definition import FUNCTION, Array, Namespace, Value, op
+from lazytensor.ops.requirements import NUMERIC, check_gradient
 from lazytensor.ops.sliding import Sizes, Slide, per_axis, slides, stops
 
 
@@ -104,17 +106,12 @@ def _lowers(platform: str, x: TensorType) -> bool:
     return platform == "cpu" or x.dtype.is_inexact
 
 
-def _operand(xp: Namespace, x: Array) -> Array:
-    # Accelerators multiply half types at full speed, and sum the products in float32.
-    return xp.widen(x) if xp.platform in ("cpu", "host") else x
-
-
 def _images(xp: Namespace, x: Array) -> Array:
-    return xp.moveaxis(_operand(xp, x), 1, -1)
+    return xp.moveaxis(as_factor(xp, x), 1, -1)
 
 
 def _filters(xp: Namespace, weight: Array) -> Array:
-    return xp.transpose(_operand(xp, weight), (*range(2, weight.ndim), 1, 0))
+    return xp.transpose(as_factor(xp, weight), (*range(2, weight.ndim), 1, 0))
 
 
 def _margins(axes: list[Slide], result: Shape) -> list[tuple[int, int]]:
@@ -160,7 +157,7 @@ def _weight_gradient(xp: Namespace, x: Array, grad: Array, axes: list[Slide], gr
 
 _OPTIONS: dict[str, Any] = {
     "promote": same_dtype_unwidened,
-    "accepts": dtypes.ALL - dtypes.BOOL,
+    "accepts": NUMERIC,
     "lowers": _lowers,
 }
 
@@ -188,7 +185,7 @@ def convolution(
     else:
         result = _gather(xp, _images(xp, x), weight, axes, groups, shape[2:])
     if bias is not None:
-        result = result + _operand(xp, bias)
+        result = result + as_factor(xp, bias)
     return xp.moveaxis(xp.cast(result, x.dtype), -1, 1)
 
 
@@ -226,10 +223,7 @@ def convolution_backward(
 ) -> tuple[Array, ...]:
     geometry = stride, padding, dilation, transposed, output_padding
     shape = _shape(x, weight, None, *geometry, groups)
-    require(
-        grad_output.shape == shape,
-        f"expected a gradient of size {list(shape)}, but got {list(grad_output.shape)}",
-    )
+    check_gradient(grad_output, shape)
     if 0 in shape:
         channels = weight.shape[1] * groups if transposed else weight.shape[0]
         sizes = zip((x.shape, weight.shape, (channels,)), output_mask)

@@ -9,6 +9,7 @@ from lazytensor.errors import require
 from lazytensor.ops.definition import PUBLIC, Array, Index, Namespace, Uncast, op
 from lazytensor.ops.indexing import POSITION_DTYPES
 from lazytensor.ops.rearranging import existing_dim
+from lazytensor.ops.requirements import require_implemented
 
 # The distinct values, which of them each input is, and how often each occurs.
 Groups = tuple[Array, Array, Array]
@@ -96,8 +97,7 @@ def unique_dim_consecutive(
 
 @op(lowers=False, forms=PUBLIC)
 def bincount(xp: Namespace, x: Index, weights: Uncast | None = None, minlength: int = 0) -> Array:
-    integral = dtypes.of(x) in dtypes.INTEGER
-    require(integral, f"not implemented for {x.dtype}", NotImplementedError)
+    require_implemented(dtypes.of(x), dtypes.INTEGER)
     require(minlength >= 0, f"minlength must be non-negative, but got {minlength}")
     require(x.ndim == 1, f"expected a 1-d input, but got shape {list(x.shape)}")
     xp.check(x >= 0, RuntimeError, "expected non-negative values, but got {}", x)

@@ -12,7 +12,7 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ops.definition import Array, Index, Namespace, Number, Value, op
-from lazytensor.ops.embedding import require_positions
+from lazytensor.ops.indexing import require_positions
 
 _OPTIONS: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT - dtypes.HALF}
 

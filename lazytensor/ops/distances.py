@@ -6,14 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lazytensor import dtypes
 from lazytensor.errors import require
-from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ops.definition import Array, Namespace, Value, op
 from lazytensor.ops.norms import norm_slope, p_norm
-
-_DISTANCE: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT}
+from lazytensor.ops.requirements import ONE_FLOAT_DTYPE
 
 
 def check_row_sets(x1: Any, x2: Any, p: float) -> None:
@@ -28,7 +25,7 @@ def _differences(x1: Array, x2: Array) -> Array:
     return x1[..., :, None, :] - x2[..., None, :, :]
 
 
-@op(**_DISTANCE)
+@op(**ONE_FLOAT_DTYPE)
 def _cdist_forward(
     xp: Namespace, x1: Array, x2: Array, p: float, compute_mode: int | None = None
 ) -> Array:
@@ -36,7 +33,7 @@ def _cdist_forward(
     return p_norm(xp, _differences(x1, x2), p, (-1,))
 
 
-@op(autodiff=True, **_DISTANCE)
+@op(autodiff=True, **ONE_FLOAT_DTYPE)
 def _cdist_backward(
     xp: Namespace, grad: Array, x1: Array, x2: Array, p: float, cdist: Array
 ) -> Array:
@@ -53,7 +50,7 @@ def _(grad: Value, out: Value, x1: Value, x2: Value, p: float) -> Value:
     return _cdist_backward(grad.mT, x2, x1, p, out.mT)
 
 
-@op(**_DISTANCE)
+@op(**ONE_FLOAT_DTYPE)
 def _euclidean_dist(xp: Namespace, x1: Array, x2: Array) -> Array:
     """By a matrix product: much faster than by differences, but inexact for nearby rows."""
     check_row_sets(x1, x2, 2)
@@ -70,7 +67,7 @@ def _(grad: Value, out: Value, x1: Value, x2: Value) -> Value:
     )
 
 
-@op(**_DISTANCE)
+@op(**ONE_FLOAT_DTYPE)
 def _pdist_forward(xp: Namespace, x: Array, p: float = 2.0) -> Array:
     require(x.ndim == 2, f"only supports 2-d tensors, got {list(x.shape)}")
     check_row_sets(x, x, p)
@@ -78,14 +75,12 @@ def _pdist_forward(xp: Namespace, x: Array, p: float = 2.0) -> Array:
     return p_norm(xp, xp.take(x, first, 0) - xp.take(x, second, 0), p, (-1,))
 
 
-@op(autodiff=True, **_DISTANCE)
+@op(autodiff=True, **ONE_FLOAT_DTYPE)
 def _pdist_backward(xp: Namespace, grad: Array, x: Array, p: float, pdist: Array) -> Array:
     count = len(x)
-    places = np.ravel_multi_index(np.triu_indices(count, 1), (count, count))
 
     def symmetric(pairs: Array) -> Array:
-        upper = xp.put_flat(xp.zeros(count * count, x.dtype), places, pairs)
-        upper = xp.reshape(upper, (count, count))
+        upper = xp.scatter_at(xp.zeros((count, count), x.dtype), np.triu_indices(count, 1), pairs)
         return upper + upper.T
 
     return _cdist_backward.kernel(xp, symmetric(grad), x, x, p, symmetric(pdist))

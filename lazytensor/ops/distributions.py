@@ -11,16 +11,15 @@ import ml_dtypes
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
-from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast, same_shape
 from lazytensor.ir.types import Shape
-from lazytensor.ops.arithmetic import zero_gradient
 from lazytensor.ops.definition import FUNCTION, Array, Namespace, Number, Seed, op
-from lazytensor.ops.random import are_known, require_positive, sampler
+from lazytensor.ops.gradient_terms import zero_gradient
+from lazytensor.ops.random import sampler
 from lazytensor.ops.random_bits import unit_exponential, unit_normal, unit_uniform
+from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, ORDERED, are_known, require_positive
 from lazytensor.ops.softmax import softmax
 
-_FLOATING: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT}
 _DOUBLE = dtypes.float64
 # Below this mean, counting up is quick; from it on, Hörmann's rejection methods hold.
 _LARGE_MEAN = 10.0
@@ -59,7 +58,7 @@ def log_normal(
 log_normal.validate(lambda std: require_positive("std", std))
 
 
-@sampler(dtypes.INTEGER | dtypes.FLOAT)
+@sampler(ORDERED)
 def geometric(xp: Namespace, size: Shape, dtype: DType, p: Number, generator: Seed = None) -> Array:
     draws = unit_exponential(xp, generator, size, dtype)
     return xp.cast(xp.ceil(draws / xp.cast(-xp.log1p(-p), draws.dtype)), dtype)
@@ -110,7 +109,7 @@ def _log_factorial(xp: Namespace, count: Array) -> Array:
     return xp.special.gammaln(count + 1)
 
 
-@op(forms=FUNCTION, **_FLOATING)
+@op(forms=FUNCTION, **ONE_FLOAT_DTYPE)
 def poisson(xp: Namespace, x: Array, generator: Seed = None) -> Array:
     xp.check(x >= 0, RuntimeError, "invalid Poisson rate, expected rate to be non-negative")
     rate = xp.cast(x, _DOUBLE)
@@ -134,7 +133,7 @@ def poisson(xp: Namespace, x: Array, generator: Seed = None) -> Array:
 poisson.gradient(zero_gradient)
 
 
-@op(shape=broadcast, forms=FUNCTION, differentiable=False, **_FLOATING)
+@op(shape=broadcast, forms=FUNCTION, differentiable=False, **ONE_FLOAT_DTYPE)
 def binomial(xp: Namespace, count: Array, prob: Array, generator: Seed = None) -> Array:
     n, chance = (xp.cast(each, _DOUBLE) for each in xp.broadcast_arrays(count, prob))
     # Count whichever outcome is rarer.
@@ -175,13 +174,13 @@ def _log_gamma_draws(xp: Namespace, key: Array, alpha: Array) -> Array:
     )
 
 
-@op(name="_standard_gamma", shape=same_shape, differentiable=False, **_FLOATING)
+@op(name="_standard_gamma", shape=same_shape, differentiable=False, **ONE_FLOAT_DTYPE)
 def standard_gamma(xp: Namespace, x: Array, generator: Seed = None) -> Array:
     draws = xp.cast(xp.exp(_log_gamma_draws(xp, generator, x)), x.dtype)
     return xp.maximum(draws, ml_dtypes.finfo(x.dtype).tiny)
 
 
-@op(name="_sample_dirichlet", shape=same_shape, differentiable=False, **_FLOATING)
+@op(name="_sample_dirichlet", shape=same_shape, differentiable=False, **ONE_FLOAT_DTYPE)
 def sample_dirichlet(xp: Namespace, x: Array, generator: Seed = None) -> Array:
     shares = softmax.kernel(xp, _log_gamma_draws(xp, generator, x), -1)
     limits = ml_dtypes.finfo(x.dtype)

@@ -9,8 +9,8 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ops.definition import Array, Mask, Namespace, Number, Operand, Seed, Value, op
-from lazytensor.ops.random import are_known
 from lazytensor.ops.random_bits import coin_flips
+from lazytensor.ops.requirements import are_known
 
 
 @op(promote=arithmetic)

@@ -11,7 +11,7 @@ from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ops.activations import log_sigmoid_forward
 from lazytensor.ops.definition import Array, Definition, Namespace, Scalar, Uncast, Value, op
 from lazytensor.ops.loss_reduction import MEAN, per_term, reduced
-from lazytensor.ops.random import are_known, require_positive
+from lazytensor.ops.requirements import are_known, require_implemented, require_positive
 
 _FLOATING: dict[str, Any] = {"promote": arithmetic, "accepts": dtypes.FLOAT}
 _BACKWARD = _FLOATING | {"autodiff": True}
@@ -116,13 +116,10 @@ def _weighted(xp: Namespace, terms: Array, weight: Array | None, name: str = "we
     return terms * xp.cast(weight, terms.dtype)
 
 
-def _softplus(xp: Namespace, x: Array) -> Array:
-    return xp.maximum(x, 0) + xp.log1p(xp.exp(-xp.abs(x)))
-
-
 @op(**_FLOATING)
 def soft_margin_loss(xp: Namespace, x: Array, target: Uncast, reduction: int = MEAN) -> Array:
-    return reduced(xp, _softplus(xp, _weighted(xp, -x, target, "target")), reduction)
+    log_right, _ = log_sigmoid_forward.kernel(xp, _weighted(xp, x, target, "target"))
+    return reduced(xp, -log_right, reduction)
 
 
 @op(**_BACKWARD)
@@ -192,11 +189,12 @@ def binary_cross_entropy_with_logits(
     reduction: int = MEAN,
 ) -> Array:
     """As in PyTorch, the result has the dtype of the target."""
-    require(dtypes.of(x).is_floating_point, f"not implemented for {x.dtype}", NotImplementedError)
+    require_implemented(dtypes.of(x), dtypes.FLOAT)
     _require_within(target, "the input", x)
     x = xp.cast(x, target.dtype)
     positives = _weighted(xp, target, pos_weight, "pos_weight")
-    terms = (1 - target) * x + (positives + (1 - target)) * _softplus(xp, -x)
+    log_yes, _ = log_sigmoid_forward.kernel(xp, x)
+    terms = (1 - target) * x - (positives + (1 - target)) * log_yes
     return reduced(xp, _weighted(xp, terms, weight), reduction)
 
 

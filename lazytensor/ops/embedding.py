@@ -9,14 +9,11 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array, Index, Namespace, Scalar, Value, op
+from lazytensor.ops.indexing import require_positions
+from lazytensor.ops.norms import p_norm
 
 
-def require_positions(index: Index, name: str) -> None:
-    dtype = dtypes.of(index)
-    require(dtype in (dtypes.int64, dtypes.int32), f"{name} must be long or int, not {dtype.name}")
-
-
-def checked_rows(
+def check_rows(
     xp: Namespace, weight: Array, indices: Index, error_type: type[Exception], lowest: int = 0
 ) -> None:
     require(weight.ndim == 2, f"'weight' must be 2-D, not {list(weight.shape)}")
@@ -48,7 +45,7 @@ def embedding(
     scale_grad_by_freq: bool = False,
     sparse: bool = False,
 ) -> Array:
-    checked_rows(xp, weight, indices, IndexError)
+    check_rows(xp, weight, indices, IndexError)
     return rows_at(xp, weight, indices)
 
 
@@ -92,10 +89,10 @@ def embedding_renorm(
     xp: Namespace, x: Array, indices: Index, max_norm: Scalar, norm_type: float
 ) -> Array:
     """Shrink those of the rows at `indices` whose norm exceeds `max_norm`."""
-    checked_rows(xp, x, indices, IndexError, lowest=-len(x) if x.ndim else 0)
+    check_rows(xp, x, indices, IndexError, lowest=-len(x) if x.ndim else 0)
     flat = xp.reshape(xp.where(indices < 0, indices + len(x), indices), -1)
     rows = rows_at(xp, x, flat)
-    norms, limit = xp.linalg.norm(rows, norm_type, axis=1, keepdims=True), xp.real(max_norm)
+    norms, limit = p_norm(xp, rows, norm_type, (1,), keepdim=True), xp.real(max_norm)
     shrunk = xp.where(norms > limit, rows * (limit / (norms + 1e-7)), rows)
     return xp.scatter_at(x, (flat, slice(None)), shrunk)
 

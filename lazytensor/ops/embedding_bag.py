@@ -9,7 +9,8 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ops.definition import Array, Index, Namespace, Value, op
-from lazytensor.ops.embedding import checked_rows, require_positions, rows_at, sum_by_row
+from lazytensor.ops.embedding import check_rows, rows_at, sum_by_row
+from lazytensor.ops.indexing import require_positions
 
 # ATen's codes.
 SUM, MEAN, MAX = range(3)
@@ -54,7 +55,7 @@ def _embedding_bag(
 
     An index that counts for nothing is put in a spare bag after the last.
     """
-    checked_rows(xp, weight, indices, RuntimeError)
+    check_rows(xp, weight, indices, RuntimeError)
     require(indices.ndim in (1, 2), f"indices must be 1-d or 2-d, not {list(indices.shape)}")
     flat, count = xp.reshape(indices, -1), offsets.size - include_last_offset
     bags = _bag_of_each(xp, offsets, flat.size, include_last_offset)

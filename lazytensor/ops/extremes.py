@@ -12,6 +12,7 @@ from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import PUBLIC, Array, Definition, Index, Namespace, Uncast, Value, op
 from lazytensor.ops.reductions import Dims, reduced_axes, reduced_shape, sum_, with_kept_dims
+from lazytensor.ops.requirements import ORDERED, require_supported
 
 VALUES_AND_INDICES = ("values", "indices")
 
@@ -47,7 +48,7 @@ def selection_backward(xp: Namespace, grad: Uncast, indices: Index, dim: int, si
     for each, length in enumerate(size):
         places = places * length + (indices if each == axis else positions_along(xp, size, each))
     terms = xp.ravel(xp.widen(grad))
-    sums = xp.put_flat(xp.zeros(math.prod(size), terms.dtype), xp.ravel(places), terms, True)
+    sums = xp.scatter_at(xp.zeros(math.prod(size), terms.dtype), (xp.ravel(places),), terms, "sum")
     return xp.cast(xp.reshape(sums, size), grad.dtype)
 
 
@@ -67,11 +68,6 @@ def _among_ties(grad: Value, out: Value, x: Value, dim: Dims) -> Value:
     return with_kept_dims(grad, x, dim) / sum_(chosen, dim, True) * chosen
 
 
-def require_dtype(x: Array, allowed: frozenset[dtypes.DType]) -> None:
-    """In place of `accepts`, where PyTorch's error is no NotImplementedError."""
-    require(dtypes.of(x) in allowed, f"does not support {dtypes.of(x).name} inputs")
-
-
 def _extreme(name: str) -> tuple[Definition, ...]:
     """The four ops that go with "max", or with "min"."""
     options: dict[str, Any] = {"promote": arithmetic, "accepts": dtypes.REAL}
@@ -86,7 +82,7 @@ def _extreme(name: str) -> tuple[Definition, ...]:
 
     @op(name=f"arg{name}", forms=PUBLIC, differentiable=False)
     def position(xp: Namespace, x: Array, dim: int | None = None, keepdim: bool = False) -> Array:
-        require_dtype(x, dtypes.INTEGER | dtypes.FLOAT)
+        require_supported(dtypes.of(x), ORDERED)
         require(x.size or dim is not None, "expected a reduction dim for empty input", IndexError)
         shape = chosen_shape(x, dim, keepdim)
         axis = None if dim is None else wrap_dim(dim, x.ndim)
@@ -94,7 +90,7 @@ def _extreme(name: str) -> tuple[Definition, ...]:
 
     @op(name=f"{name}.dim", results=VALUES_AND_INDICES, promote=arithmetic)
     def with_indices(xp: Namespace, x: Array, dim: int, keepdim: bool = False) -> Any:
-        require_dtype(x, dtypes.REAL)
+        require_supported(dtypes.of(x), dtypes.REAL)
         indices = position.kernel(xp, xp.cast(x, xp.uint8) if x.dtype == bool else x, dim, keepdim)
         return over_dims.kernel(xp, x, dim, keepdim), indices
 

@@ -12,12 +12,7 @@ from lazytensor.ir.shapes import check_sizes
 from lazytensor.ir.types import Shape
 from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import Array, Namespace, Number, op
-
-
-def require_dtype(dtype: Any, allowed: frozenset[DType]) -> None:
-    """What `accepts` does for operands, for an op that is told its dtype."""
-    require(isinstance(dtype, DType), f"dtype must be a dtype, not {dtype!r}", TypeError)
-    require(dtype in allowed, f"not implemented for {dtype.name}", NotImplementedError)
+from lazytensor.ops.requirements import NUMERIC, ORDERED, require_implemented
 
 
 @op(shape=lambda length, start, step, dtype: (length,), aten=False, differentiable=False)
@@ -33,7 +28,7 @@ def arange_arguments(
     require(not any(isinstance(x, complex) for x in given), f"{given} must all be real")
     whole = all(isinstance(x, int) for x in given)
     dtype = dtype or (dtypes.int64 if whole else default_float)
-    require_dtype(dtype, dtypes.INTEGER | dtypes.FLOAT)
+    require_implemented(dtype, ORDERED)
     require(step > 0 or step < 0, f"step must be nonzero, but it is {step}")
     require(math.isfinite(start) and math.isfinite(end), f"unsupported range: {start} -> {end}")
     require(
@@ -61,7 +56,7 @@ def _any_complex(*ends: Any) -> bool:
 
 def _spaced_shape(start: Any, end: Any, steps: int, *rest: Any) -> Shape:
     dtype = rest[-1]
-    require_dtype(dtype, dtypes.ALL if steps in (0, 1) else dtypes.ALL - dtypes.BOOL)
+    require_implemented(dtype, dtypes.ALL if steps in (0, 1) else NUMERIC)
     require(
         dtype.is_complex or not _any_complex(start, end),
         f"the ends are complex, so the dtype cannot be {dtype.name}",
@@ -115,7 +110,7 @@ def _pairs_in_rows(
 ) -> Array:
     """The positions from column `firsts[i]` up to `ends[i]` in each row i."""
     check_sizes((row, col))
-    require_dtype(dtype, frozenset({dtypes.int32, dtypes.int64}))
+    require_implemented(dtype, frozenset({dtypes.int32, dtypes.int64}))
     total = sum(ends) - sum(firsts)
     if not total:
         return xp.zeros((2, 0), dtype.numpy)

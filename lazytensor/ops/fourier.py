@@ -13,7 +13,7 @@ from lazytensor.ir.shapes import check_sizes, wrap_dims
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Namespace, Number, Value, op
 from lazytensor.ops.joining import cat
-from lazytensor.ops.matrices import has_precision
+from lazytensor.ops.requirements import has_precision
 
 # XLA transforms at most this many axes at once.
 _MOST_AXES = 3

@@ -11,6 +11,7 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import PUBLIC, Array, Namespace, Number, op
+from lazytensor.ops.requirements import are_known
 
 _COUNTS: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT, "differentiable": False}
 
@@ -26,15 +27,14 @@ def histc(xp: Namespace, x: Array, bins: int = 100, min: Number = 0, max: Number
     xp.check(xp.isfinite(low) & xp.isfinite(high), RuntimeError, "the range is not finite")
     inside = (flat >= low) & (flat <= high)
     places = xp.cast(xp.where(inside, (flat - low) * bins / (high - low), 0), xp.int64)
-    counts = xp.put_flat(
-        xp.zeros(bins, xp.int64), xp.minimum(places, bins - 1), xp.cast(inside, xp.int64), True
-    )
+    key = (xp.minimum(places, bins - 1),)
+    counts = xp.scatter_at(xp.zeros(bins, xp.int64), key, xp.cast(inside, xp.int64), "sum")
     return xp.cast(counts, x.dtype)
 
 
 @histc.validate
 def _(min: float, max: float) -> None:
-    if isinstance(min, int | float) and isinstance(max, int | float):
+    if are_known(min, max):
         require(math.isfinite(min) and math.isfinite(max), f"[{min}, {max}] is not finite")
         require(min <= max, f"max must be larger than min, but got [{min}, {max}]")
 
@@ -93,7 +93,7 @@ def _histogramdd_from_bin_tensors(
         found = xp.bisect(edges[None], column[None], True)[0] - 1
         places = places * count + xp.clip(found, 0, count - 1)
     shape = [edges.size - 1 for edges in bins]
-    totals = xp.put_flat(xp.zeros(math.prod(shape), weights.dtype), places, weights, True)
+    totals = xp.scatter_at(xp.zeros(math.prod(shape), weights.dtype), (places,), weights, "sum")
     totals = xp.reshape(xp.cast(totals, x.dtype), shape)
     if density:
         return totals / xp.sum(totals) / math.prod(xp.ix_(*map(xp.diff, bins)))

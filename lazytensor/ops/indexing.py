@@ -12,9 +12,15 @@ from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops import basics
 from lazytensor.ops.definition import MUTABLE, Array, Index, Mask, Namespace, Value, op
+from lazytensor.ops.gradient_terms import zeros_for
 
 MASK_DTYPES = (dtypes.bool_, dtypes.uint8)
 POSITION_DTYPES = (dtypes.int64, dtypes.int32)
+
+
+def require_positions(index: Index, name: str) -> None:
+    dtype = dtypes.of(index)
+    require(dtype in POSITION_DTYPES, f"{name} must be long or int, not {dtype.name}")
 
 
 def checked_positions(
@@ -51,11 +57,6 @@ def unravel(positions: Index, shape: Shape) -> list[Index]:
         coordinates.append(positions % max(size, 1))
         positions = positions // max(size, 1)
     return [positions, *reversed(coordinates)] if shape else []
-
-
-def zeros_for(like: Value, grad: Value) -> Value:
-    """For gradient rules: zeros in the shape of `like`, with the dtype and device of `grad`."""
-    return basics.full(tuple(like.shape), 0, grad.dtype, device=grad.device)
 
 
 def _is_mask(index: Index) -> bool:

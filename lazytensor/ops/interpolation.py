@@ -15,7 +15,7 @@ from lazytensor.ir.types import Shape
 from lazytensor.ops import interpolation_weights as weights
 from lazytensor.ops.definition import Array, Definition, Namespace, Value, op
 from lazytensor.ops.interpolation_weights import Axis
-from lazytensor.ops.pool_windows import check_gradient
+from lazytensor.ops.requirements import check_gradient
 from lazytensor.ops.taps import Taps, resample, resample_back
 
 # The forward ops, by `interpolate`'s mode, the number of spatial axes and `antialias`.

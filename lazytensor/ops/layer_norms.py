@@ -8,12 +8,12 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Namespace, Number, Value, op
+from lazytensor.ops.gradient_terms import or_zeros
 from lazytensor.ops.standardizing import (
     add_statistics_gradient,
     affine,
     average,
     center,
-    first_or_zeros,
     inverse_deviation,
     statistics_dtype,
     through_standardizing,
@@ -70,7 +70,7 @@ def _(
     bias: Value,
 ) -> Value:
     grad_x, *others = native_layer_norm_backward(
-        first_or_zeros(grads, x), x, normalized_shape, *outs[1:], weight, bias, needs
+        or_zeros(grads[0], x), x, normalized_shape, *outs[1:], weight, bias, needs
     )
     if needs[0]:
         grad_x = add_statistics_gradient(grad_x, x, *outs[1:], *grads[1:])
@@ -127,7 +127,7 @@ def _(
     grads: Value, outs: Value, needs: Value, x: Value, normalized_shape: Shape, weight: Value
 ) -> Value:
     grad_x, grad_weight = rms_norm_backward(
-        first_or_zeros(grads, x), x, normalized_shape, outs[1], weight, needs
+        or_zeros(grads[0], x), x, normalized_shape, outs[1], weight, needs
     )
     if needs[0]:
         grad_x = add_statistics_gradient(grad_x, x, None, outs[1], None, grads[1])
@@ -203,7 +203,7 @@ def _(
     group: int,
 ) -> Value:
     grad_x, *others = native_group_norm_backward(
-        first_or_zeros(grads, x), x, *outs[1:], weight, N, C, HxW, group, needs
+        or_zeros(grads[0], x), x, *outs[1:], weight, N, C, HxW, group, needs
     )
     if needs[0] and any(grad is not None for grad in grads[1:]):
         shape = N, group, C // group * HxW

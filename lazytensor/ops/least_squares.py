@@ -9,6 +9,7 @@ from lazytensor.errors import require
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import TensorType
 from lazytensor.ops.definition import FUNCTION, Array, Namespace, Number, Uncast, Value, op
+from lazytensor.ops.gradient_terms import or_zeros
 from lazytensor.ops.matrices import (
     FULL_PRECISION,
     adjoint,
@@ -140,10 +141,8 @@ def _solve_full_rank(xp: Namespace, a: Array, b: Array) -> Array:
 
 @linalg_lstsq.gradient("x", "b")
 def _(grads: Value, out: Value, x: Value, b: Value) -> Value:
-    of_solution, of_residuals = grads[:2]
+    of_solution, of_residuals = or_zeros(grads[0], out), grads[1]
     vectors = holds_vectors(x, b)
-    if of_solution is None:
-        of_solution = out.new_zeros(out.shape)
     if vectors:
         of_solution, out, b = (each.unsqueeze(-1) for each in (of_solution, out, b))
     inverse = pinv(x)

@@ -8,6 +8,7 @@ from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ops.definition import Array, Namespace, Number, Uncast, op
+from lazytensor.ops.requirements import require_implemented
 
 
 def _require_single(dtype: DType, **arrays: Any) -> None:
@@ -27,8 +28,7 @@ def check_and_unscale(
     _require_single(dtypes.float32, found_inf=found_inf, inv_scale=inv_scale)
     unscaled = []
     for grad in x:
-        known = dtypes.of(grad).is_floating_point
-        require(known, f"not implemented for {grad.dtype}", NotImplementedError)
+        require_implemented(dtypes.of(grad), dtypes.FLOAT)
         found_inf = xp.where(xp.all(xp.isfinite(grad)), found_inf, 1)
         unscaled.append(xp.cast(xp.widen(grad) * xp.reshape(inv_scale, ()), grad.dtype))
     return [*unscaled, found_inf]

@@ -10,7 +10,8 @@ from lazytensor.ir.promotion import same_dtype_unwidened
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import MUTABLE, PUBLIC, Array, Mask, Namespace, Value, op
-from lazytensor.ops.indexing import compacted, true_positions, unravel, zeros_for
+from lazytensor.ops.gradient_terms import zeros_for
+from lazytensor.ops.indexing import compacted, true_positions, unravel
 
 
 def _broadcast_with_mask(xp: Namespace, x: Array, mask: Mask) -> tuple[Array, Mask]:

@@ -7,9 +7,10 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.shapes import broadcast_shapes
-from lazytensor.ir.types import Shape, TensorType
+from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Index, Namespace, Value, op
 from lazytensor.ops.factories import eye
+from lazytensor.ops.requirements import has_precision
 
 FULL_PRECISION = dtypes.INEXACT - dtypes.HALF
 
@@ -20,11 +21,6 @@ class _ReplaceableBase(RuntimeError):
 
 class LinAlgError(_ReplaceableBase):
     """A matrix is singular, not positive-definite, or otherwise cannot be factorised."""
-
-
-def has_precision(platform: str, x: TensorType) -> bool:
-    """A TPU factorises, transforms and reads a float's bits in single precision only."""
-    return platform != "tpu" or x.dtype.to_real() is not dtypes.float64
 
 
 # The options of an op, by ATen's name for its matrix.

@@ -18,7 +18,8 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype, same_dtype_unwidened
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Definition, Index, Namespace, Value, op
-from lazytensor.ops.pool_windows import adaptive_windows, check_gradient, check_images, pool_slides
+from lazytensor.ops.pool_windows import adaptive_windows, check_images, pool_slides
+from lazytensor.ops.requirements import ORDERED, check_gradient
 from lazytensor.ops.sliding import Sizes, Slide, per_axis, stops
 from lazytensor.ops.taps import Taps
 
@@ -141,7 +142,7 @@ def _backward_op(name: str, rank: int) -> Any:
 def _define_fixed(rank: int) -> None:
     name = f"max_pool{rank}d_with_indices"
 
-    @op(name=name, accepts=dtypes.FLOAT | dtypes.INTEGER)
+    @op(name=name, accepts=ORDERED)
     def forward(
         xp: Namespace,
         x: Array,

@@ -9,6 +9,7 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops.definition import FUNCTION, PUBLIC, Array, Namespace, Value, op
+from lazytensor.ops.gradient_terms import or_zeros
 from lazytensor.ops.joining import cat
 from lazytensor.ops.matrices import (
     FULL_PRECISION,
@@ -17,9 +18,9 @@ from lazytensor.ops.matrices import (
     adjoint,
     check_matrix,
     check_one_dtype,
-    has_precision,
     identity_like,
 )
+from lazytensor.ops.requirements import has_precision, require_implemented
 from lazytensor.ops.triangular import linalg_solve_triangular, substitute
 
 _MODES = ("reduced", "complete", "r")
@@ -43,7 +44,7 @@ def _(grads: Value, outs: Value, A_type: Value, mode: str) -> Value:
             f"linalg.qr: the mode {mode!r} is not differentiable for a {rows} by {columns} "
             "matrix; use mode='reduced'"
         )
-    of_q, of_r = (x.new_zeros(x.shape) if grad is None else grad for grad, x in zip(grads, outs))
+    of_q, of_r = map(or_zeros, grads, outs)
     inner = adjoint(q) @ of_q - of_r @ adjoint(r)
     # The part of `inner` that turns Q. The real part of R's diagonal takes up the rest.
     turn = (inner - adjoint(inner)).tril() * (1 - identity_like(inner) / 2)
@@ -116,9 +117,9 @@ def ormqr(
         f"cannot multiply {list(input3.shape)} from the {'left' if left else 'right'} "
         f"by the reflectors in {list(x.shape)}",
     )
-    count, dtype = min(x.shape[-2:]), dtypes.of(x)
+    count = min(x.shape[-2:])
     require(input2.shape[-1] == count, f"tau {list(input2.shape)} must hold {count} reflectors")
     # PyTorch looks at the dtype only after the shapes, and the two errors differ in type.
-    require(dtype in FULL_PRECISION, f"not implemented for {dtype.name}", NotImplementedError)
+    require_implemented(dtypes.of(x), FULL_PRECISION)
     product = _times_q(xp, x, input2, other, transpose == left)
     return product if left else adjoint(product)

@@ -15,6 +15,7 @@ from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Namespace, Value, op
 from lazytensor.ops.pool_windows import check_images
+from lazytensor.ops.requirements import NUMERIC
 from lazytensor.ops.taps import Taps, resample, resample_back
 
 
@@ -47,7 +48,7 @@ def _define(mode: str, sources: Callable[[int, int, int], np.ndarray], rank: int
         )
         return [Taps.of(size, sources(size, *margin)[:, None]) for size, margin in axes]
 
-    @op(name=f"{mode}_pad{rank}d", accepts=dtypes.ALL - dtypes.BOOL)
+    @op(name=f"{mode}_pad{rank}d", accepts=NUMERIC)
     def forward(xp: Namespace, x: Array, padding: Shape) -> Array:
         return resample(xp, x, maps(x, padding))
 

@@ -19,12 +19,12 @@ from lazytensor.ops.definition import (
     Number,
     Scalar,
     Value,
-    conjugate,
     op,
 )
-from lazytensor.ops.indexing import checked_positions, zeros_for
+from lazytensor.ops.gradient_terms import through_scale, zeros_for
+from lazytensor.ops.indexing import checked_positions, require_positions
 from lazytensor.ops.rearranging import existing_dim
-from lazytensor.ops.scattering import check_index_dtype, reduce_into, reduction_gradients
+from lazytensor.ops.scattering import reduce_into, reduction_gradients
 
 # PyTorch's exception types differ from one of these ops to the next, so the checks take them.
 ErrorType = type[Exception]
@@ -71,7 +71,7 @@ def _check_slices(x: Array, dim: int, index: Index, source: Array, if_count: Err
 def index_select(xp: Namespace, x: Array, dim: int, index: Index) -> Array:
     dim = wrap_dim(dim, x.ndim)
     _check_vector(index)
-    check_index_dtype(index)
+    require_positions(index, "index")
     require(x.ndim or index.size == 1, f"a 0-d tensor takes one index, but got {index.size}")
     is_empty = x.ndim > 1 and not x.shape[dim]
     key = _key(xp, x, dim, index, RuntimeError if dim == 1 or is_empty else IndexError)
@@ -96,7 +96,7 @@ def _reduce_slices(
     error_type: ErrorType = IndexError,
 ) -> Array:
     _check_vector(index)
-    check_index_dtype(index)
+    require_positions(index, "index")
     require(dim == 0 or dim < source.ndim, f"the source has no dimension {dim}")
     if index.size != 1:
         existing_dim(dim, source.ndim)
@@ -127,8 +127,7 @@ index_add.gradient("x")(lambda grad: grad)
 
 @index_add.gradient("source")
 def _(grad: Value, dim: int, index: Value, alpha: Value) -> Value:
-    picked = index_select(grad, dim, index)
-    return picked if alpha is None else picked * conjugate(alpha)
+    return through_scale(index_select(grad, dim, index), alpha)
 
 
 @op(promote=same_dtype, forms=MUTABLE)

@@ -36,7 +36,7 @@ def _recur(
         return k + 1, xp.where(k < degree, value, current), current
 
     start = (xp.ones((), dtypes.int64.numpy), linear, xp.ones_like(linear))
-    _, result, _ = xp.while_loop(unfinished, advance, start)
+    _, result, _ = xp.loop_while(unfinished, advance, start)
     return xp.where(degree < 0, 0, xp.where(degree == 0, 1, result))
 
 

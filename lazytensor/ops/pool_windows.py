@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from lazytensor.errors import require
-from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array
 from lazytensor.ops.sliding import Sizes, Slide, per_axis, slides
 from lazytensor.ops.taps import Taps
@@ -17,12 +16,6 @@ def check_images(x: Array, rank: int, may_be_empty: int = -1) -> None:
         x.ndim - rank in (1, 2) and 0 not in x.shape[x.ndim - rank + may_be_empty :],
         f"expected {rank + 1}D or {rank + 2}D (batch mode) input with no empty dimension "
         f"but the batch, but got {list(x.shape)}",
-    )
-
-
-def check_gradient(grad: Array, shape: Shape) -> None:
-    require(
-        grad.shape == shape, f"expected a gradient of size {list(shape)}, not {list(grad.shape)}"
     )
 
 

@@ -15,7 +15,7 @@ from lazytensor.errors import require
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import Op
 from lazytensor.ir.promotion import arithmetic, int_to_float
-from lazytensor.ops.arithmetic import reciprocal, zero_gradient
+from lazytensor.ops.arithmetic import reciprocal
 from lazytensor.ops.basics import full
 from lazytensor.ops.definition import (
     FUNCTION,
@@ -30,7 +30,8 @@ from lazytensor.ops.definition import (
     op,
     pointwise,
 )
-from lazytensor.ops.matrices import has_precision
+from lazytensor.ops.gradient_terms import zero_gradient
+from lazytensor.ops.requirements import has_precision
 
 _LN2, _LN10 = math.log(2), math.log(10)
 

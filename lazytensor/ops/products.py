@@ -4,22 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic, same_dtype
-from lazytensor.ir.shapes import broadcast_shapes, wrap_dim
+from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.contraction import (
-    NUMERIC,
-    PRODUCT,
-    factor_gradient,
-    label,
-    multiplies,
-    product,
-)
+from lazytensor.ops.complex_parts import conj_physical
+from lazytensor.ops.contraction import PRODUCT, factor_gradient, label, multiplies, product
 from lazytensor.ops.definition import (
     FUNCTION,
     MUTABLE,
@@ -33,6 +27,9 @@ from lazytensor.ops.definition import (
     conjugate,
     op,
 )
+from lazytensor.ops.gradient_terms import through_scale
+from lazytensor.ops.rearranging import existing_dim
+from lazytensor.ops.requirements import NUMERIC
 
 
 def _cannot_multiply(x: TensorType, other: TensorType) -> str:
@@ -128,15 +125,11 @@ dot.gradient("tensor")(lambda grad, x: grad * conjugate(x))
 
 @op(shape=_of_ranks(1, 1), forms=PUBLIC, **PRODUCT)
 def vdot(xp: Namespace, x: Array, other: Array) -> Array:
-    return matrix_product(xp, _conjugated(xp, x), other)
+    return matrix_product(xp, conj_physical.kernel(xp, x), other)
 
 
 vdot.gradient("x")(lambda grad, other: conjugate(grad) * other)
 vdot.gradient("other")(lambda grad, x: grad * x)
-
-
-def _conjugated(xp: Namespace, x: Array) -> Array:
-    return xp.conj(x) if dtypes.of(x).is_complex else x
 
 
 def _linear_shape(x: TensorType, weight: TensorType, bias: TensorType | None) -> Shape:
@@ -158,7 +151,7 @@ def linear(xp: Namespace, x: Array, weight: Array, bias: Array | None = None) ->
 def linear_backward(
     xp: Namespace, x: Array, grad_output: Array, weight: Array, output_mask: tuple[bool, ...]
 ) -> tuple[Array | None, ...]:
-    rows = tuple(range(x.ndim - 1))
+    rows, conj = tuple(range(x.ndim - 1)), partial(conj_physical.kernel, xp)
     features = (tuple(range(len(rows), grad_output.ndim)), tuple(range(weight.ndim - 1)))
 
     def by_rows(each: Array) -> Array:
@@ -166,8 +159,8 @@ def linear_backward(
         return xp.reshape(each, (math.prod(x.shape[:-1]), *each.shape[len(rows) :]))
 
     gradients = (
-        lambda: xp.dot_general(grad_output, _conjugated(xp, weight), features),
-        lambda: xp.dot_general(by_rows(grad_output), by_rows(_conjugated(xp, x)), ((0,), (0,))),
+        lambda: xp.dot_general(grad_output, conj(weight), features),
+        lambda: xp.dot_general(by_rows(grad_output), by_rows(conj(x)), ((0,), (0,))),
         lambda: xp.sum(xp.widen(grad_output), rows),
     )
     return tuple(xp.cast(f(), x.dtype) if on else None for f, on in zip(gradients, output_mask))
@@ -217,12 +210,8 @@ def _accumulating(
     )
 
 
-def _scaled(grad: Value, scale: Value) -> Value:
-    return grad if scale is None else grad * conjugate(scale)
-
-
 def _factor_gradient(grad: Value, alpha: Value, cofactor: Value, equation: str, at: int) -> Value:
-    return _scaled(factor_gradient(grad, cofactor, equation, at), alpha)
+    return through_scale(factor_gradient(grad, cofactor, equation, at), alpha)
 
 
 @_accumulating(_of_ranks(2, 2))
@@ -337,14 +326,13 @@ def _(grad: Value, vec1: Value, alpha: Value) -> Value:
 
 
 for _definition in (addmm, addmv, baddbmm, addbmm, addr):
-    _definition.gradient("x")(lambda grad, beta: _scaled(grad, beta))
+    _definition.gradient("x")(lambda grad, beta: through_scale(grad, beta))
 
 
 def _cross_shape(x: TensorType, other: TensorType, dim: int) -> Shape:
     shapes = f"{list(x.shape)} and {list(other.shape)}"
     require(x.ndim == other.ndim, f"{shapes} must have the same number of dimensions")
-    require(x.ndim, f"dimension {dim} was given, but the tensors have none", IndexError)
-    dim = wrap_dim(dim, x.ndim)
+    dim = existing_dim(dim, x.ndim)
     require(x.shape[dim] == other.shape[dim] == 3, f"dimension {dim} of {shapes} must have size 3")
     return broadcast_shapes(x.shape, other.shape)
 

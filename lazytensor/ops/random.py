@@ -19,7 +19,6 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import broadcast_shapes, check_sizes
 from lazytensor.ir.types import Shape
-from lazytensor.ops.arithmetic import zero_gradient
 from lazytensor.ops.definition import (
     PUBLIC,
     Array,
@@ -31,7 +30,7 @@ from lazytensor.ops.definition import (
     Uncast,
     op,
 )
-from lazytensor.ops.factories import require_dtype
+from lazytensor.ops.gradient_terms import zero_gradient
 from lazytensor.ops.random_bits import (
     bits32,
     bits64,
@@ -41,25 +40,17 @@ from lazytensor.ops.random_bits import (
     unit_normal,
     unit_uniform,
 )
+from lazytensor.ops.requirements import ORDERED, are_known, require_implemented, require_positive
 
 
 def sampler(allowed: frozenset[DType], **options: Any) -> Callable[..., Definition]:
     """`op` for a kernel whose parameters begin with `size` and `dtype`."""
 
     def shape(size: Shape, dtype: DType, *parameters: Any) -> Shape:
-        require_dtype(dtype, allowed)
+        require_implemented(dtype, allowed)
         return check_sizes(size)
 
     return op(shape=shape, differentiable=False, **options)
-
-
-def are_known(*arguments: Any) -> bool:
-    """For validators: a 0-d tensor in the place of a number has no value yet."""
-    return all(isinstance(argument, int | float) for argument in arguments)
-
-
-def require_positive(name: str, value: Any) -> None:
-    require(not are_known(value) or value > 0, f"expects {name} > 0.0, but found {name}={value}")
 
 
 def _by_parts(xp: Namespace, size: Shape, dtype: DType, draw: Callable[..., Array]) -> Array:
@@ -208,7 +199,7 @@ random.validate(lambda dtype, from_, to: _check_range(dtype, from_, to))
 
 @op(differentiable=False)
 def randperm(xp: Namespace, n: int, dtype: DType = dtypes.int64, generator: Seed = None) -> Array:
-    require_dtype(dtype, dtypes.INTEGER | dtypes.FLOAT)
+    require_implemented(dtype, ORDERED)
     require(n - 1 <= _largest_whole(dtype), f"n={n} is too large for {dtype.name}")
     return xp.cast(xp.argsort(bits32(xp, generator, check_sizes((n,)))), dtype)
 
@@ -229,8 +220,8 @@ bernoulli_of_size.validate(check_probability)
 
 
 def _checked_flips(xp: Namespace, key: Array, size: Shape, dtype: DType, p: Array) -> Array:
-    require_dtype(dtypes.of(p), dtypes.FLOAT)
-    require_dtype(dtype, dtypes.REAL)
+    require_implemented(dtypes.of(p), dtypes.FLOAT)
+    require_implemented(dtype, dtypes.REAL)
     require(broadcast_shapes(size, p.shape) == size, f"p {list(p.shape)} exceeds {list(size)}")
     xp.check((p >= 0) & (p <= 1), RuntimeError, "expects all probabilities to be in [0, 1]")
     return xp.cast(coin_flips(xp, key, size, p), dtype)

@@ -13,6 +13,7 @@ from lazytensor.ir.promotion import int_to_float
 from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import PUBLIC, Array, Definition, Namespace, Value, conjugate, op
+from lazytensor.ops.requirements import NUMERIC
 
 Dims: TypeAlias = int | Sequence[int] | None
 
@@ -89,7 +90,7 @@ def count_nonzero(xp: Namespace, x: Array, dim: Dims = None) -> Array:
     return sum_.kernel(xp, x != 0, dim)
 
 
-@op(accepts=dtypes.ALL - dtypes.BOOL, forms=PUBLIC, autodiff=True)
+@op(accepts=NUMERIC, forms=PUBLIC, autodiff=True)
 def trace(xp: Namespace, x: Array) -> Array:
     require(x.ndim == 2, f"expected a matrix, but got {list(x.shape)}")
     return sum_.kernel(xp, xp.diagonal(x))

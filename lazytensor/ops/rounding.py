@@ -6,9 +6,9 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic, int_to_float, selection
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.arithmetic import ORDERED, zero_gradient
 from lazytensor.ops.definition import MUTABLE, Array, Namespace, Operand, Value, pointwise
-from lazytensor.ops.matrices import has_precision
+from lazytensor.ops.gradient_terms import zero_gradient
+from lazytensor.ops.requirements import ORDERED, has_precision
 
 
 @pointwise(arithmetic, accepts=ORDERED)

@@ -11,6 +11,7 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ops.definition import PUBLIC, Array, Definition, Namespace, Value, op
 from lazytensor.ops.extremes import VALUES_AND_INDICES, positions_along, to_selected
+from lazytensor.ops.powers import logaddexp
 from lazytensor.ops.reductions import total
 from lazytensor.ops.sorting import along
 
@@ -65,13 +66,6 @@ def _running_extreme(name: str) -> Definition:
 cummax, cummin = _running_extreme("max"), _running_extreme("min")
 
 
-def _complex_logaddexp(xp: Namespace, first: Array, second: Array) -> Array:
-    """The phase stays near that of the larger term, so the order of the sum matters."""
-    rises = xp.real(first) < xp.real(second)
-    low, high = xp.where(rises, first, second), xp.where(rises, second, first)
-    return xp.where(xp.isneginf(xp.real(low)), high, high + xp.log1p(xp.exp(low - high)))
-
-
 @op(promote=arithmetic, accepts=dtypes.INEXACT, forms=PUBLIC, autodiff=True)
 def logcumsumexp(xp: Namespace, x: Array, dim: int) -> Array:
     rows, axis = along(xp, x, dim)
@@ -81,5 +75,6 @@ def logcumsumexp(xp: Namespace, x: Array, dim: int) -> Array:
         # As in PyTorch. Its gradient takes differences of large results, so each last bit counts.
         x = xp.cast(x, dtypes.promote_types(dtypes.of(x), dtypes.float64))
     if dtypes.of(x).is_complex:
-        return xp.running_fold(partial(_complex_logaddexp, xp), x, axis)
+        # The phase stays near that of the larger term, so the order of the sum matters.
+        return xp.running_fold(partial(logaddexp.kernel, xp), x, axis)
     return xp.running_logsumexp(x, axis)

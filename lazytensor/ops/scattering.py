@@ -22,7 +22,8 @@ from lazytensor.ops.definition import (
     conjugate,
     op,
 )
-from lazytensor.ops.indexing import POSITION_DTYPES, checked_positions, zeros_for
+from lazytensor.ops.gradient_terms import zeros_for
+from lazytensor.ops.indexing import checked_positions, require_positions
 from lazytensor.ops.rearranging import constant_pad_nd
 
 # Combines values into an array at fixed positions: `place(x, values, reduction)`.
@@ -33,14 +34,9 @@ _REDUCTIONS = {name: name for name in ("sum", "prod", "mean", "amax", "amin")}
 _REDUCTIONS |= {"max": "amax", "min": "amin"}
 
 
-def check_index_dtype(index: Index) -> None:
-    fits = dtypes.of(index) in POSITION_DTYPES
-    require(fits, f"expected dtype int32 or int64 for index, but got {index.dtype}")
-
-
 def _positions(xp: Namespace, x: Array, dim: int, index: Index) -> Index:
     """`index` after its checks. Here and below a 0-d tensor counts as one of shape [1]."""
-    check_index_dtype(index)
+    require_positions(index, "index")
     shape, index = x.shape or (1,), xp.atleast_1d(index)
     require(
         index.ndim == len(shape)

@@ -5,16 +5,9 @@ from __future__ import annotations
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import Promotion
-from lazytensor.ops.definition import (
-    FUNCTION,
-    Array,
-    Index,
-    Namespace,
-    Operand,
-    op,
-)
+from lazytensor.ops.definition import FUNCTION, Array, Index, Namespace, Operand, op
+from lazytensor.ops.requirements import ORDERED
 
-_ORDERED = dtypes.INTEGER | dtypes.FLOAT
 # Up to this many candidates, comparing with each is faster than sorting them.
 _FEW_CANDIDATES = 32
 
@@ -28,7 +21,7 @@ def _rounded(xp: Namespace, *arrays: Array) -> list[Array]:
     return [xp.widen(xp.cast(each, common)) for each in arrays]
 
 
-@op(accepts=_ORDERED, forms=FUNCTION, differentiable=False)
+@op(accepts=ORDERED, forms=FUNCTION, differentiable=False)
 def searchsorted(
     xp: Namespace,
     sorted_sequence: Array,
@@ -61,7 +54,7 @@ def searchsorted(
     return xp.cast(xp.reshape(places, x.shape), result)
 
 
-@op(accepts=_ORDERED, forms=FUNCTION, differentiable=False)
+@op(accepts=ORDERED, forms=FUNCTION, differentiable=False)
 def bucketize(
     xp: Namespace, x: Operand, boundaries: Array, out_int32: bool = False, right: bool = False
 ) -> Array:
@@ -72,7 +65,7 @@ def bucketize(
 @op(
     shape=lambda elements, *others: elements.shape,
     promote=Promotion(widen=False, bool_result=True),
-    accepts=_ORDERED,
+    accepts=ORDERED,
     forms=FUNCTION,
     differentiable=False,
 )

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
-from lazytensor import dtypes
 from lazytensor.errors import require
-from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ops.definition import FUNCTION, Array, Index, Namespace, Scalar, Value, op
+from lazytensor.ops.requirements import ONE_FLOAT_DTYPE
 
 # The routine that combines elements, and its identity.
 _REDUCTIONS = {
@@ -21,7 +19,6 @@ _REDUCTIONS = {
     "min": ("amin", math.inf),
     "amin": ("amin", math.inf),
 }
-_OPTIONS: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT}
 
 
 class _Segments:
@@ -58,7 +55,7 @@ class _Segments:
         return self.xp.gather_along(self.xp.pad(reduced, padding), self.axis, self.owners)
 
 
-@op(forms=FUNCTION, **_OPTIONS)
+@op(forms=FUNCTION, **ONE_FLOAT_DTYPE)
 def segment_reduce(
     xp: Namespace,
     data: Array,
@@ -84,7 +81,7 @@ def segment_reduce(
     return result / xp.cast(divisors, data.dtype)
 
 
-@op(**_OPTIONS)
+@op(**ONE_FLOAT_DTYPE)
 def _segment_reduce_backward(
     xp: Namespace,
     grad: Array,

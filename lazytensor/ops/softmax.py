@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
-from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array, Namespace, Value, op
-
-_FLOATING: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT}
+from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, require_implemented
 
 
 def _forward_shape(x: TensorType, dim: int, half_to_float: bool) -> Shape:
@@ -52,7 +49,7 @@ def through_softmax(xp: Namespace, grad: Array, output: Array, dim: int) -> Arra
     return output * (grad - _total(xp, grad * output, dim))
 
 
-@op(name="_softmax", shape=_forward_shape, **_FLOATING)
+@op(name="_softmax", shape=_forward_shape, **ONE_FLOAT_DTYPE)
 def softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) -> Array:
     powers = xp.exp(x - _peak(xp, x, dim))
     return powers / _total(xp, powers, dim)
@@ -61,7 +58,7 @@ def softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) -> A
 @op(name="_safe_softmax")
 def safe_softmax(xp: Namespace, x: Array, dim: int, dtype: DType | None = None) -> Array:
     dtype = dtype or dtypes.of(x)
-    require(dtype.is_floating_point, f"not implemented for {dtype.name}", NotImplementedError)
+    require_implemented(dtype, dtypes.FLOAT)
     return xp.cast(softmax_or_zeros(xp, xp.widen(xp.cast(x, dtype)), dim), dtype)
 
 
@@ -71,14 +68,14 @@ def _(grad: Value, out: Value, dim: int) -> Value:
     return softmax_backward(grad, out, dim, out.dtype)
 
 
-@op(name="_softmax_backward_data", shape=_backward_shape, autodiff=True, **_FLOATING)
+@op(name="_softmax_backward_data", shape=_backward_shape, autodiff=True, **ONE_FLOAT_DTYPE)
 def softmax_backward(
     xp: Namespace, grad_output: Array, output: Array, dim: int, input_dtype: DType
 ) -> Array:
     return through_softmax(xp, grad_output, output, dim)
 
 
-@op(name="_log_softmax", shape=_forward_shape, **_FLOATING)
+@op(name="_log_softmax", shape=_forward_shape, **ONE_FLOAT_DTYPE)
 def log_softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) -> Array:
     shifted = x - _peak(xp, x, dim)
     return shifted - xp.log(_total(xp, xp.exp(shifted), dim))
@@ -89,7 +86,7 @@ def _(grad: Value, out: Value, dim: int) -> Value:
     return log_softmax_backward(grad, out, dim, out.dtype)
 
 
-@op(name="_log_softmax_backward_data", shape=_backward_shape, autodiff=True, **_FLOATING)
+@op(name="_log_softmax_backward_data", shape=_backward_shape, autodiff=True, **ONE_FLOAT_DTYPE)
 def log_softmax_backward(
     xp: Namespace, grad_output: Array, output: Array, dim: int, input_dtype: DType
 ) -> Array:

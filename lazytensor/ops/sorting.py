@@ -10,18 +10,18 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
+from lazytensor.ops.arithmetic import lerp
 from lazytensor.ops.definition import PUBLIC, Array, Definition, Namespace, op
 from lazytensor.ops.extremes import (
     VALUES_AND_INDICES,
     among_equals,
     chosen_shape,
     positions_along,
-    require_dtype,
     to_selected,
 )
 from lazytensor.ops.reductions import reduced_shape
+from lazytensor.ops.requirements import ORDERED, require_supported
 
-_ORDERED = dtypes.INTEGER | dtypes.FLOAT
 _SELECTS: dict[str, Any] = {"promote": arithmetic, "results": VALUES_AND_INDICES}
 
 
@@ -39,7 +39,7 @@ def sort(
     xp: Namespace, x: Array, dim: int = -1, descending: bool = False, stable: bool | None = None
 ) -> Any:
     """The sort is stable whether or not `stable` asks for it."""
-    require_dtype(x, dtypes.REAL)
+    require_supported(dtypes.of(x), dtypes.REAL)
     rows, axis = along(xp, x, dim)
     return _selected(xp, rows, xp.sorting_order(rows, axis, descending), axis, x.shape)
 
@@ -48,7 +48,7 @@ def sort(
 def topk(
     xp: Namespace, x: Array, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> Any:
-    require_dtype(x, _ORDERED)
+    require_supported(dtypes.of(x), ORDERED)
     rows, axis = along(xp, x, dim)
     size = rows.shape[axis]
     require(0 <= k <= size, f"selected index k={k} is out of range for size {size}")
@@ -56,7 +56,7 @@ def topk(
     return _selected(xp, rows, indices, axis, indices.shape if x.ndim else ())
 
 
-@op(accepts=_ORDERED, forms=PUBLIC, **_SELECTS)
+@op(accepts=ORDERED, forms=PUBLIC, **_SELECTS)
 def kthvalue(xp: Namespace, x: Array, k: int, dim: int = -1, keepdim: bool = False) -> Any:
     shape = chosen_shape(x, dim, keepdim)
     rows, axis = along(xp, x, dim)
@@ -82,7 +82,7 @@ def mode(xp: Namespace, x: Array, dim: int = -1, keepdim: bool = False) -> Any:
 def _median(name: str, skips_nan: bool) -> tuple[Definition, Definition]:
     """Of two middle values, the median is the lower."""
 
-    @op(name=f"{name}.dim", accepts=_ORDERED, **_SELECTS)
+    @op(name=f"{name}.dim", accepts=ORDERED, **_SELECTS)
     def with_indices(xp: Namespace, x: Array, dim: int, keepdim: bool = False) -> Any:
         shape = chosen_shape(x, dim, keepdim)
         rows, axis = along(xp, x, dim)
@@ -96,7 +96,7 @@ def _median(name: str, skips_nan: bool) -> tuple[Definition, Definition]:
         indices = xp.take_along_axis(xp.sorting_order(rows, axis), rank, axis)
         return _selected(xp, rows, indices, axis, shape)
 
-    @op(name=name, shape=lambda x: (), promote=arithmetic, accepts=_ORDERED)
+    @op(name=name, shape=lambda x: (), promote=arithmetic, accepts=ORDERED)
     def of_all(xp: Namespace, x: Array) -> Array:
         if x.size:
             return with_indices.kernel(xp, xp.ravel(x), 0)[0]
@@ -154,7 +154,6 @@ def quantile(
         result = at(getattr(xp, _ROUNDINGS[interpolation])(ranks))
     else:
         below, above = at(xp.floor(ranks)), at(xp.ceil(ranks))
-        weight = ranks - xp.floor(ranks) if interpolation == "linear" else 0.5
-        gap = above - below
-        result = xp.where(weight < 0.5, below + gap * weight, above - gap * (1 - weight))
+        weight = ranks - xp.floor(ranks) if interpolation == "linear" else xp.asarray(0.5, x.dtype)
+        result = lerp.kernel(xp, below, above, weight)
     return xp.reshape(xp.moveaxis(result, -1, 0), q.shape + shape)

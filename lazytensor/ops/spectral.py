@@ -19,9 +19,9 @@ from lazytensor.ops.matrices import (
     check_matrix,
     check_square,
     finite_part,
-    has_precision,
     identity_like,
 )
+from lazytensor.ops.requirements import has_precision
 
 # The TPU compiler aborts the process on a singular value decomposition traced with 64-bit types on.
 BY_SVD = {"accepts": FULL_PRECISION, "lowers": lambda platform: platform != "tpu"}

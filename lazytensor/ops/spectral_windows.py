@@ -11,11 +11,11 @@ from lazytensor.dtypes import DType
 from lazytensor.ir.shapes import check_sizes
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Namespace, Number, op
-from lazytensor.ops.factories import require_dtype
+from lazytensor.ops.requirements import require_implemented
 
 
 def _shape(window_length: int, *rest: Any) -> Shape:
-    require_dtype(rest[-1], dtypes.FLOAT)
+    require_implemented(rest[-1], dtypes.FLOAT)
     return check_sizes((window_length,))
 
 

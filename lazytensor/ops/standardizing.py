@@ -9,12 +9,13 @@ from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Namespace, Value
+from lazytensor.ops.requirements import require_implemented
 
 
 def statistics_dtype(x: Array, *parameters: Array | None) -> DType:
     """The parameters share the input's dtype, or are all float32 beside a half-precision input."""
     own = dtypes.of(x)
-    require(own.is_floating_point, f"not implemented for {own.name}", NotImplementedError)
+    require_implemented(own, dtypes.FLOAT)
     found = {dtypes.of(each) for each in parameters if each is not None} or {own}
     require(
         found in ({own}, {dtypes.widened(own)}),
@@ -66,8 +67,3 @@ def add_statistics_gradient(
         centered = x if mean is None else x - mean
         grad_x = grad_x - centered * (grad_rstd * rstd * rstd * rstd * share)
     return grad_x
-
-
-def first_or_zeros(grads: Value, x: Value) -> Value:
-    """The gradient of the normalised result, which is absent if only the statistics were used."""
-    return x.new_zeros(x.shape) if grads[0] is None else grads[0]

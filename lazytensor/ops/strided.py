@@ -60,7 +60,8 @@ def strided_scatter(
     xp: Namespace, x: Array, update: Array, strides: Shape, offset: Number, accumulate: bool = False
 ) -> Array:
     positions = _positions(xp, update.shape, strides, offset)
-    return xp.reshape(xp.put_flat(xp.reshape(x, -1), positions, update, accumulate), x.shape)
+    flat = xp.scatter_at(xp.reshape(x, -1), (positions,), update, "sum" if accumulate else "set")
+    return xp.reshape(flat, x.shape)
 
 
 @strided_scatter.gradient("update")

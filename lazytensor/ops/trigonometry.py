@@ -6,8 +6,8 @@ import math
 
 from lazytensor import dtypes
 from lazytensor.ir.promotion import arithmetic, int_to_float
-from lazytensor.ops.arithmetic import only
 from lazytensor.ops.definition import MUTABLE, Array, Namespace, Value, conjugate, pointwise
+from lazytensor.ops.requirements import only
 
 
 @pointwise(int_to_float)

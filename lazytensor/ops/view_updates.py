@@ -12,7 +12,7 @@ from lazytensor.ir.node import Node
 from lazytensor.ir.shapes import check_sizes, same_shape, wrap_dim, wrap_dims
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import PUBLIC, Array, Namespace, Number, Value, op
-from lazytensor.ops.indexing import zeros_for
+from lazytensor.ops.gradient_terms import zeros_for
 from lazytensor.ops.rearranging import diagonal_numbers, existing_dim
 
 

@@ -1,4 +1,4 @@
-"""Converting elements, and placing them by flat position."""
+"""Converting elements from one dtype to another."""
 
 from __future__ import annotations
 
@@ -6,20 +6,11 @@ import numpy as np
 
 from lazytensor.ir.op import Array
 
-__all__ = ["convert", "make_complex", "put_flat", "reinterpret"]
+__all__ = ["convert", "make_complex", "reinterpret"]
 
 
 def convert(x: Array, dtype: np.dtype) -> Array:
     return np.asarray(x).astype(dtype, copy=False)
-
-
-def put_flat(x: Array, positions: Array, values: Array, accumulate: bool = False) -> Array:
-    result = np.array(x)
-    if accumulate:
-        np.add.at(result, positions, values)
-    else:
-        result[positions] = values
-    return result
 
 
 def reinterpret(flat: Array, dtype: np.dtype) -> Array:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from lazytensor.ir.op import Array
 
-__all__ = ["integer_power", "logistic", "opaque", "quotient", "rsqrt", "special", "while_loop"]
+__all__ = ["integer_power", "logistic", "opaque", "quotient", "rsqrt", "special"]
 
 integer_power = np.power
 quotient = np.true_divide
@@ -34,14 +33,6 @@ def opaque(x: Array) -> Array:
 
 def logistic(x: Array) -> Array:
     return 1 / (1 + np.exp(-x))
-
-
-def while_loop(
-    unfinished: Callable[[Any], Array], advance: Callable[[Any], Any], state: Any
-) -> Any:
-    while unfinished(state):
-        state = advance(state)
-    return state
 
 
 def rsqrt(x: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Converting elements, and placing them by flat position."""
+"""Converting elements from one dtype to another."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from jax import lax
 from lazytensor.ir.op import Array
 from lazytensor.lowering.routines.pointwise import opaque
 
-__all__ = ["convert", "make_complex", "put_flat", "reinterpret"]
+__all__ = ["convert", "make_complex", "reinterpret"]
 
 
 def convert(x: Array, dtype: np.dtype) -> Array:
@@ -18,11 +18,6 @@ def convert(x: Array, dtype: np.dtype) -> Array:
     # XLA would turn a product with a converted mask into a select, but NaN * False is NaN.
     is_mask = x.dtype == np.bool_ and jnp.issubdtype(dtype, jnp.inexact)
     return opaque(converted) if is_mask else converted
-
-
-def put_flat(x: Array, positions: Array, values: Array, accumulate: bool = False) -> Array:
-    chosen = jnp.asarray(x).at[positions]
-    return chosen.add(values) if accumulate else chosen.set(values)
 
 
 def reinterpret(flat: Array, dtype: np.dtype) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import jax.numpy as jnp
 from jax import lax
-from jax.lax import logistic, rsqrt, while_loop
+from jax.lax import logistic, rsqrt
 from jax.scipy import special
 
 from lazytensor.ir.op import Array
@@ -18,7 +18,6 @@ __all__ = [
     "rsqrt",
     "signbit",
     "special",
-    "while_loop",
 ]
 
 
