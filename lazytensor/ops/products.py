@@ -5,29 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any
 
-from lazytensor import dtypes
 from lazytensor.errors import require
-from lazytensor.ir.promotion import arithmetic, same_dtype
+from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.complex_parts import conj_physical
-from lazytensor.ops.contraction import PRODUCT, factor_gradient, label, multiplies, product
+from lazytensor.ops.contraction import PRODUCT, factor_gradient, label, product
 from lazytensor.ops.definition import (
     FUNCTION,
-    MUTABLE,
     PUBLIC,
     Array,
-    Definition,
     Namespace,
-    Scalar,
-    Uncast,
     Value,
     conjugate,
     op,
 )
-from lazytensor.ops.gradient_terms import through_scale
 from lazytensor.ops.rearranging import existing_dim
 from lazytensor.ops.requirements import NUMERIC
 
@@ -45,7 +38,7 @@ def _matmul_shape(x: TensorType, other: TensorType) -> Shape:
     return (*broadcast_shapes(x.shape[:-2], other.shape[:-2]), *x.shape[-2:-1], *columns)
 
 
-def _of_ranks(left: int, right: int) -> Callable[[TensorType, TensorType], Shape]:
+def of_ranks(left: int, right: int) -> Callable[[TensorType, TensorType], Shape]:
     """The shape rule of a product that does not broadcast."""
 
     def shape(x: TensorType, other: TensorType) -> Shape:
@@ -93,22 +86,22 @@ def _(grad: Value, x: Value, other_type: Value) -> Value:
     return factor_gradient(grad, x, _matmul_equation(x._layout.shape, other_type.shape), 1)
 
 
-@op(shape=_of_ranks(2, 2), forms=PUBLIC, **PRODUCT)
+@op(shape=of_ranks(2, 2), forms=PUBLIC, **PRODUCT)
 def mm(xp: Namespace, x: Array, mat2: Array) -> Array:
     return matrix_product(xp, x, mat2)
 
 
-@op(shape=_of_ranks(3, 3), forms=PUBLIC, **PRODUCT)
+@op(shape=of_ranks(3, 3), forms=PUBLIC, **PRODUCT)
 def bmm(xp: Namespace, x: Array, mat2: Array) -> Array:
     return matrix_product(xp, x, mat2)
 
 
-@op(shape=_of_ranks(2, 1), forms=PUBLIC, **PRODUCT)
+@op(shape=of_ranks(2, 1), forms=PUBLIC, **PRODUCT)
 def mv(xp: Namespace, x: Array, vec: Array) -> Array:
     return matrix_product(xp, x, vec)
 
 
-@op(shape=_of_ranks(1, 1), forms=PUBLIC, **PRODUCT)
+@op(shape=of_ranks(1, 1), forms=PUBLIC, **PRODUCT)
 def dot(xp: Namespace, x: Array, tensor: Array) -> Array:
     return matrix_product(xp, x, tensor)
 
@@ -123,7 +116,7 @@ dot.gradient("x")(lambda grad, tensor: grad * conjugate(tensor))
 dot.gradient("tensor")(lambda grad, x: grad * conjugate(x))
 
 
-@op(shape=_of_ranks(1, 1), forms=PUBLIC, **PRODUCT)
+@op(shape=of_ranks(1, 1), forms=PUBLIC, **PRODUCT)
 def vdot(xp: Namespace, x: Array, other: Array) -> Array:
     return matrix_product(xp, conj_physical.kernel(xp, x), other)
 
@@ -132,13 +125,19 @@ vdot.gradient("x")(lambda grad, other: conjugate(grad) * other)
 vdot.gradient("other")(lambda grad, x: grad * x)
 
 
+def check_addend(x: TensorType, shape: Shape) -> Shape:
+    fits = x.ndim <= len(shape) and broadcast_shapes(x.shape, shape) == shape
+    require(fits, f"cannot expand {list(x.shape)} to the product's size {list(shape)}")
+    return shape
+
+
 def _linear_shape(x: TensorType, weight: TensorType, bias: TensorType | None) -> Shape:
     shapes = f"the input is {list(x.shape)} and the weight {list(weight.shape)}"
     require(x.ndim and weight.ndim in (1, 2), f"{shapes}; expected a matrix, and no 0-d input")
     given, expected = x.shape[-1], weight.shape[-1]
     require(given == expected, f"{shapes}; expected {expected} input features, but got {given}")
     shape = x.shape[:-1] + weight.shape[:-1]
-    return _check_addend(bias, shape) if bias else shape
+    return check_addend(bias, shape) if bias else shape
 
 
 @op(shape=_linear_shape, **PRODUCT)
@@ -171,162 +170,6 @@ def _(grad: Value, x: Value, weight: Value, bias_type: Value, needs: tuple[bool,
     gradients = linear_backward(x, grad, weight, needs)
     # A bias with more dimensions than usual is left for autograd to sum.
     return (*gradients[:2], grad) if needs[2] and len(bias_type.shape) >= weight.ndim else gradients
-
-
-def _check_addend(x: TensorType, shape: Shape) -> Shape:
-    fits = x.ndim <= len(shape) and broadcast_shapes(x.shape, shape) == shape
-    require(fits, f"cannot expand {list(x.shape)} to the product's size {list(shape)}")
-    return shape
-
-
-def _scaled_sum(
-    xp: Namespace, x: Array, products: Array, beta: Array | None, alpha: Array | None
-) -> Array:
-    if beta is not None:
-        # As in BLAS, a beta of 0 drops `x`, NaN and all.
-        x = xp.where(beta == 0, xp.zeros((), x.dtype), beta * x)
-    return x + (products if alpha is None else alpha * products)
-
-
-def _accumulating(
-    product_shape: Callable[[TensorType, TensorType], Shape], **options: Any
-) -> Callable[[Callable[..., Any]], Definition]:
-    """`op` for `beta * x + alpha * product`. The factors are Uncast, so that halves stay so."""
-
-    def shape(x: TensorType, left: TensorType, right: TensorType, *scales: Any) -> Shape:
-        names = ", ".join(each.dtype.name for each in (x, left, right))
-        require(x.dtype is left.dtype is right.dtype, f"expected one dtype, but got {names}")
-        real = x.dtype.is_complex or not any(each and each.dtype.is_complex for each in scales)
-        require(real, f"beta and alpha cannot be complex for {x.dtype.name} tensors")
-        return _check_addend(x, product_shape(left, right))
-
-    return op(
-        shape=shape,
-        promote=same_dtype,
-        accepts=NUMERIC,
-        lowers=multiplies,
-        forms=MUTABLE,
-        **options,
-    )
-
-
-def _factor_gradient(grad: Value, alpha: Value, cofactor: Value, equation: str, at: int) -> Value:
-    return through_scale(factor_gradient(grad, cofactor, equation, at), alpha)
-
-
-@_accumulating(_of_ranks(2, 2))
-def addmm(
-    xp: Namespace,
-    x: Array,
-    mat1: Uncast,
-    mat2: Uncast,
-    beta: Scalar | None = None,
-    alpha: Scalar | None = None,
-) -> Array:
-    return _scaled_sum(xp, x, matrix_product(xp, mat1, mat2), beta, alpha)
-
-
-@addmm.gradient("mat1")
-def _(grad: Value, mat2: Value, alpha: Value) -> Value:
-    return _factor_gradient(grad, alpha, mat2, "ij,jk->ik", 0)
-
-
-@addmm.gradient("mat2")
-def _(grad: Value, mat1: Value, alpha: Value) -> Value:
-    return _factor_gradient(grad, alpha, mat1, "ij,jk->ik", 1)
-
-
-@_accumulating(_of_ranks(2, 1))
-def addmv(
-    xp: Namespace,
-    x: Array,
-    mat: Uncast,
-    vec: Uncast,
-    beta: Scalar | None = None,
-    alpha: Scalar | None = None,
-) -> Array:
-    return _scaled_sum(xp, x, matrix_product(xp, mat, vec), beta, alpha)
-
-
-@addmv.gradient("mat")
-def _(grad: Value, vec: Value, alpha: Value) -> Value:
-    return _factor_gradient(grad, alpha, vec, "ij,j->i", 0)
-
-
-@addmv.gradient("vec")
-def _(grad: Value, mat: Value, alpha: Value) -> Value:
-    return _factor_gradient(grad, alpha, mat, "ij,j->i", 1)
-
-
-def _batched(name: str, equation: str, shape: Callable[..., Shape]) -> Definition:
-    @_accumulating(shape, name=name)
-    def definition(
-        xp: Namespace,
-        x: Array,
-        batch1: Uncast,
-        batch2: Uncast,
-        beta: Scalar | None = None,
-        alpha: Scalar | None = None,
-    ) -> Array:
-        return _scaled_sum(xp, x, product(xp, batch1, batch2, equation), beta, alpha)
-
-    @definition.gradient("batch1")
-    def _(grad: Value, batch2: Value, alpha: Value) -> Value:
-        return _factor_gradient(grad, alpha, batch2, equation, 0)
-
-    @definition.gradient("batch2")
-    def _(grad: Value, batch1: Value, alpha: Value) -> Value:
-        return _factor_gradient(grad, alpha, batch1, equation, 1)
-
-    return definition
-
-
-baddbmm = _batched("baddbmm", "bij,bjk->bik", _of_ranks(3, 3))
-addbmm = _batched("addbmm", "bij,bjk->ik", lambda left, right: _of_ranks(3, 3)(left, right)[1:])
-
-
-def _addr_shape(x: TensorType, vec1: TensorType, vec2: TensorType, *scales: Any) -> Shape:
-    shapes = f"{list(vec1.shape)} and {list(vec2.shape)}"
-    require(vec1.ndim == vec2.ndim == 1, f"expected two 1-d tensors, but got {shapes}")
-    return _check_addend(x, vec1.shape + vec2.shape)
-
-
-@op(shape=_addr_shape, promote=arithmetic, forms=MUTABLE)
-def addr(
-    xp: Namespace,
-    x: Array,
-    vec1: Array,
-    vec2: Array,
-    beta: Scalar | None = None,
-    alpha: Scalar | None = None,
-) -> Array:
-    return _scaled_sum(xp, x, vec1[:, None] * vec2, beta, alpha)
-
-
-@addr.validate
-def _(x: Any, vec1: Any, vec2: Any, beta: Any, alpha: Any) -> None:
-    dtype = dtypes.result_type(each.type.dtype for each in (x, vec1, vec2))
-    for name, scale in (("beta", beta), ("alpha", alpha)):
-        if given := dtypes.OF_NUMBER.get(type(scale)):
-            if given is dtypes.bool_:
-                fits = dtype is dtypes.bool_
-            else:
-                fits = given.kind <= max(dtype.kind, dtypes.Kind.INTEGER)
-            require(fits, f"{name} cannot be {scale!r} for a result of dtype {dtype.name}")
-
-
-@addr.gradient("vec1")
-def _(grad: Value, vec2: Value, alpha: Value) -> Value:
-    return _factor_gradient(grad, alpha, vec2.to(grad.dtype), "i,j->ij", 0)
-
-
-@addr.gradient("vec2")
-def _(grad: Value, vec1: Value, alpha: Value) -> Value:
-    return _factor_gradient(grad, alpha, vec1.to(grad.dtype), "i,j->ij", 1)
-
-
-for _definition in (addmm, addmv, baddbmm, addbmm, addr):
-    _definition.gradient("x")(lambda grad, beta: through_scale(grad, beta))
 
 
 def _cross_shape(x: TensorType, other: TensorType, dim: int) -> Shape:

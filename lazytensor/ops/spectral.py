@@ -1,4 +1,4 @@
-"""Eigenvalues, singular values, and the matrix exponential."""
+"""Eigenvalues and singular values."""
 
 from __future__ import annotations
 
@@ -6,10 +6,7 @@ import math
 
 from lazytensor import dtypes
 from lazytensor.errors import require
-from lazytensor.ir.promotion import same_dtype
-from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import FUNCTION, PUBLIC, Array, Namespace, Value, op
-from lazytensor.ops.joining import cat
+from lazytensor.ops.definition import FUNCTION, Array, Namespace, Value, op
 from lazytensor.ops.lu import _linalg_solve_ex
 from lazytensor.ops.matrices import (
     FULL_PRECISION,
@@ -21,7 +18,6 @@ from lazytensor.ops.matrices import (
     finite_part,
     identity_like,
 )
-from lazytensor.ops.requirements import has_precision
 
 # The TPU compiler aborts the process on a singular value decomposition traced with 64-bit types on.
 BY_SVD = {"accepts": FULL_PRECISION, "lowers": lambda platform: platform != "tpu"}
@@ -172,34 +168,3 @@ def _split(vectors: Value, grad: Value) -> tuple[Value, Value]:
         return vectors.new_zeros((*batch, rank, rank)), None
     inner = adjoint(vectors) @ grad[..., :rank]
     return inner - adjoint(inner), grad[..., :rank] - vectors @ inner if rows > rank else None
-
-
-def _square_shape(x: TensorType) -> Shape:
-    check_square(x)
-    return x.shape
-
-
-@op(
-    shape=_square_shape,
-    promote=same_dtype,
-    accepts=dtypes.INEXACT,
-    forms=PUBLIC,
-    aliases=["matrix_exp"],
-    lowers=has_precision,
-)
-def linalg_matrix_exp(xp: Namespace, x: Array) -> Array:
-    if x.shape[-1] == 1 or x.size == 0:
-        return xp.exp(x)
-    finite, x = finite_part(xp, x)
-    return xp.where(finite, xp.matrix_exp(x), math.nan)
-
-
-@linalg_matrix_exp.gradient
-def _(grad: Value, x: Value) -> Value:
-    # The corner of exp([[X, G], [0, X]]) is the derivative at X in the direction G. That is linear
-    # in G, which is scaled so that it adds no halvings.
-    size, at = x.shape[-1], adjoint(x)
-    scale = grad.detach().abs().sum((-2, -1), keepdim=True)
-    scale = scale.masked_fill(scale == 0, 1)
-    blocks = cat([cat([at, grad / scale], -1), cat([at.new_zeros(at.shape), at], -1)], -2)
-    return linalg_matrix_exp(blocks)[..., :size, size:] * scale
