@@ -5,11 +5,11 @@ from __future__ import annotations
 import functools
 import inspect
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from lazytensor.errors import Refusal
-from lazytensor.ir.op import OMITTED
+from lazytensor.ir.op import _NUMPY_NAMES, OMITTED
 from lazytensor.ops import foreach
 from lazytensor.ops.definition import PUBLIC, Definition, Form, table
 from lazytensor.tensors.apply import applier, apply_in_place, store_out
@@ -29,18 +29,31 @@ _SUBMODULES = ("linalg", "fft", "special")
 
 
 def public(
-    forms: Form = PUBLIC, *, name: str | None = None, aliases: Sequence[str] = ()
+    forms: Form = PUBLIC,
+    *,
+    name: str | None = None,
+    aliases: Sequence[str] = (),
+    synonyms: Mapping[str, str] | None = None,
 ) -> Callable[[F], F]:
     """Publish a function written on tensors, for where PyTorch's Python API differs from ATen.
 
-    Inside it, `require` and `refuse` work as they do in a kernel.
+    Inside it, `require` and `refuse` work as they do in a kernel. `synonyms` maps other keywords
+    that PyTorch takes to its parameters; NumPy's `axis` and `keepdims` are always among them.
     """
 
     def decorate(function: F) -> F:
         own_name = name or function.__name__
+        if "<locals>" in function.__qualname__:
+            # Python's own TypeErrors, and pickle, go by these.
+            function.__name__ = function.__qualname__ = own_name
+        parameters = inspect.signature(function).parameters
+        meanings = {word: meant for word, meant in _NUMPY_NAMES.items() if meant in parameters}
+        meanings.update(synonyms or {})
 
         @functools.wraps(function)
         def named(*arguments: Any, **keywords: Any) -> Any:
+            if keywords and not meanings.keys().isdisjoint(keywords):
+                keywords = _translated(own_name, keywords, meanings)
             try:
                 return function(*arguments, **keywords)
             except Refusal as refusal:
@@ -52,6 +65,13 @@ def public(
         return autocasting(named, own_name)  # type: ignore[return-value]
 
     return decorate
+
+
+def _translated(name: str, keywords: dict[str, Any], meanings: dict[str, str]) -> dict[str, Any]:
+    translated = {meanings.get(word, word): value for word, value in keywords.items()}
+    if len(translated) < len(keywords):
+        raise TypeError(f"{name}: two of the keywords {list(keywords)} name the same argument")
+    return translated
 
 
 def attribute(name: str, setter: Callable[[Tensor, Any], None] | None = None) -> Callable[[F], F]:

@@ -86,6 +86,6 @@ def embedding_bag(
     return bags.embedding_bag(weight, input, offsets, *options, padding)[0]
 
 
-def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
+def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
     """Without `num_classes` the shape depends on the data, so this falls back to the host."""
-    return ops.one_hot(tensor, num_classes)
+    return ops.one_hot(input, num_classes)

@@ -42,14 +42,19 @@ def _require_same_shape(name: str, input: Tensor, target: Tensor) -> None:
         raise ValueError(_mismatch(name, input, target))
 
 
-def _weighted_mean(name: str, losses: Tensor, weight: Tensor, reduction: str) -> Tensor:
+def _weighted(name: str, losses: Tensor, weight: Tensor) -> Tensor:
     if weight.shape != losses.shape:
         raise ValueError(
             f"{name}: the weight {list(weight.shape)} does not fit {list(losses.shape)}"
         )
+    return losses * weight
+
+
+def _weighted_mean(name: str, losses: Tensor, weight: Tensor, reduction: str) -> Tensor:
+    weighted = _weighted(name, losses, weight)
     if reduction == "mean":
-        return (losses * weight).sum() / weight.sum()
-    return reduce_losses(losses * weight, reduction)
+        return weighted.sum() / weight.sum()
+    return reduce_losses(weighted, reduction)
 
 
 @autocasting
@@ -57,9 +62,8 @@ def mse_loss(
     input: Tensor, target: Tensor, *, reduction: str = "mean", weight: Tensor | None = None
 ) -> Tensor:
     if weight is not None:
-        return _weighted_mean(
-            "mse_loss", mse_loss(input, target, reduction="none"), weight, reduction
-        )
+        losses = mse_loss(input, target, reduction="none")
+        return _weighted_mean("mse_loss", losses, weight, reduction)
     _warn_of_broadcast("mse_loss", input, target)
     return ops.mse_loss(input, target, reduction_code(reduction))
 
@@ -85,8 +89,16 @@ def smooth_l1_loss(
 
 @autocasting
 def huber_loss(
-    input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0
+    input: Tensor,
+    target: Tensor,
+    reduction: str = "mean",
+    delta: float = 1.0,
+    weight: Tensor | None = None,
 ) -> Tensor:
+    if weight is not None:
+        # Unlike in mse_loss and l1_loss, PyTorch's mean here divides by the count.
+        losses = huber_loss(input, target, "none", delta)
+        return reduce_losses(_weighted("huber_loss", losses, weight), reduction)
     _warn_of_broadcast("huber_loss", input, target)
     return ops.huber_loss(input, target, reduction_code(reduction), delta)
 

@@ -80,11 +80,29 @@ def _plain(data: Any, found: set[DType], dtype: DType | None) -> Any:
     return _plain([number], found, dtype)[0]
 
 
-@public(FUNCTION, aliases=["asarray"])
+@public(FUNCTION)
 def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
     if isinstance(data, Tensor):
         return data.to(dtype=dtype, device=device)
     return tensor(data, dtype=dtype, device=device)
+
+
+@public(FUNCTION)
+def asarray(
+    obj: Any,
+    *,
+    dtype: DType | None = None,
+    device: Any = None,
+    copy: bool | None = None,
+    requires_grad: bool | None = None,
+) -> Tensor:
+    result = as_tensor(obj, dtype, device)
+    require(copy is not False or result is obj, "cannot do without a copy", ValueError)
+    if copy and result is obj:
+        result = result.clone()
+    if requires_grad is None or not result.is_leaf:
+        return result
+    return result.requires_grad_(requires_grad)
 
 
 @public(FUNCTION)
@@ -104,13 +122,6 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None) -> Tensor:
 @public(FUNCTION)
 def is_tensor(obj: Any) -> bool:
     return isinstance(obj, Tensor)
-
-
-@public(Form.METHOD, name="__init__")
-def _from_data(self: Tensor, data: Any = ()) -> None:
-    require(not isinstance(data, int), "use lt.empty(size) or lt.tensor(data)", TypeError)
-    source = tensor(data, dtype=defaults.float_dtype)
-    self._storage, self._layout = source._storage, source._layout
 
 
 def _values(self: Tensor, cause: str) -> np.ndarray:
@@ -136,9 +147,8 @@ def _as_array(self: Tensor, dtype: Any = None, copy: bool | None = None) -> np.n
 @public(Form.METHOD, name="__dlpack__")
 def _to_capsule(self: Tensor, **options: Any) -> Any:
     require(not self.requires_grad, "can't export a tensor that requires grad", BufferError)
-    return platforms.put(_values(self, "a DLPack export"), self._storage.device).__dlpack__(
-        **options
-    )
+    exported: Any = platforms.put(_values(self, "a DLPack export"), self._storage.device)
+    return exported.__dlpack__(**options)
 
 
 @public(Form.METHOD, name="__dlpack_device__")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ from lazytensor.tensors.apply import defaults, store_out
 from lazytensor.tensors.functions.exchange import tensor
 from lazytensor.tensors.functions.views import ints
 from lazytensor.tensors.publish import public
-from lazytensor.tensors.tensor import Tensor, alias, wrap
+from lazytensor.tensors.tensor import Size, Tensor, alias, wrap
 from lazytensor.views import layout
 from lazytensor.views.storage import Storage
 
@@ -46,6 +47,12 @@ def factory(make: Maker) -> Maker:
         return result.requires_grad_() if requires_grad else result
 
     call.__name__, call.__doc__ = make.__name__, make.__doc__
+    own = inspect.signature(make).parameters
+    added = {
+        k: x for k, x in inspect.signature(call).parameters.items() if x.kind is x.KEYWORD_ONLY
+    }
+    parameters = sorted({**own, **added}.values(), key=lambda parameter: parameter.kind)
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return public(FUNCTION)(call)
 
 
@@ -105,6 +112,24 @@ def empty(*sizes: Any, size: Any = None, dtype: DType | None, device: str) -> Te
         TensorType(sizes_of(sizes, size), dtype or defaults.float_dtype, device)
     )
     return alias(Storage.empty(whole, device), whole)
+
+
+@public(Form.METHOD, name="__init__")
+def _construct(
+    self: Tensor, *given: Any, data: Any = None, size: Any = None, device: Any = None
+) -> None:
+    """Ints or a `Size` make an empty tensor, a tensor makes a view, and other data is copied."""
+    if len(given) == 1 and not isinstance(given[0], Size) and plain_number(given[0]) is None:
+        data, given = given[0], ()
+    if given or size is not None:
+        require(data is None, "takes sizes or data, not both", TypeError)
+        source = empty(*given, size=size, device=device)
+    elif isinstance(data, Tensor):
+        source = data.to(device=device).view(data.shape)
+    else:
+        source = tensor(() if data is None else data, dtype=defaults.float_dtype, device=device)
+    for name, value in vars(source).items():
+        setattr(self, name, value)
 
 
 @factory

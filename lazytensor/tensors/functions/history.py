@@ -20,14 +20,21 @@ _hook_numbers = itertools.count()
 
 
 class RemovableHandle:
-    """Adds `hook` to `hooks`, and takes it out again on `remove()`."""
+    """Adds `hook` to `hooks`, and takes it out again on `remove()` or on leaving `with`."""
 
     def __init__(self, hooks: dict[int, Any], hook: Callable[..., Any]) -> None:
-        self._hooks, self._number = hooks, next(_hook_numbers)
+        # An unpickled module brings the numbers of another process.
+        self._hooks, self._number = hooks, next(n for n in _hook_numbers if n not in hooks)
         hooks[self._number] = hook
 
     def remove(self) -> None:
         self._hooks.pop(self._number, None)
+
+    def __enter__(self) -> RemovableHandle:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.remove()
 
 
 @public(Form.METHOD)

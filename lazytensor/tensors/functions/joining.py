@@ -16,6 +16,9 @@ from lazytensor.tensors.functions.views import expand, ints, reshape, unsqueeze
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Size, Tensor
 
+# PyTorch documents one name for this parameter, but each of its overloads takes another.
+_CUTS = dict.fromkeys(("indices", "sections", "tensor_indices_or_sections"), "indices_or_sections")
+
 
 def _check_tensors(tensors: Any, if_empty: type[Exception] = RuntimeError) -> None:
     kind = type(tensors).__name__
@@ -32,15 +35,15 @@ def _listed(given: Sequence[Any]) -> Sequence[Tensor]:
 
 
 @public(FUNCTION, aliases=["concat", "concatenate"])
-def cat(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
+def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     _check_tensors(tensors, ValueError)
-    return joining.cat(tensors, dim if axis is None else axis)
+    return joining.cat(tensors, dim)
 
 
 @public(FUNCTION)
-def stack(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
+def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     _check_tensors(tensors)
-    return joining.stack(tensors, dim if axis is None else axis)
+    return joining.stack(tensors, dim)
 
 
 def _at_least_1d(x: Tensor) -> Tensor:
@@ -93,7 +96,7 @@ def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     return joining.cat(_raised(tensors, lambda x: x if x.ndim > 1 else reshape(x, x.numel(), 1)), 1)
 
 
-@public()
+@public(synonyms=_CUTS)
 def tensor_split(input: Tensor, indices_or_sections: Any, dim: int = 0) -> tuple[Tensor, ...]:
     require(input.ndim, "expected at least a 1-d tensor")
     dim, cuts = shapes.wrap_dim(dim, input.ndim), indices_or_sections
@@ -118,18 +121,18 @@ def _split_evenly(x: Tensor, cuts: Any, dim: int) -> tuple[Tensor, ...]:
     return tensor_split(x, cuts, dim)
 
 
-@public()
+@public(synonyms=_CUTS)
 def hsplit(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
     return _split_evenly(input, indices_or_sections, 1 if input.ndim > 1 else 0)
 
 
-@public()
+@public(synonyms=_CUTS)
 def vsplit(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
     require(input.ndim >= 2, f"needs at least 2 dimensions, but the tensor has {input.ndim}")
     return _split_evenly(input, indices_or_sections, 0)
 
 
-@public()
+@public(synonyms=_CUTS)
 def dsplit(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
     return _split_evenly(input, indices_or_sections, 2)
 

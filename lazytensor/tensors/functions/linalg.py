@@ -10,7 +10,7 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ops import basics, least_squares, lu, matrices
-from lazytensor.ops.definition import FUNCTION, PUBLIC
+from lazytensor.ops.definition import FUNCTION
 from lazytensor.ops.joining import cat
 from lazytensor.tensors import publish
 from lazytensor.tensors.functions.factorizations import linalg_svdvals
@@ -68,19 +68,34 @@ def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
     return lu.linalg_lu_solve(LU_data, LU_pivots, input)
 
 
-@public(aliases=["inverse"])
+@public(FUNCTION)
 def linalg_inv(A: Tensor) -> Tensor:
     return lu.linalg_inv_ex(A, check_errors=True).inverse
 
 
-@public(aliases=["det"])
+@public(FUNCTION)
 def linalg_det(A: Tensor) -> Tensor:
     return lu._linalg_det(A)[0]
 
 
-@public(aliases=["slogdet"])
+@public(FUNCTION)
 def linalg_slogdet(A: Tensor) -> SignedLogarithm:
     return SignedLogarithm(*lu._linalg_slogdet(A)[:2])
+
+
+@public()
+def inverse(input: Tensor) -> Tensor:
+    return linalg_inv(input)
+
+
+@public()
+def det(input: Tensor) -> Tensor:
+    return linalg_det(input)
+
+
+@public()
+def slogdet(input: Tensor) -> SignedLogarithm:
+    return linalg_slogdet(input)
 
 
 @public()
@@ -89,7 +104,7 @@ def logdet(input: Tensor) -> Tensor:
     return sign.log() + size if input.is_complex() else size.masked_fill(sign == -1, math.nan)
 
 
-@public(PUBLIC, aliases=["matrix_power"])
+@public(aliases=["matrix_power"])
 def linalg_matrix_power(input: Tensor, n: int) -> Tensor:
     matrices.check_square(input)
     require(isinstance(n, int), f"n must be an int, not {n!r}", TypeError)
@@ -158,8 +173,8 @@ def linalg_cond(input: Tensor, p: float | str | None = None) -> Tensor:
             return values.sum(-1) * values.reciprocal().sum(-1)
         largest, smallest = values[..., 0], values[..., -1]
         return smallest / largest if p == -2 else largest / smallest
-    inverse, info = lu.linalg_inv_ex(input)
-    product = linalg_matrix_norm(input, p) * linalg_matrix_norm(inverse, p)
+    inverted, info = lu.linalg_inv_ex(input)
+    product = linalg_matrix_norm(input, p) * linalg_matrix_norm(inverted, p)
     return product.masked_fill((info > 0) | product.isnan(), math.inf)
 
 

@@ -35,9 +35,9 @@ def set_default_dtype(d: DType) -> None:
 
 
 @public(FUNCTION)
-def result_type(tensor1: Tensor | complex, tensor2: Tensor | complex) -> DType:
-    tensors = [x for x in (tensor1, tensor2) if isinstance(x, Tensor)]
-    numbers = [number(x) for x in (tensor1, tensor2) if not isinstance(x, Tensor)]
+def result_type(tensor: Tensor | complex, other: Tensor | complex) -> DType:
+    tensors = [x for x in (tensor, other) if isinstance(x, Tensor)]
+    numbers = [number(x) for x in (tensor, other) if not isinstance(x, Tensor)]
     return dtypes.result_type(
         [x.dtype for x in tensors if x.ndim],
         [x.dtype for x in tensors if not x.ndim],

@@ -40,11 +40,8 @@ def _float_format(values: np.ndarray) -> Callable[[float], str]:
     whole = bool(np.all(finite == np.round(finite)))
     spread = sizes.size and (sizes.max() > min(1e8, 1e3 * float(sizes.min())) or sizes.min() < 1e-4)
     spec = ".4e" if spread else "#.0f" if whole else ".4f"
-    width = (
-        max((len(format(x, spec)) for x in (finite.min(), finite.max())), default=0)
-        if finite.size
-        else 0
-    )
+    extremes = (finite.min(), finite.max()) if finite.size else ()
+    width = max((len(format(x, spec)) for x in extremes), default=0)
     return lambda value: format(value, spec).rjust(width)
 
 

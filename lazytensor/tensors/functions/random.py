@@ -76,20 +76,20 @@ def normal(
     return ops.normal(mean, std, generator)
 
 
-def overwrite(self: Tensor, op: Definition, *parameters: Any, generator: Any) -> Tensor:
+def _overwrite(self: Tensor, op: Definition, *parameters: Any, generator: Any) -> Tensor:
     layout, device = self._layout, self._storage.device
     drawn = op(layout.shape, layout.dtype, *parameters, generator, device=device)
     return aliasing.assign(self, drawn)
 
 
-@public(Form.METHOD)
-def uniform_(self: Tensor, a: float = 0.0, b: float = 1.0, *, generator: Any = None) -> Tensor:
-    return overwrite(self, ops.uniform, a, b, generator=generator)
+@public(Form.METHOD, synonyms={"from": "from_"})
+def uniform_(self: Tensor, from_: float = 0.0, to: float = 1.0, *, generator: Any = None) -> Tensor:
+    return _overwrite(self, ops.uniform, from_, to, generator=generator)
 
 
 @public(Form.METHOD)
 def normal_(self: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Any = None) -> Tensor:
-    return overwrite(self, ops.normal_of_size, mean, std, generator=generator)
+    return _overwrite(self, ops.normal_of_size, mean, std, generator=generator)
 
 
 @public(Form.METHOD)
@@ -98,13 +98,13 @@ def random_(self: Tensor, *bounds: Any, generator: Any = None, **named: Any) -> 
     bounds += tuple(named.pop(name) for name in ("from", "to") if name in named)
     require(len(bounds) <= 2 and not named, "expected at most `from` and `to`", TypeError)
     low, high = (0, *bounds)[-2:] if bounds else (0, None)
-    return overwrite(self, ops.random, low, high, generator=generator)
+    return _overwrite(self, ops.random, low, high, generator=generator)
 
 
 @public(Form.METHOD)
 def bernoulli_(self: Tensor, p: Tensor | float = 0.5, *, generator: Any = None) -> Tensor:
     op = ops.bernoulli_like if isinstance(p, Tensor) else ops.bernoulli_of_size
-    return overwrite(self, op, p, generator=generator)
+    return _overwrite(self, op, p, generator=generator)
 
 
 @public()
@@ -116,23 +116,23 @@ def bernoulli(input: Tensor, p: float | None = None, *, generator: Any = None) -
 
 @public(Form.METHOD)
 def exponential_(self: Tensor, lambd: float = 1.0, *, generator: Any = None) -> Tensor:
-    return overwrite(self, ops.exponential, lambd, generator=generator)
+    return _overwrite(self, ops.exponential, lambd, generator=generator)
 
 
 @public(Form.METHOD)
 def cauchy_(
     self: Tensor, median: float = 0.0, sigma: float = 1.0, *, generator: Any = None
 ) -> Tensor:
-    return overwrite(self, distributions.cauchy, median, sigma, generator=generator)
+    return _overwrite(self, distributions.cauchy, median, sigma, generator=generator)
 
 
 @public(Form.METHOD)
 def log_normal_(
     self: Tensor, mean: float = 1.0, std: float = 2.0, *, generator: Any = None
 ) -> Tensor:
-    return overwrite(self, distributions.log_normal, mean, std, generator=generator)
+    return _overwrite(self, distributions.log_normal, mean, std, generator=generator)
 
 
 @public(Form.METHOD)
 def geometric_(self: Tensor, p: float, *, generator: Any = None) -> Tensor:
-    return overwrite(self, distributions.geometric, p, generator=generator)
+    return _overwrite(self, distributions.geometric, p, generator=generator)

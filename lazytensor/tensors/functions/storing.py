@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
-from lazytensor.errors import refuse, require
+from lazytensor.errors import require
 from lazytensor.ir.shapes import check_sizes
 from lazytensor.ops import basics
 from lazytensor.ops.definition import Form
@@ -14,7 +15,6 @@ from lazytensor.runtime import devices, host
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.functions.views import ints
 from lazytensor.tensors.publish import public
-from lazytensor.tensors.tape import Step
 from lazytensor.tensors.tensor import Tensor, wrap
 from lazytensor.views import layout
 
@@ -31,6 +31,25 @@ def contiguous(self: Tensor) -> Tensor:
     return aliasing.copy_of(self, layout.contiguous(self._node_type()))
 
 
+def parse_targets(
+    targets: Sequence[Any], dtype: DType | None, device: Any
+) -> tuple[DType | None, Any, list[bool]]:
+    """The dtype and the device that the arguments of `to` name, and the flags that follow them."""
+    flags = []
+    for target in targets:
+        if isinstance(target, Tensor):
+            dtype, device = target.dtype, target._storage.device
+        elif isinstance(target, DType):
+            dtype = target
+        elif isinstance(target, str | devices.Device):
+            device = target
+        elif isinstance(target, bool):
+            flags.append(target)
+        elif target is not None:
+            raise TypeError(f"to: expected a dtype, a device or a tensor, not {target!r}")
+    return dtype, device, flags
+
+
 @public(Form.METHOD)
 def to(
     self: Tensor,
@@ -40,16 +59,9 @@ def to(
     non_blocking: bool = False,
     copy: bool = False,
 ) -> Tensor:
-    """Takes a dtype, a device, both, or a tensor to match."""
-    for target in targets:
-        if isinstance(target, Tensor):
-            dtype, device = target.dtype, target._storage.device
-        elif isinstance(target, DType):
-            dtype = target
-        elif isinstance(target, str | devices.Device):
-            device = target
-        elif target is not None:
-            refuse(f"expected a dtype, a device or a tensor, not {target!r}", TypeError)
+    """Takes a dtype, a device, both, or a tensor to match; then `non_blocking` and `copy`."""
+    dtype, device, flags = parse_targets(targets, dtype, device)
+    copy = flags[1] if len(flags) > 1 else copy
     result = self
     if dtype is not None and dtype is not self.dtype:
         result = basics.convert(self if dtype.is_inexact else self.detach(), dtype)
@@ -83,7 +95,11 @@ for _name, _dtype in {
 }.items():
     _publish_conversion(_name, dtype=_dtype)
 _publish_conversion("cpu", device="cpu")
-_publish_conversion("cuda", device="gpu")
+
+
+@public(Form.METHOD)
+def cuda(self: Tensor, device: Any = None, non_blocking: bool = False) -> Tensor:
+    return to(self, f"gpu:{device}" if isinstance(device, int) else device or "gpu")
 
 
 @public(Form.METHOD)
@@ -91,7 +107,7 @@ def type_as(self: Tensor, other: Tensor) -> Tensor:
     return to(self, other)
 
 
-@public(Form.METHOD)
+@public(Form.METHOD, synonyms={"other": "src"})
 def copy_(self: Tensor, src: Tensor | complex, non_blocking: bool = False) -> Tensor:
     if not isinstance(src, Tensor):
         return fill_(self, src)
@@ -117,32 +133,9 @@ def zero_(self: Tensor) -> Tensor:
 
 
 @public(Form.METHOD)
-def resize_(self: Tensor, *sizes: Any) -> Tensor:
+def resize_(self: Tensor, *sizes: Any, size: Sequence[int] | None = None) -> Tensor:
     require(not self.requires_grad, "cannot resize variables that require grad")
-    shape = check_sizes(ints(sizes))
+    shape = check_sizes(ints(sizes if size is None else size))
     if shape != self.shape:
         aliasing.resize(self, layout.dense(shape, self.dtype, range(len(shape))))
     return self
-
-
-def _publish_in_place_view(name: str) -> None:
-    def change(self: Tensor, *arguments: Any, **keywords: Any) -> Tensor:
-        if aliasing.tracked_edge(self):
-            aliasing.check_writable(self)
-            aliasing.check_followable(self)
-        changed = getattr(self, name)(*arguments, **keywords)
-        if changed._grad_fn is not None:
-            changed._grad_fn.adopt(self)
-        elif self._grad_fn is not None:
-            # In no_grad mode. Its history still expects a gradient of the old shape.
-            edge = self._grad_fn, self._output_index, self._layout
-            Step(name, (edge,), lambda grad: (grad,)).adopt(self)
-        self._layout = changed._layout
-        self._storage.version += 1
-        return self
-
-    public(Form.METHOD, name=f"{name}_")(change)
-
-
-for _name in ("squeeze", "unsqueeze", "transpose", "t"):
-    _publish_in_place_view(_name)

@@ -1,4 +1,4 @@
-"""The functions that return views."""
+"""The functions that return views, and their in-place forms."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from lazytensor.ops import basics
 from lazytensor.ops.definition import Form, table
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.publish import attribute, public
+from lazytensor.tensors.tape import Step
 from lazytensor.tensors.tensor import Tensor, alias
 from lazytensor.views import transforms
 from lazytensor.views.layout import Layout, contiguous, strided
@@ -36,13 +37,16 @@ def _reshaped(name: str, x: Tensor, layout: Layout) -> Tensor:
 
 
 @public(Form.METHOD)
-def view(self: Tensor, *shape: Any, dtype: DType | None = None) -> Tensor:
-    if dtype or (len(shape) == 1 and isinstance(shape[0], DType)):
-        return alias(self._storage, transforms.reinterpreted(self._layout, dtype or shape[0]))
-    layout = transforms.reshaped(self._layout, ints(shape))
+def view(
+    self: Tensor, *sizes: Any, size: Sequence[int] | None = None, dtype: DType | None = None
+) -> Tensor:
+    if dtype or (len(sizes) == 1 and isinstance(sizes[0], DType)):
+        return alias(self._storage, transforms.reinterpreted(self._layout, dtype or sizes[0]))
+    wanted = ints(sizes if size is None else size)
+    layout = transforms.reshaped(self._layout, wanted)
     if layout is None:
         refuse(
-            f"view size {list(ints(shape))} is not compatible with the tensor's size "
+            f"view size {list(wanted)} is not compatible with the tensor's size "
             f"{list(self.shape)} and strides {list(self.stride())}. Use .reshape(...) instead"
         )
     return _reshaped("view", self, layout)
@@ -80,8 +84,8 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 
 
 @public()
-def squeeze(input: Tensor, dim: int | Sequence[int] | None = None) -> Tensor:
-    dims = tuple(range(input.ndim)) if dim is None else ints((dim,))
+def squeeze(input: Tensor, *listed: Any, dim: int | Sequence[int] | None = None) -> Tensor:
+    dims = ints((listed or range(input.ndim)) if dim is None else [dim])
     return _reshaped("squeeze", input, transforms.squeezed(input._layout, dims))
 
 
@@ -101,13 +105,18 @@ def permute(input: Tensor, *order: Any, dims: Sequence[int] | None = None) -> Te
     return aliasing.view("permute", input, layout, undo)
 
 
-@public(aliases=["swapaxes", "swapdims"])
+@public(aliases=["swapdims"])
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     order = list(range(input.ndim))
     first, second = wrap_dim(dim0, len(order)), wrap_dim(dim1, len(order))
     if order:
         order[first], order[second] = second, first
     return permute(input, order)
+
+
+@public()
+def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
+    return transpose(input, axis0, axis1)
 
 
 @public()
@@ -212,21 +221,29 @@ def as_strided(
     return aliasing.strided_view(input, layout)
 
 
-@public(aliases=["split_with_sizes"])
-def split(tensor: Tensor, split_size: int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+@public(synonyms={"split_size": "split_size_or_sections"})
+def split(
+    tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int = 0
+) -> tuple[Tensor, ...]:
     require(tensor.ndim, "expects at least a 1-d tensor")
     dim = wrap_dim(dim, tensor.ndim)
     total = tensor._layout.shape[dim]
-    if isinstance(split_size, Sequence):
-        sizes = ints(split_size)
+    if isinstance(split_size_or_sections, Sequence):
+        sizes = ints(split_size_or_sections)
         fits = sum(sizes) == total and min(sizes, default=0) >= 0
         require(fits, f"the sizes {list(sizes)} must be non-negative and sum to {total}")
     else:
-        require(split_size > 0 or split_size == total == 0, f"invalid split_size {split_size}")
-        sizes = tuple(min(split_size, total - at) for at in range(0, total or 1, split_size or 1))
+        step = operator.index(split_size_or_sections)
+        require(step > 0 or step == total == 0, f"invalid split_size {step}")
+        sizes = tuple(min(step, total - at) for at in range(0, total or 1, step or 1))
     pieces = zip(accumulate(sizes, initial=0), sizes)
     layouts = [transforms.sliced(tensor._layout, dim, start, size) for start, size in pieces]
     return aliasing.sibling_views("split", tensor, layouts, lambda grads: table["cat"](grads, dim))
+
+
+@public()
+def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+    return split(input, ints([split_sizes]), dim)
 
 
 @public()
@@ -245,3 +262,26 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     return aliasing.sibling_views(
         "unbind", input, layouts, lambda grads: table["stack"](grads, dim)
     )
+
+
+def _publish_in_place_view(name: str) -> None:
+    def change(self: Tensor, *arguments: Any, **keywords: Any) -> Tensor:
+        if aliasing.tracked_edge(self):
+            aliasing.check_writable(self)
+            aliasing.check_followable(self)
+        changed = getattr(self, name)(*arguments, **keywords)
+        if changed._grad_fn is not None:
+            changed._grad_fn.adopt(self)
+        elif self._grad_fn is not None:
+            # In no_grad mode. Its history still expects a gradient of the old shape.
+            edge = self._grad_fn, self._output_index, self._layout
+            Step(name, (edge,), lambda grad: (grad,)).adopt(self)
+        self._layout = changed._layout
+        self._storage.version += 1
+        return self
+
+    public(Form.METHOD, name=f"{name}_")(change)
+
+
+for _name in ("squeeze", "unsqueeze", "transpose", "t"):
+    _publish_in_place_view(_name)
