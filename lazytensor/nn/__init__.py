@@ -2,12 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from lazytensor.nn import functional, init, utils
-from lazytensor.nn._exports import gather
+from lazytensor.nn import _exports, functional, init, utils
 from lazytensor.nn.module import Module
 from lazytensor.nn.parameter import Parameter
 
-_layers = gather(f"{__name__}.modules")
+_layers = _exports.gather(f"{__name__}.modules")
 globals().update(_layers)
 __all__ = ["Module", "Parameter", "functional", "init", "utils"]
 __all__ += sorted(_layers)

@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from lazytensor import dtypes
+from lazytensor.ops.definition import table
+from lazytensor.tensors.functions.numerics import finfo
 from lazytensor.tensors.tape import no_grad
 from lazytensor.tensors.tensor import Tensor
 
@@ -22,14 +25,14 @@ __all__ = [
     "zeros_",
 ]
 
-_GAINS = {"sigmoid": 1.0, "tanh": 5 / 3, "relu": math.sqrt(2), "selu": 0.75}
+_CONVOLUTIONS = [f"{kind}{rank}d" for kind in ("conv", "conv_transpose") for rank in (1, 2, 3)]
+_GAINS = dict.fromkeys(["linear", "sigmoid", *_CONVOLUTIONS], 1.0)
+_GAINS |= {"tanh": 5 / 3, "relu": math.sqrt(2), "selu": 0.75}
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     if nonlinearity == "leaky_relu":
         return math.sqrt(2 / (1 + (0.01 if param is None else param) ** 2))
-    if nonlinearity.startswith(("linear", "conv")):
-        return 1.0
     if nonlinearity not in _GAINS:
         raise ValueError(f"unsupported nonlinearity {nonlinearity!r}")
     return _GAINS[nonlinearity]
@@ -67,10 +70,16 @@ def trunc_normal_(
     generator: Any = None,
 ) -> Tensor:
     """A normal distribution cut to [a, b], drawn through its inverse CDF."""
-    scale = std * math.sqrt(2)
-    uniform_(tensor, math.erf((a - mean) / scale), math.erf((b - mean) / scale), generator)
+    # Floats resolve the CDF near 0 and not near 1, so an upper tail is drawn as its mirror image.
+    scale = -std if a + b > 2 * mean else std
+    low, high = sorted(math.erfc((mean - end) / (scale * math.sqrt(2))) / 2 for end in (a, b))
+    dtype = dtypes.widened(tensor.dtype)
+    limits = finfo(dtype)
+    drawn = tensor.new_empty(tensor.shape, dtype=dtype).uniform_(generator=generator)
+    # A level of 0 or 1 would give an infinity, and so an outlier at a bound, however far that is.
+    levels = (low + (high - low) * drawn.clamp(limits.eps, 1 - limits.eps)).clamp_min(limits.tiny)
     with no_grad():
-        return tensor.copy_((tensor.erfinv() * scale + mean).clamp(a, b))
+        return tensor.copy_((table["special_ndtri"](levels) * scale + mean).clamp(a, b))
 
 
 def xavier_uniform_(tensor: Tensor, gain: float = 1.0, generator: Any = None) -> Tensor:
@@ -117,7 +126,7 @@ def _xavier_std(tensor: Tensor, gain: float) -> float:
 
 
 def _kaiming_std(tensor: Tensor, slope: float, mode: str, nonlinearity: str) -> float:
-    fans = _fans(tensor)
+    fans, mode = _fans(tensor), mode.lower()
     if mode not in fans:
         raise ValueError(f"mode {mode!r} is not supported; use 'fan_in' or 'fan_out'")
     return calculate_gain(nonlinearity, slope) / math.sqrt(max(fans[mode], 1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 from lazytensor import dtypes
@@ -11,8 +12,11 @@ from lazytensor.nn.parameter import Parameter
 from lazytensor.runtime.state import local
 from lazytensor.tensors.engine import clear_gradients
 from lazytensor.tensors.functions.history import RemovableHandle
+from lazytensor.tensors.functions.storing import parse_targets
 from lazytensor.tensors.tape import no_grad
 from lazytensor.tensors.tensor import Tensor
+
+_BUFFERS = ("buffer", "transient buffer")
 
 
 class IncompatibleKeys(NamedTuple):
@@ -23,19 +27,20 @@ class IncompatibleKeys(NamedTuple):
 class Module:
     """Parameters, buffers and submodules are plain attributes, so reading them costs nothing.
 
-    `_members` remembers their order and which of the three each is.
+    `_member_kinds` remembers their order and which of the three each is. The private names are
+    long because a subclass's own attributes share their namespace.
     """
 
     training: bool
-    _members: dict[str, str]
+    _member_kinds: dict[str, str]
     _forward_pre_hooks: dict[int, Callable[..., Any]]
     _forward_hooks: dict[int, Callable[..., Any]]
     _buffer_names: tuple[str, ...] = ()
     # The name under which a parent holds it; graphs show the path of these.
-    _label: str | None = None
+    _scope_label: str | None = None
 
     def __init__(self) -> None:
-        vars(self).update(training=True, _members={}, _forward_pre_hooks={}, _forward_hooks={})
+        vars(self).update(training=True, _member_kinds={}, _forward_pre_hooks={}, _forward_hooks={})
 
     def forward(self, *arguments: Any, **keywords: Any) -> Any:
         raise NotImplementedError(f"the module {type(self).__name__} has no forward method")
@@ -44,7 +49,7 @@ class Module:
         state = local.state
         outer = state.scope
         state.scope = (
-            f"{outer}.{self._label or type(self).__name__}" if outer else type(self).__name__
+            f"{outer}.{self._scope_label or type(self).__name__}" if outer else type(self).__name__
         )
         try:
             for name in self._buffer_names:
@@ -73,21 +78,23 @@ class Module:
         return RemovableHandle(self._forward_hooks, hook)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        kind = vars(self).get("_members", {}).get(name)
-        if isinstance(value, Parameter | Module):
-            kind = "parameter" if isinstance(value, Parameter) else "module"
+        kind = vars(self).get("_member_kinds", {}).get(name)
+        if isinstance(value, Parameter):
+            kind = "parameter"
+        elif isinstance(value, Module) and kind != "parameter":
+            kind = "module"
         if kind:
             self._set_member(name, value, kind)
         else:
             object.__setattr__(self, name, value)
 
     def __getattr__(self, name: str) -> Any:
-        hint = "" if "_members" in vars(self) else "; call super().__init__() first"
+        hint = "" if "_member_kinds" in vars(self) else "; call super().__init__() first"
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}{hint}")
 
     def __delattr__(self, name: str) -> None:
         object.__delattr__(self, name)
-        self._members.pop(name, None)
+        self._member_kinds.pop(name, None)
 
     def _set_member(self, name: str, value: Any, kind: str) -> None:
         expected = {"parameter": Parameter, "module": Module}.get(kind, Tensor)
@@ -98,58 +105,68 @@ class Module:
             )
         if not name or "." in name:
             raise KeyError(f"a {kind}'s name cannot be empty or contain '.', but got {name!r}")
-        self._members[name] = kind
+        self._member_kinds[name] = kind
         vars(self)[name] = value
-        if kind.endswith("buffer") and name not in self._buffer_names:
+        if kind in _BUFFERS and name not in self._buffer_names:
             vars(self)["_buffer_names"] = (*self._buffer_names, name)
         if isinstance(value, Module):
             self._label_child(name, value)
 
     def _label_child(self, name: str, child: Module) -> None:
         # A module that is never called, such as a list, puts its own name before its children's.
-        holder = type(self).forward is Module.forward and self._label
-        vars(child)["_label"] = f"{holder}.{name}" if holder else name
+        holder = type(self).forward is Module.forward and self._scope_label
+        vars(child)["_scope_label"] = f"{holder}.{name}" if holder else name
         if type(child).forward is Module.forward:
-            for inner in child._own("module"):
+            for inner in child._members_of_kind("module"):
                 child._label_child(*inner)
 
-    def _register(self, name: str, value: Any, kind: str) -> None:
-        if hasattr(self, name) and name not in self._members:
+    def _register_member(self, name: str, value: Any, kind: str) -> None:
+        held = self._member_kinds.get(name, "")
+        if hasattr(self, name) and held != kind and not (held in _BUFFERS and kind in _BUFFERS):
             raise KeyError(f"attribute {name!r} already exists")
         self._set_member(name, value, kind)
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
-        self._register(name, param, "parameter")
+        self._register_member(name, param, "parameter")
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
-        self._register(name, tensor, "buffer" if persistent else "transient buffer")
+        self._register_member(name, tensor, "buffer" if persistent else "transient buffer")
 
     def add_module(self, name: str, module: Module | None) -> None:
-        self._register(name, module, "module")
+        self._register_member(name, module, "module")
 
-    def _own(self, *kinds: str) -> list[tuple[str, Any]]:
+    def _members_of_kind(self, *kinds: str) -> list[tuple[str, Any]]:
         values = vars(self)
-        names = [name for kind in kinds for name, found in self._members.items() if found == kind]
+        names = [name for name, kind in self._member_kinds.items() if kind in kinds]
         return [(name, values[name]) for name in names if values[name] is not None]
 
+    @property
+    def _modules(self) -> Mapping[str, Any]:
+        """The submodules by name, as in PyTorch with any that are None, but read-only."""
+        values, kinds = vars(self), self._member_kinds.items()
+        return MappingProxyType({name: values[name] for name, kind in kinds if kind == "module"})
+
     def named_modules(
-        self, prefix: str = "", remove_duplicate: bool = True
+        self, memo: set[Module] | None = None, prefix: str = "", remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Module]]:
-        seen, stack = set(), [(prefix, self)]
-        while stack:
-            path, module = stack.pop()
-            if not (remove_duplicate and id(module) in seen):
-                seen.add(id(module))
-                yield path, module
-                stack += [(_join(path, name), x) for name, x in reversed(module._own("module"))]
+        memo = set() if memo is None else memo
+        if self in memo:
+            return
+        if remove_duplicate:
+            memo.add(self)
+        yield prefix, self
+        for name, child in self._members_of_kind("module"):
+            yield from child.named_modules(memo, _join(prefix, name), remove_duplicate)
 
     def _named_tensors(
         self, kinds: tuple[str, ...], prefix: str, recurse: bool, remove_duplicate: bool
     ) -> Iterator[tuple[str, Any]]:
         seen = set()
-        modules = self.named_modules(prefix, remove_duplicate) if recurse else [(prefix, self)]
+        modules = (
+            self.named_modules(None, prefix, remove_duplicate) if recurse else [(prefix, self)]
+        )
         for path, module in modules:
-            for name, tensor in module._own(*kinds):
+            for name, tensor in module._members_of_kind(*kinds):
                 if not (remove_duplicate and id(tensor) in seen):
                     seen.add(id(tensor))
                     yield _join(path, name), tensor
@@ -162,12 +179,10 @@ class Module:
     def named_buffers(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Tensor]]:
-        return self._named_tensors(
-            ("buffer", "transient buffer"), prefix, recurse, remove_duplicate
-        )
+        return self._named_tensors(_BUFFERS, prefix, recurse, remove_duplicate)
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
-        children = self._own("module")
+        children = self._members_of_kind("module")
         first_names = {id(child): name for name, child in reversed(children)}
         return ((name, child) for name, child in children if first_names[id(child)] == name)
 
@@ -177,8 +192,8 @@ class Module:
     def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
         return (buffer for _, buffer in self.named_buffers(recurse=recurse))
 
-    def modules(self) -> Iterator[Module]:
-        return (module for _, module in self.named_modules())
+    def modules(self, remove_duplicate: bool = True) -> Iterator[Module]:
+        return (module for _, module in self.named_modules(remove_duplicate=remove_duplicate))
 
     def children(self) -> Iterator[Module]:
         return (child for _, child in self.named_children())
@@ -189,10 +204,23 @@ class Module:
             raise AttributeError(f"{type(self).__name__} has no submodule {target!r}")
         return found
 
-    def state_dict(self, *, prefix: str = "", keep_vars: bool = False) -> dict[str, Tensor]:
+    def _saved_tensors(self) -> list[tuple[str, Tensor]]:
+        return self._members_of_kind("parameter") + self._members_of_kind("buffer")
+
+    def state_dict(
+        self,
+        *,
+        destination: dict[str, Any] | None = None,
+        prefix: str = "",
+        keep_vars: bool = False,
+    ) -> dict[str, Tensor]:
         """The tensors share their storage with the module's, as in PyTorch."""
-        named = self._named_tensors(("parameter", "buffer"), "", True, False)
-        return OrderedDict((prefix + key, x if keep_vars else x.detach()) for key, x in named)
+        state = OrderedDict() if destination is None else destination
+        for name, tensor in self._saved_tensors():
+            state[prefix + name] = tensor if keep_vars else tensor.detach()
+        for name, child in self._members_of_kind("module"):
+            child.state_dict(destination=state, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
+        return state
 
     def load_state_dict(
         self, state_dict: Mapping[str, Any], strict: bool = True
@@ -200,7 +228,12 @@ class Module:
         """Copy the values in. If anything does not fit, nothing is changed."""
         if not isinstance(state_dict, Mapping):
             raise TypeError(f"expected a dict-like state_dict, got {type(state_dict).__name__}")
-        own = self.state_dict(keep_vars=True)
+        # Not from `state_dict`, which a subclass may override to save only a part.
+        own = {
+            _join(path, name): tensor
+            for path, module in self.named_modules(remove_duplicate=False)
+            for name, tensor in module._saved_tensors()
+        }
         keys = IncompatibleKeys(
             [key for key in own if key not in state_dict],
             [key for key in state_dict if key not in own],
@@ -252,15 +285,15 @@ class Module:
     def zero_grad(self, set_to_none: bool = True) -> None:
         clear_gradients(self.parameters(), set_to_none)
 
-    def to(self, *targets: Any, dtype: dtypes.DType | None = None, device: Any = None) -> Self:
+    def to(
+        self,
+        *targets: Any,
+        dtype: dtypes.DType | None = None,
+        device: Any = None,
+        non_blocking: bool = False,
+    ) -> Self:
         """Move everything, and cast what is floating or complex. Ties and optimizers stay valid."""
-        for target in targets:
-            if isinstance(target, dtypes.DType):
-                dtype = target
-            elif isinstance(target, Tensor):
-                dtype, device = target.dtype, target.device
-            else:
-                device = target
+        dtype, device, _ = parse_targets(targets, dtype, device)
         if dtype is not None and not dtype.is_inexact:
             raise TypeError(f"Module.to only accepts floating or complex dtypes, not {dtype}")
         tensors: list[Tensor] = [*self.parameters(), *self.buffers()]
@@ -276,7 +309,7 @@ class Module:
         return ""
 
     def __repr__(self) -> str:
-        lines = [f"({name}): {child!r}" for name, child in self._own("module")]
+        lines = [f"({name}): {child!r}" for name, child in self._modules.items()]
         if not lines:
             return f"{type(self).__name__}({self.extra_repr()})"
         body = "\n".join(filter(None, [self.extra_repr(), *lines])).replace("\n", "\n  ")

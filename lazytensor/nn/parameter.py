@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from lazytensor.tensors.tensor import Tensor
 
 
@@ -12,6 +14,12 @@ class Parameter(Tensor):
             raise TypeError(f"Parameter takes a tensor, not {type(data).__name__}")
         self._storage, self._layout = data._storage, data._layout
         self.requires_grad_(requires_grad)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
+        """As in PyTorch, the copy of a parameter has no gradient; that of a tensor has."""
+        result: Parameter = super().__deepcopy__(memo)  # type: ignore[misc]
+        result._grad = None
+        return result
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"

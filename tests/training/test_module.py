@@ -94,3 +94,104 @@ def test_initialisers_have_pytorchs_spread(name, options):
     torch.manual_seed(0)
     ours, theirs = (getattr(T.nn.init, name)(T.empty(40, 90, 3), **options) for T in (lt, torch))
     assert ours.std().item() == pytest.approx(theirs.std().item(), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options"),
+    [
+        ("bfloat16", {"std": 0.02}),
+        ("float32", {"mean": 1, "a": 0.5, "b": 4}),
+        ("float32", {"a": 6, "b": 7}),
+        ("float32", {"a": -7, "b": -6}),
+    ],
+)
+def test_a_truncated_normal_has_no_outliers_and_reaches_the_tails(dtype, options):
+    def moments(T):
+        T.manual_seed(0)
+        drawn = T.nn.init.trunc_normal_(T.empty(20000, dtype=getattr(T, dtype)), **options).float()
+        return drawn.mean().item(), drawn.std().item()
+
+    expected = moments(torch)
+    assert moments(lt) == pytest.approx(expected, abs=0.05 * expected[1])
+
+
+def buffers_keep_their_order(T):
+    module = T.nn.Module()
+    module.register_buffer("scratch", T.zeros(1), persistent=False)
+    module.register_buffer("kept", T.zeros(1))
+    return list(dict(module.named_buffers()))
+
+
+def containers_count_empty_places(T):
+    layers = T.nn.ModuleList([T.nn.ReLU(), None, T.nn.Tanh()])
+    layers[0] = None
+    named = T.nn.ModuleDict({"absent": None})
+    return len(layers), repr(layers.append(T.nn.SiLU())[2]), list(named.items())
+
+
+def a_child_may_override_its_state_dict(T):
+    class BiasOnly(T.nn.Linear):
+        def state_dict(self, **options):
+            state = super().state_dict(**options)
+            del state[options.get("prefix", "") + "weight"]
+            return state
+
+    model = T.nn.Sequential(BiasOnly(1, 1))
+    model[0].load_state_dict({"weight": T.ones(1, 1)}, strict=False)
+    return list(model.state_dict()), model[0].weight.item()
+
+
+def a_subclass_keeps_its_private_attributes(T):
+    layer = T.nn.Linear(1, 1)
+    layer._label, layer._members = "mine", 3
+    return T.nn.Sequential(layer)[0]._label, list(layer.state_dict())
+
+
+def listings_take_a_memo_and_a_prefix(T):
+    shared, skipped = T.nn.ReLU(), T.nn.Tanh()
+    model = T.nn.Sequential(shared, skipped, shared)
+    names = list(dict(model.named_modules({skipped}, "net")))
+    return names, len(list(model.modules(remove_duplicate=False)))
+
+
+def a_copy_has_no_gradients(T):
+    layer = T.nn.Linear(1, 1)
+    layer(T.ones(1)).backward()
+    return copy.deepcopy(layer).weight.grad, layer.weight.grad.item()
+
+
+def moving_takes_non_blocking(T):
+    layer = T.nn.Linear(1, 1).to("cpu", non_blocking=True).to(T.float64, True)
+    return layer.weight.dtype is T.float64
+
+
+def rms_norm_has_no_bias(T):
+    layer = T.nn.RMSNorm(2)
+    layer.reset_parameters()
+    return hasattr(layer, "bias"), layer.weight.tolist()
+
+
+@pytest.mark.parametrize(
+    "observe",
+    [
+        buffers_keep_their_order,
+        containers_count_empty_places,
+        a_child_may_override_its_state_dict,
+        a_subclass_keeps_its_private_attributes,
+        listings_take_a_memo_and_a_prefix,
+        a_copy_has_no_gradients,
+        moving_takes_non_blocking,
+        rms_norm_has_no_bias,
+    ],
+)
+def test_bookkeeping_is_pytorchs(observe):
+    assert observe(lt) == observe(torch)
+
+
+@pytest.mark.parametrize("T", [lt, torch])
+def test_a_parameter_is_not_replaced_by_another_kind_of_member(T):
+    layer = T.nn.Linear(1, 1)
+    with pytest.raises(TypeError, match="parameter 'bias'"):
+        layer.bias = T.nn.ReLU()
+    with pytest.raises(KeyError, match="already exists"):
+        layer.register_buffer("bias", T.zeros(1))

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from lazytensor.nn._exports import gather
+from lazytensor.nn import _exports
 
-_exported = gather(__name__)
+_exported = _exports.gather(__name__)
 globals().update(_exported)
 __all__ = sorted(_exported)
 

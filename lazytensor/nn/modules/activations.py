@@ -11,8 +11,7 @@ from lazytensor.nn.functional import activations
 from lazytensor.nn.init import constant_
 from lazytensor.nn.module import Module
 from lazytensor.nn.parameter import Parameter
-from lazytensor.ops import basics
-from lazytensor.tensors.apply import defaults
+from lazytensor.tensors.functions.factories import full
 from lazytensor.tensors.tensor import Tensor
 
 __all__ = [
@@ -144,8 +143,7 @@ class PReLU(Module):
     ) -> None:
         super().__init__()
         self.num_parameters, self.init = num_parameters, init
-        dtype = dtype or defaults.float_dtype
-        self.weight = Parameter(basics.full((num_parameters,), init, dtype, device=device))
+        self.weight = Parameter(full((num_parameters,), float(init), dtype=dtype, device=device))
 
     def reset_parameters(self) -> None:
         constant_(self.weight, self.init)

@@ -1,30 +1,29 @@
-"""Modules that only hold or reshape."""
+"""Modules that hold other modules."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
 from lazytensor.nn.module import Module
-from lazytensor.tensors.tensor import Tensor
 
-__all__ = ["Flatten", "Identity", "ModuleDict", "ModuleList", "Sequential", "Unflatten"]
+__all__ = ["ModuleDict", "ModuleList", "Sequential"]
 
 
 class _Container(Module):
-    def _layers(self) -> list[Any]:
-        return [layer for _, layer in self._own("module")]
+    def _held_modules(self) -> list[Any]:
+        return list(self._modules.values())
 
     def __len__(self) -> int:
-        return len(self._layers())
+        return len(self._modules)
 
 
 class _Ordered(_Container):
     def __iter__(self) -> Iterator[Module]:
-        return iter(self._layers())
+        return iter(self._held_modules())
 
     def __setitem__(self, index: int, module: Module) -> None:
-        self.add_module(self._own("module")[index][0], module)
+        self.add_module(list(self._modules)[index], module)
 
     def append(self, module: Module) -> Self:
         self.add_module(str(len(self)), module)
@@ -36,7 +35,7 @@ class _Ordered(_Container):
         return self
 
     def insert(self, index: int, module: Module) -> Self:
-        layers = self._layers()
+        layers = self._held_modules()
         layers.insert(index, module)
         self.append(module)
         for position, layer in enumerate(layers):
@@ -55,11 +54,11 @@ class Sequential(_Ordered):
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return Sequential(dict(self._own("module")[index]))
-        return self._layers()[index]
+            return Sequential(dict(list(self._modules.items())[index]))
+        return self._held_modules()[index]
 
     def forward(self, input: Any) -> Any:
-        for layer in self._layers():
+        for layer in self._held_modules():
             input = layer(input)
         return input
 
@@ -70,7 +69,7 @@ class ModuleList(_Ordered):
         self.extend(modules or ())
 
     def __getitem__(self, index: int | slice) -> Any:
-        chosen = self._layers()[index]
+        chosen = self._held_modules()[index]
         return ModuleList(chosen) if isinstance(index, slice) else chosen
 
 
@@ -84,7 +83,7 @@ class ModuleDict(_Container):
             self.add_module(name, module)
 
     def __getitem__(self, name: str) -> Module:
-        return dict(self.items())[name]
+        return self._modules[name]
 
     def __setitem__(self, name: str, module: Module) -> None:
         self.add_module(name, module)
@@ -93,42 +92,10 @@ class ModuleDict(_Container):
         return iter(self.keys())
 
     def items(self) -> list[tuple[str, Module]]:
-        return self._own("module")
+        return list(self._modules.items())
 
     def keys(self) -> list[str]:
-        return [name for name, _ in self.items()]
+        return list(self._modules)
 
     def values(self) -> list[Module]:
-        return self._layers()
-
-
-class Identity(Module):
-    def __init__(self, *ignored: Any, **also_ignored: Any) -> None:
-        super().__init__()
-
-    def forward(self, input: Any) -> Any:
-        return input
-
-
-class Flatten(Module):
-    def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
-        super().__init__()
-        self.start_dim, self.end_dim = start_dim, end_dim
-
-    def forward(self, input: Tensor) -> Tensor:
-        return input.flatten(self.start_dim, self.end_dim)
-
-    def extra_repr(self) -> str:
-        return f"start_dim={self.start_dim}, end_dim={self.end_dim}"
-
-
-class Unflatten(Module):
-    def __init__(self, dim: int, unflattened_size: Sequence[int]) -> None:
-        super().__init__()
-        self.dim, self.unflattened_size = dim, unflattened_size
-
-    def forward(self, input: Tensor) -> Tensor:
-        return input.unflatten(self.dim, self.unflattened_size)
-
-    def extra_repr(self) -> str:
-        return f"dim={self.dim}, unflattened_size={self.unflattened_size}"
+        return self._held_modules()

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from lazytensor.dtypes import DType
 from lazytensor.errors import Refusal
 from lazytensor.ir.types import Shape
-from lazytensor.nn import init
 from lazytensor.nn.functional.convolution import conv1d, conv2d, named_margins
 from lazytensor.nn.functional.padding import pad
-from lazytensor.nn.module import Module
-from lazytensor.nn.parameter import Parameter
+from lazytensor.nn.modules.linear import _LinearMap
 from lazytensor.ops.sliding import Sizes
-from lazytensor.tensors.functions.factories import zeros
 from lazytensor.tensors.tensor import Tensor
 
 __all__ = ["Conv1d", "Conv2d"]
@@ -23,7 +19,7 @@ __all__ = ["Conv1d", "Conv2d"]
 _PADDING_MODES = ("zeros", "reflect", "replicate", "circular")
 
 
-class _Conv(Module):
+class _Conv(_LinearMap):
     _rank: int
     _convolve: Callable[..., Tensor]
 
@@ -41,7 +37,6 @@ class _Conv(Module):
         device: Any = None,
         dtype: DType | None = None,
     ) -> None:
-        super().__init__()
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.kernel_size, self.stride = self._sizes(kernel_size), self._sizes(stride)
         self.padding = padding if isinstance(padding, str) else self._sizes(padding)
@@ -56,9 +51,7 @@ class _Conv(Module):
         except Refusal as refusal:
             raise ValueError(str(refusal)) from None
         shape = out_channels, in_channels // groups, *self.kernel_size
-        self.weight = Parameter(zeros(shape, device=device, dtype=dtype))
-        offsets = Parameter(zeros(out_channels, device=device, dtype=dtype)) if bias else None
-        self.register_parameter("bias", offsets)
+        super().__init__(shape, bias, device=device, dtype=dtype)
         self.reset_parameters()
 
     def _sizes(self, given: Sizes) -> Shape:
@@ -68,13 +61,6 @@ class _Conv(Module):
         if isinstance(self.padding, str):
             return named_margins(self.padding, self.kernel_size, self.stride, self.dilation)
         return [(amount, amount) for amount in self.padding]
-
-    def reset_parameters(self) -> None:
-        fan_in = math.prod(self.weight.shape[1:])
-        bound = 1 / math.sqrt(fan_in) if fan_in else 0.0
-        init.uniform_(self.weight, -bound, bound)
-        if self.bias is not None:
-            init.uniform_(self.bias, -bound, bound)
 
     def forward(self, input: Tensor) -> Tensor:
         padding: Sizes | str = self.padding

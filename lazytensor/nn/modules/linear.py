@@ -11,14 +11,29 @@ from lazytensor.nn import init
 from lazytensor.nn.functional.linear import linear
 from lazytensor.nn.module import Module
 from lazytensor.nn.parameter import Parameter
-from lazytensor.ops import basics
-from lazytensor.tensors.apply import defaults
+from lazytensor.tensors.functions.factories import zeros
 from lazytensor.tensors.tensor import Tensor
 
 __all__ = ["Linear"]
 
 
-class Linear(Module):
+class _LinearMap(Module):
+    """A weight of shape (outputs, inputs, *window), and perhaps a bias for each output."""
+
+    def __init__(self, shape: Shape, bias: bool, **placement: Any) -> None:
+        super().__init__()
+        self.weight = Parameter(zeros(shape, **placement))
+        self.register_parameter("bias", Parameter(zeros(shape[0], **placement)) if bias else None)
+
+    def reset_parameters(self) -> None:
+        fan_in = math.prod(self.weight.shape[1:])
+        bound = 1 / math.sqrt(fan_in) if fan_in else 0.0
+        init.uniform_(self.weight, -bound, bound)
+        if self.bias is not None:
+            init.uniform_(self.bias, -bound, bound)
+
+
+class Linear(_LinearMap):
     def __init__(
         self,
         in_features: int,
@@ -27,20 +42,9 @@ class Linear(Module):
         device: Any = None,
         dtype: DType | None = None,
     ) -> None:
-        def parameter(shape: Shape) -> Parameter:
-            return Parameter(basics.full(shape, 0, dtype or defaults.float_dtype, device=device))
-
-        super().__init__()
+        super().__init__((out_features, in_features), bias, device=device, dtype=dtype)
         self.in_features, self.out_features = in_features, out_features
-        self.weight = parameter((out_features, in_features))
-        self.register_parameter("bias", parameter((out_features,)) if bias else None)
         self.reset_parameters()
-
-    def reset_parameters(self) -> None:
-        bound = 1 / math.sqrt(self.in_features) if self.in_features else 0.0
-        init.uniform_(self.weight, -bound, bound)
-        if self.bias is not None:
-            init.uniform_(self.bias, -bound, bound)
 
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)

@@ -36,10 +36,9 @@ class _Affine(Module):
             )
 
     def reset_parameters(self) -> None:
-        if self.weight is not None:
-            init.ones_(self.weight)
-        if self.bias is not None:
-            init.zeros_(self.bias)
+        for name, initial in ("weight", 1), ("bias", 0):
+            if (parameter := getattr(self, name, None)) is not None:
+                init.constant_(parameter, initial)
 
 
 class LayerNorm(_Affine):
@@ -77,10 +76,12 @@ class RMSNorm(_Affine):
     ) -> None:
         shape = _as_shape(normalized_shape)
         super().__init__(shape, elementwise_affine, False, device=device, dtype=dtype)
+        # PyTorch's has no such attribute, and code that initialises a model asks with `hasattr`.
+        del self.bias
         self.normalized_shape, self.eps, self.elementwise_affine = shape, eps, elementwise_affine
 
-    def forward(self, input: Tensor) -> Tensor:
-        return rms_norm(input, self.normalized_shape, self.weight, self.eps)
+    def forward(self, x: Tensor) -> Tensor:
+        return rms_norm(x, self.normalized_shape, self.weight, self.eps)
 
     def extra_repr(self) -> str:
         return (
