@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -53,10 +54,10 @@ class LRScheduler:
             group["lr"] = rate
 
     def state_dict(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("optimizer", "lr_lambdas")}
+        return {k: v for k, v in vars(self).items() if k != "optimizer"}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        vars(self).update((k, v) for k, v in state_dict.items() if k != "lr_lambdas")
+        vars(self).update(state_dict)
 
     def _scaled(self, factor: float) -> list[float]:
         """The present rates times `factor`: schedules that work this way can be chained."""
@@ -120,6 +121,20 @@ class LambdaLR(LRScheduler):
     def get_lr(self) -> list[float]:
         return [base * each(self.last_epoch) for base, each in zip(self.base_lrs, self.lr_lambdas)]
 
+    def state_dict(self) -> dict[str, Any]:
+        """Of a callable object it holds the attributes, and of a function nothing."""
+        states = [
+            None if inspect.isroutine(x) else dict(getattr(x, "__dict__", {}))
+            for x in self.lr_lambdas
+        ]
+        return super().state_dict() | {"lr_lambdas": states}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        for each, state in zip(self.lr_lambdas, state_dict.get("lr_lambdas", ())):
+            if state:
+                vars(each).update(state)
+        super().load_state_dict(state_dict | {"lr_lambdas": self.lr_lambdas})
+
 
 def _half_cosine(progress: float) -> float:
     """From 1 at 0 down to 0 at 1."""
@@ -173,22 +188,23 @@ class OneCycleLR(LRScheduler):
             raise ValueError(f"anneal_strategy must be 'cos' or 'linear', got {anneal_strategy!r}")
         if cycle_momentum and optimizer.defaults.keys().isdisjoint(("momentum", "betas")):
             raise ValueError("cycle_momentum needs an optimizer with momentum or betas")
-        self.total_steps, self.anneal_strategy = total, anneal_strategy
+        self.total_steps, self._anneal_strategy = total, anneal_strategy
         self.cycle_momentum = cycle_momentum
         peak = pct_start * total - 1
         # The corners of the curve: a step, and the groups' keys for the rate and momentum there.
-        self.corners = [
+        self._corners = [
             (0.0, "initial_lr", "max_momentum"),
             (peak, "max_lr", "base_momentum"),
             *[(2 * peak, "initial_lr", "max_momentum")] * three_phase,
             (total - 1, "min_lr", "max_momentum"),
         ]
         if last_epoch == -1:
-            given = {"max_lr": max_lr, "base_momentum": base_momentum, "max_momentum": max_momentum}
+            given = {"max_lr": max_lr}
+            if cycle_momentum:
+                given |= {"base_momentum": base_momentum, "max_momentum": max_momentum}
             for name, value in given.items():
-                for group, own in zip(
-                    optimizer.param_groups, self._per_group(optimizer, name, value)
-                ):
+                values = self._per_group(optimizer, name, value)
+                for group, own in zip(optimizer.param_groups, values):
                     group[name] = own
             for group in optimizer.param_groups:
                 group["initial_lr"] = group["max_lr"] / div_factor
@@ -199,10 +215,10 @@ class OneCycleLR(LRScheduler):
         step = self.last_epoch
         if step > self.total_steps:
             raise ValueError(f"tried to step {step} times, but total_steps is {self.total_steps}")
-        phase = sum(step > corner[0] for corner in self.corners[1:-1])
-        start, end = self.corners[phase : phase + 2]
+        phase = sum(step > corner[0] for corner in self._corners[1:-1])
+        start, end = self._corners[phase : phase + 2]
         progress = (step - start[0]) / (end[0] - start[0])
-        weight = _half_cosine(progress) if self.anneal_strategy == "cos" else 1 - progress
+        weight = _half_cosine(progress) if self._anneal_strategy == "cos" else 1 - progress
 
         def between(group: Group, first: str, last: str) -> float:
             return group[last] + (group[first] - group[last]) * weight
