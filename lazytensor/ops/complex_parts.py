@@ -35,8 +35,8 @@ conj_physical.gradient(lambda grad: grad.conj())
 def absolute(xp: Namespace, x: Array) -> Array:
     if xp.platform != "cpu" or dtypes.of(x) is not dtypes.complex64:
         return xp.abs(x)
-    # XLA's last bit varies with the fusion, and the gradient of the infinity norm compares two
-    # copies for equality. In float64 the squares are exact, so every copy is the same.
+    # XLA's last bit varies with the fusion, and PyTorch's gradient of the infinity norm compares
+    # two copies for equality. In float64 the squares are exact, so every copy is the same.
     real, imag = (xp.cast(part, dtypes.float64) for part in (xp.real(x), xp.imag(x)))
     size = xp.sqrt(xp.where(x == 0, 1, real * real + imag * imag))
     size = xp.where(xp.isinf(real) | xp.isinf(imag), xp.inf, xp.where(x == 0, 0, size))

@@ -37,7 +37,8 @@ def _cdist_forward(
 def _cdist_backward(
     xp: Namespace, grad: Array, x1: Array, x2: Array, p: float, cdist: Array
 ) -> Array:
-    return xp.sum(grad[..., None] * norm_slope(xp, _differences(x1, x2), cdist[..., None], p), -2)
+    slopes = norm_slope(xp, _differences(x1, x2), cdist[..., None], p, (-1,))
+    return xp.sum(grad[..., None] * slopes, -2)
 
 
 @_cdist_forward.gradient("x1")

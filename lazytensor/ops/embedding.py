@@ -10,7 +10,7 @@ from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array, Index, Namespace, Scalar, Value, op
 from lazytensor.ops.indexing import require_positions
-from lazytensor.ops.norms import p_norm
+from lazytensor.ops.norms import limited
 
 
 def check_rows(
@@ -91,9 +91,7 @@ def embedding_renorm(
     """Shrink those of the rows at `indices` whose norm exceeds `max_norm`."""
     check_rows(xp, x, indices, IndexError, lowest=-len(x) if x.ndim else 0)
     flat = xp.reshape(xp.where(indices < 0, indices + len(x), indices), -1)
-    rows = rows_at(xp, x, flat)
-    norms, limit = p_norm(xp, rows, norm_type, (1,), keepdim=True), xp.real(max_norm)
-    shrunk = xp.where(norms > limit, rows * (limit / (norms + 1e-7)), rows)
+    shrunk = limited(xp, rows_at(xp, x, flat), norm_type, (1,), max_norm)
     return xp.scatter_at(x, (flat, slice(None)), shrunk)
 
 

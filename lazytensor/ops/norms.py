@@ -12,7 +12,16 @@ from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
 from lazytensor.ops.complex_parts import absolute
-from lazytensor.ops.definition import FUNCTION, MUTABLE, Array, Namespace, Scalar, Value, op
+from lazytensor.ops.definition import (
+    FUNCTION,
+    MUTABLE,
+    Array,
+    Namespace,
+    Scalar,
+    Value,
+    conjugate,
+    op,
+)
 from lazytensor.ops.reductions import (
     Dims,
     reduced_axes,
@@ -20,6 +29,7 @@ from lazytensor.ops.reductions import (
     reduced_shape,
     squared_magnitude,
 )
+from lazytensor.ops.rounding import sign
 
 
 def p_norm(xp: Namespace, x: Array, p: float, axes: Shape, keepdim: bool = False) -> Array:
@@ -40,7 +50,7 @@ def p_norm(xp: Namespace, x: Array, p: float, axes: Shape, keepdim: bool = False
     return xp.sum(sizes ** float(p), axes, keepdims=keepdim) ** (1 / p)
 
 
-def norm_slope(xp: Namespace, x: Array, norm: Array, p: float) -> Array:
+def norm_slope(xp: Namespace, x: Array, norm: Array, p: float, axes: Shape) -> Array:
     """The derivative of `norm` by `x`. Where there is none, the subgradient 0 stands in."""
     if p == 0:
         return xp.zeros_like(x)
@@ -49,11 +59,13 @@ def norm_slope(xp: Namespace, x: Array, norm: Array, p: float) -> Array:
     if p == 2:
         return xp.where(norm == 0, 0, x / divisor)
     sizes = xp.abs(xp.where(x == 0, 1, x))
-    direction = x / sizes if dtypes.of(x).is_complex else xp.sign(x)
+    direction = x / sizes if dtypes.of(x).is_complex else sign.kernel(xp, x)
     if p == 1:
         return direction
     if math.isinf(p):
-        return xp.where(absolute.kernel(xp, x) == norm, direction, 0)
+        # `norm` was rounded, or computed from another copy of `x`, so it may equal no element.
+        sizes = xp.stored(absolute.kernel(xp, x))
+        return xp.where(sizes == p_norm(xp, sizes, p, axes, keepdim=True), direction, 0)
     return xp.where(norm == 0, 0, direction * (sizes / divisor) ** float(p - 1))
 
 
@@ -107,12 +119,12 @@ def vector_norm_backward(
     kept = reduced_shape(x, dim, True)
     grad = xp.reshape(xp.widen(grad), kept)
     wide = xp.cast(x, dtypes.promote_types(dtypes.of(x), dtypes.of(grad)))
+    axes = reduced_axes(x.ndim, dim)
+    slope = norm_slope(xp, wide, xp.reshape(xp.widen(norm), kept), ord, axes)
     if math.isinf(ord):
-        # Ties share the gradient. The rounded `norm` might equal none of them.
-        axes = reduced_axes(x.ndim, dim)
-        norm = p_norm(xp, wide, ord, axes, keepdim=True)
-        grad = grad / xp.sum(absolute.kernel(xp, wide) == norm, axes, grad.dtype, keepdims=True)
-    return xp.cast(grad * norm_slope(xp, wide, xp.reshape(xp.widen(norm), kept), ord), x.dtype)
+        ties = xp.sum(slope != 0, axes, keepdims=True)
+        grad = grad / xp.cast(xp.maximum(ties, 1), grad.dtype)
+    return xp.cast(grad * slope, x.dtype)
 
 
 @linalg_vector_norm.gradient
@@ -120,17 +132,38 @@ def _(grad: Value, out: Value, x: Value, ord: float, dim: Dims) -> Value:
     return vector_norm_backward(x, grad, out, ord, dim)
 
 
-@op(promote=arithmetic, accepts=dtypes.INEXACT, forms=MUTABLE, autodiff=True)
+# PyTorch adds this to a norm before it divides by it.
+_RENORM_EPS = 1e-7
+
+
+def limited(xp: Namespace, x: Array, p: float, axes: Shape, maxnorm: Array) -> Array:
+    """`x`, scaled down wherever its norm over `axes` is above `maxnorm`."""
+    norms, limit = p_norm(xp, x, p, axes, keepdim=True), xp.real(maxnorm)
+    return x * xp.where(norms > limit, limit / (norms + _RENORM_EPS), 1)
+
+
+def _other_axes(rank: int, dim: int) -> Shape:
+    return tuple(axis for axis in range(rank) if axis != wrap_dim(dim, rank))
+
+
+@op(promote=arithmetic, accepts=dtypes.INEXACT, forms=MUTABLE)
 def renorm(xp: Namespace, x: Array, p: float, dim: int, maxnorm: Scalar) -> Array:
     """Scale down each slice along `dim` whose norm is above `maxnorm`."""
-    axes = tuple(axis for axis in range(x.ndim) if axis != wrap_dim(dim, x.ndim))
+    axes = _other_axes(x.ndim, dim)
     require(x.ndim > 1, f"the input needs at least 2 dimensions, got {list(x.shape)}")
     require(not isinstance(p, complex) and p > 0, f"p must be real and positive, but got {p}")
-    limit = xp.real(maxnorm)
-    too_long = p_norm(xp, x, p, axes, True) > limit
-    # The other slices are replaced, so that one of zeros puts no NaN in the gradient.
-    norms = p_norm(xp, xp.where(too_long, x, 1), p, axes, True)
-    return x * xp.where(too_long, limit / (norms + 1e-7), 1)
+    return limited(xp, x, p, axes, maxnorm)
+
+
+@renorm.gradient
+def _(grad: Value, x: Value, p: float, dim: int, maxnorm: Value) -> Value:
+    wide, axes = dtypes.widened(x.dtype), _other_axes(x.ndim, dim)
+    grad, x = grad.to(wide), x.to(wide)
+    norms = linalg_vector_norm(x, p, axes, True)
+    divisors = norms + _RENORM_EPS
+    of_norms = -(grad * conjugate(x)).real.sum(axes, True) / divisors
+    scaled = (grad + vector_norm_backward(x, of_norms, norms, p, axes)) * (maxnorm / divisors)
+    return scaled.where(norms > maxnorm, grad)
 
 
 @renorm.validate

@@ -27,6 +27,12 @@ def distances(T, x, y):
     return [T.cdist(x, y, p) for p in (0, 1, 1.5, 2, INF)]
 
 
+def extremes_of_products(T, x, y):
+    """XLA copies the product into each of its readers, which round it differently."""
+    norm = T.linalg.vector_norm
+    return norm(x * y + x * 0.3, INF, 1), norm(x * y, -INF, 0)
+
+
 CASES = [
     Case("vector_all", vector_norms(None), [normal(2, 3)]),
     Case("vector_one_dim", vector_norms(1, True), [X]),
@@ -38,6 +44,11 @@ CASES = [
         lambda T, x: [x.norm(p, 1) for p in (1, 1.5, 2, 3, INF)],
         [exactly([[0, 0, 0], [0, -2, 2]])],
     ),
+    *(
+        Case(f"extremes_of_products_{name}", extremes_of_products, [normal(200, 3, dtype=name)] * 2)
+        for name in ("float32", "complex64", "complex128")
+    ),
+    Case("of_nan", lambda T, x: (x.norm(1, 1), x.norm(INF, 1)), [exactly([[1, math.nan, 2]])]),
     Case("empty", lambda T, x: (x.norm(), x.norm(1, 1), x.norm(INF, 0)), [normal(3, 0)]),
     Case("matrix_by_sums", matrix_norms("fro", 1, -1, INF, -INF), [X]),
     Case("matrix_by_sums_complex", matrix_norms("fro", 1, -INF), [Z]),
@@ -70,6 +81,14 @@ CASES = [
     Case("dist", lambda T, x, y: (x.dist(y), T.dist(x, y, 1)), [X, normal(5)]),
     Case("renorm", lambda T, x: (x.renorm(2, 1, 3.8), (x * 1).renorm_(1, 0, 1)), [X]),
     Case("renorm_zeros", lambda T, x: x.renorm(2, 0, 1), [exactly([[0, 0], [3, 4]])]),
+    Case(
+        "renorm_with_some_zeros",
+        lambda T, x: [x.renorm(p, 0, 1) for p in (0.5, 1, 1.5, INF)],
+        [exactly([[0, 0, 0], [0, 3, -4], [4, 4, 0], [0.1, 0, 0]])],
+    ),
+    Case("renorm_complex", lambda T, z: [z.renorm(p, 1, 2) for p in (1, 2, 3)], [Z]),
+    Case("renorm_half", lambda T, x: x.renorm(2, 0, 1), [normal(3, 4, dtype="bfloat16")]),
+    Case("cdist_of_products", lambda T, x, y: T.cdist(x * 1.7, y * 0.3, INF), [normal(20, 33)] * 2),
     Case("cdist", distances, [ROWS, OTHER_ROWS]),
     Case("cdist_by_product", lambda T, x, y: T.cdist(x, y), [ROWS, normal(30, 3)], scale=10),
     Case("pdist", lambda T, x: [T.nn.functional.pdist(x, p) for p in (1, 2, 3)], [OTHER_ROWS]),

@@ -9,7 +9,7 @@ import numpy as np
 
 from lazytensor.ir.op import Array
 
-__all__ = ["integer_power", "logistic", "opaque", "quotient", "rsqrt", "special"]
+__all__ = ["integer_power", "logistic", "opaque", "quotient", "rsqrt", "special", "stored"]
 
 integer_power = np.power
 quotient = np.true_divide
@@ -29,6 +29,9 @@ special = _Special()
 
 def opaque(x: Array) -> Array:
     return x
+
+
+stored = opaque
 
 
 def logistic(x: Array) -> Array:

@@ -18,6 +18,7 @@ __all__ = [
     "rsqrt",
     "signbit",
     "special",
+    "stored",
 ]
 
 
@@ -33,6 +34,11 @@ def _rounded(x: Array) -> Array:
     """Rounding to its own precision emits no code and, unlike a barrier, always fuses."""
     limits = jnp.finfo(x.dtype)
     return lax.reduce_precision(x, exponent_bits=limits.nexp, mantissa_bits=limits.nmant)
+
+
+def stored(x: Array) -> Array:
+    """`x`, computed once. XLA copies cheap ops into each reader, and the copies round apart."""
+    return lax.optimization_barrier(x)
 
 
 def signbit(x: Array) -> Array:
