@@ -94,7 +94,9 @@ huber_loss.validate(lambda delta: require_positive("delta", delta))
 def huber_loss_backward(
     xp: Namespace, grad_output: Array, x: Array, target: Array, reduction: int, delta: Scalar
 ) -> Array:
-    return _times(grad_output, xp.clip(x - target, -delta, delta), reduction)
+    # At the bend `clip` would give a second derivative of a half, where PyTorch's is 0.
+    gap = x - target
+    return _times(grad_output, xp.where(xp.abs(gap) < delta, gap, delta * xp.sign(gap)), reduction)
 
 
 @huber_loss.gradient("x", "target")

@@ -10,6 +10,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.node import Node
@@ -23,6 +25,7 @@ from lazytensor.ops.definition import (
     PUBLIC,
     Array,
     Form,
+    Index,
     Namespace,
     Operand,
     Value,
@@ -197,7 +200,7 @@ def logaddexp(xp: Namespace, x: Array, other: Array) -> Array:
         return xp.logaddexp(x, other)
     swap = xp.real(x) < xp.real(other)
     high, low = xp.where(swap, other, x), xp.where(swap, x, other)
-    return xp.where(xp.real(low) == -math.inf, high, high + xp.log1p(xp.exp(low - high)))
+    return xp.where(xp.isinf(xp.real(low)), high, high + xp.log1p(xp.exp(low - high)))
 
 
 @pointwise(arithmetic, accepts=dtypes.FLOAT, forms=PUBLIC)
@@ -216,7 +219,28 @@ def ldexp(xp: Namespace, x: Array, other: Array) -> Array:
     return x * exp2.kernel(xp, other)
 
 
-ldexp.gradient("x")(lambda grad, other: grad * conjugate(exp2(other)))
+# It is recorded only in place of `ldexp`, whose gradient rules then apply.
+@pointwise(arithmetic, name="ldexp.int", forms=Form.NONE, aten=False, differentiable=False)
+def shift_exponent(xp: Namespace, x: Array, other: Index) -> Array:
+    # `2 ** other` may be out of range where the result is not, so it is applied in thirds.
+    most = 2.5 * np.finfo(x.dtype).maxexp
+    whole = xp.clip(xp.cast(other, x.dtype), -most, most)
+    third = xp.trunc(whole / 3)
+    for part in (whole - 2 * third, third, third):
+        x = xp.opaque(x * exp2.kernel(xp, part))
+    return x
+
+
+def _by_exponent_dtype(arguments: Sequence[Any]) -> tuple[Op, Sequence[Any]]:
+    if len(arguments) == 2 and all(type(each) is Node for each in arguments):
+        x, other = arguments
+        if x.dtype.is_floating_point and other.dtype in dtypes.INTEGER:
+            return shift_exponent, arguments
+    return ldexp, arguments
+
+
+ldexp.redirect = _by_exponent_dtype
+ldexp.gradient("x")(lambda grad, other: ldexp(grad, conjugate(other)))
 ldexp.gradient("other")(lambda grad, out: grad * conjugate(out) * _LN2)
 
 
@@ -227,4 +251,4 @@ def frexp(xp: Namespace, x: Array) -> tuple[Array, Array]:
     return mantissa, xp.cast(exponent, dtypes.int32)
 
 
-frexp.gradient(lambda grad, outs: grad / exp2(outs[1].to(grad.dtype)))
+frexp.gradient(lambda grad, outs: ldexp(grad, -outs[1]))

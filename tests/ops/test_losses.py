@@ -56,6 +56,13 @@ CASES = [
     Case("smooth_l1_edges", loss("smooth_l1_loss", beta=0.5), [*EDGES]),
     Case("smooth_l1_beta_zero", loss("smooth_l1_loss", beta=0.0), [*EDGES]),
     Case("huber_edges", loss("huber_loss", delta=0.5), [*EDGES]),
+    Case(
+        "huber_second_derivative_at_the_bend",
+        lambda T, x, y: T.autograd.grad(
+            T.nn.functional.huber_loss(x, y, delta=0.5), x, create_graph=True
+        ),
+        [*EDGES],
+    ),
     Case("soft_margin", loss("soft_margin_loss"), [normal(4), SIGNS]),
     Case("bce", loss("binary_cross_entropy"), [P, P, WEIGHT]),
     Case(

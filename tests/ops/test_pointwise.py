@@ -1,5 +1,6 @@
 """Arithmetic, powers, rounding, comparisons and bits. One case covers many ops: one compile."""
 
+import math
 import operator
 
 import pytest
@@ -79,6 +80,19 @@ CASES = [
     Case("unary_half", each(f"{GROWING} {STEPS}"), [uniform(8, dtype="bfloat16", grad=False)]),
     Case("decimals", lambda T, x: (x.round(decimals=2), (x * 99).round(decimals=-1)), [X]),
     Case("frexp", lambda T, x: T.frexp(x.abs() + 1), [X]),
+    Case(
+        "ldexp_beyond_the_range_of_its_power",
+        lambda T, x, n: (T.ldexp(x, n), T.ldexp(x.double(), n * 8), T.ldexp(*T.frexp(x))),
+        [exactly([1e-30, 0, 3e38, 1, -1]), exactly([150, 999, -129, 3, 999], "int32")],
+        grad=False,
+    ),
+    Case("ldexp_by_integers", each("ldexp"), [X, integers(4)]),
+    Case(
+        "logaddexp_of_complex_infinities",
+        lambda T, z: T.logaddexp(z, z),
+        [exactly([math.inf, -math.inf, 1], "complex64")],
+        grad=False,
+    ),
     Case("binary", each(f"{BINARY} {CHOOSING} {REAL_BINARY} ldexp"), [X, Y]),
     Case("positive_binary", each("pow xlogy float_power"), [uniform(3, 4), uniform(4)]),
     Case(
