@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from lazytensor.runtime import barrier, script
+from lazytensor.runtime import barrier, rollback, script
 from lazytensor.runtime.state import local
 from lazytensor.tensors.engine import clear_gradients
 from lazytensor.tensors.tape import enable_grad, no_grad
@@ -51,6 +51,7 @@ class Group(dict[str, Any]):
 def _ending_in_barrier(step: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(step)
     def wrapper(self: Optimizer, *arguments: Any, **keywords: Any) -> Any:
+        before = rollback.Snapshot.before_step(self.state, (*arguments, *keywords.values()))
         # A subclass's step may call its parent's; only the outermost is the barrier.
         outermost, self._stepping = not self._stepping, True
         try:
@@ -60,7 +61,7 @@ def _ending_in_barrier(step: Callable[..., Any]) -> Callable[..., Any]:
             self._stepping = not outermost
         if outermost:
             follow_parameters(self.state, self.param_groups)
-            barrier.run("optimizer.step()", ends_step=True)
+            barrier.end_step(before)
         return loss
 
     return wrapper

@@ -16,7 +16,7 @@ from lazytensor.lowering import meshes
 from lazytensor.lowering.executable import Executable
 from lazytensor.metrics import tally
 from lazytensor.replay.watching import Watcher
-from lazytensor.runtime import barrier, cache, data_errors, events, execution, spmd
+from lazytensor.runtime import barrier, cache, events, execution, rollback, spmd
 from lazytensor.runtime.state import ThreadState, barrier_lock
 from lazytensor.tensors.tensor import Tensor, alias
 from lazytensor.views.layout import Layout, contiguous
@@ -64,6 +64,9 @@ class Plan:
         ]
         self.written_arguments = [number for number, _ in self._writes if number < len(arguments)]
         self._gradients = [(each, numbering.view(each._grad)) for each in watcher.gradients_set]
+        self._undo = rollback.GradientDropper(
+            watcher.gradients_set.keys() - watcher.gradients_read.keys()
+        )
         self._results = list(map(numbering.view, results))
         self._made = numbering.finish()
         self.program = self._with_safe_donations(program, capture, watcher)
@@ -102,6 +105,7 @@ class Plan:
             if meshes.known and not spmd.fits(self.program, [nodes[i] for i in self._inputs]):
                 return None
             kind, executable = self._obtain()
+            rollback.on_error(self._undo, even_if_later=True)
             values = self._launch(state, executable, storages, nodes) + nodes
             for number, value in self._writes:
                 storage = storages[number]
@@ -110,7 +114,7 @@ class Plan:
             storages += [Storage(values[value], layout) for value, layout in self._made]
             for owner, view in self._gradients:
                 owner._grad = _build(view, storages)
-            data_errors.settle(keep=data_errors.RUN_AHEAD)
+            barrier.close_graph(state)
         events.log(kind, "lt.compile", user_origin(), start, len(self._origins))
         if state.error is not None:
             barrier.raise_data_error("lt.compile")
@@ -120,8 +124,7 @@ class Plan:
         if self._executable:
             tally["cache_hits"] += 1
             return "cache_hit", self._executable
-        found = cache.find(self.program)
-        kind, self._executable = ("cache_hit", found) if found else cache.build(self.program)
+        kind, self._executable = cache.find_or_build(self.program)
         return kind, self._executable
 
     def _launch(

@@ -11,7 +11,7 @@ from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Capture, Program, pending_ancestry
 from lazytensor.lowering import meshes, platforms
-from lazytensor.runtime import data_errors, execution, planning, spmd
+from lazytensor.runtime import data_errors, execution, planning, rollback, spmd
 from lazytensor.runtime.state import SIZE_CHECK_INTERVAL, ThreadState, barrier_lock, local
 
 # Sees each Program before it runs, and returns the one to run.
@@ -60,13 +60,14 @@ def raise_data_error(cause: str) -> None:
         run(cause)
         data_errors.settle()
         error, state.error, state.error_word = state.error, None, None
+        rollback.perform(state)
         raise error
 
 
 def run(cause: str, ends_step: bool = False, observer: Observer | None = None) -> None:
     """Launch the pending graph. `ends_step` says that it is a training step, and so will repeat."""
     state = local.state
-    if (not state.nodes and not state.writes) or state.script:
+    if not (state.nodes or state.writes or state.undos) or state.script:
         return
     platforms.refuse_if_forked()
     with barrier_lock:
@@ -76,9 +77,25 @@ def run(cause: str, ends_step: bool = False, observer: Observer | None = None) -
         while state.nodes:
             _run_one_device(state, successors, planner, cause, ends_step, observer)
         state.checks, state.next_size_check = 0, SIZE_CHECK_INTERVAL
-        data_errors.settle(keep=data_errors.RUN_AHEAD)
+        close_graph(state)
     if state.error is not None and ends_step:
         raise_data_error(cause)
+
+
+def end_step(before: rollback.Snapshot | None) -> None:
+    """The barrier after an optimizer's step."""
+    run("optimizer.step()", ends_step=True)
+    if before and before.holds_replaced_values():
+        # Each step that may yet be undone keeps a whole old copy of such state alive.
+        data_errors.settle(keep=1)
+
+
+def close_graph(state: ThreadState) -> None:
+    """Call it once all of the thread's graph has been launched."""
+    state.graphs += 1
+    if state.error_word is None:
+        state.undos.clear()
+    data_errors.settle(keep=data_errors.RUN_AHEAD)
 
 
 def run_foreign(roots: list[Node], cause: str) -> None:

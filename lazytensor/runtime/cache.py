@@ -46,8 +46,13 @@ def build(program: Program) -> tuple[str, Executable]:
     return kind, executable
 
 
+def find_or_build(program: Program) -> tuple[str, Executable]:
+    found = find(program)
+    return ("cache_hit", found) if found else build(program)
+
+
 def obtain(program: Program) -> Executable:
-    return find(program) or build(program)[1]
+    return find_or_build(program)[1]
 
 
 def clear() -> None:

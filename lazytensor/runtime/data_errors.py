@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from lazytensor.errors import Origin, describe
+from lazytensor.errors import describe
 from lazytensor.ir.checks import Check, Failure, Violation, guard
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Program, Recording
 from lazytensor.metrics import seconds
+from lazytensor.runtime import rollback
 from lazytensor.runtime.state import ThreadState, barrier_lock
 
 # A loop that never reads a value learns of an error at most this many Programs later.
@@ -26,6 +27,7 @@ _RAISED = np.array([-1, 0], np.int64)
 
 class _Launch(NamedTuple):
     state: ThreadState
+    graph: int
     word: Any
     checks: Sequence[Check]
     recording: Recording
@@ -47,22 +49,30 @@ def watch(
     outputs: list[weakref.ref[Node]],
 ) -> None:
     references = list(map(weakref.ref, inputs))
-    _unsettled.append(_Launch(state, word, checks, recording, references, outputs))
+    _unsettled.append(_Launch(state, state.graphs, word, checks, recording, references, outputs))
     state.error_word = word
 
 
 def report(
-    state: ThreadState, violation: Violation, program: Program, origin: Origin | None
+    state: ThreadState, violation: Violation, recording: Recording, graph: int | None = None
 ) -> Exception:
     """Make the error that `state`'s thread will raise, unless it already has one."""
-    check = violation.check
+    (program, _, origins), check = recording, violation.check
     message = check.message.replace("{}", str(violation.value))
     op = program.instructions[check.step].op.family
-    error = check.error_type(f"{op}: {message} (recorded at {describe(origin)})")
-    if state.error is None:
-        state.error = error
-    state.error_word = _RAISED
+    error = check.error_type(f"{op}: {message} (recorded at {describe(origins[check.step])})")
+    _fail(state, error, state.graphs if graph is None else graph, _checks(program, check.step))
     return error
+
+
+def _fail(state: ThreadState, error: Exception, graph: int, checks_passed: int) -> None:
+    if state.error is None:
+        state.error, state.failed_at = error, (graph, checks_passed)
+    state.error_word = _RAISED
+
+
+def _checks(program: Program, before_step: int) -> int:
+    return sum(each.checked for each in program.instructions[: max(before_step, 0)])
 
 
 def settle(keep: int = 0) -> None:
@@ -79,21 +89,25 @@ def settle(keep: int = 0) -> None:
 
 
 def _settle(launch: _Launch, spoiled: dict[int, tuple[Failure, object]]) -> None:
-    state, (program, _, origins) = launch.state, launch.recording
+    state, program = launch.state, launch.recording.program
     try:
         code, value = np.asarray(launch.word).tolist()
     except jax.errors.JaxRuntimeError as cause:
         _lose(launch, cause)
         return
-    if code == 0 and state.error_word is launch.word:
-        state.error_word = None
+    if code == 0 and state.error is None:
+        is_last = state.error_word is launch.word
+        # The next Program may be another device's part of the same graph.
+        rollback.forget_before(state, state.graphs if is_last else launch.graph)
+        if is_last:
+            state.error_word = None
     if code == 0 and not spoiled:
         return
     failed_step, failure = len(program.instructions), None
     if code > 0:
         violation = Violation(launch.checks[code - 1], value)
         failed_step = violation.check.step
-        failure = Failure(report(state, violation, program, origins[failed_step]))
+        failure = Failure(report(state, violation, launch.recording, launch.graph))
     elif code < 0:
         failed_step, failure = -1, Failure(state.error or RuntimeError("an earlier check failed"))
     inputs = [spoiled.get(id(reference), (None,))[0] for reference in launch.inputs]
@@ -108,11 +122,10 @@ def _settle(launch: _Launch, spoiled: dict[int, tuple[Failure, object]]) -> None
 
 def _lose(launch: _Launch, cause: Exception) -> None:
     """The execution itself failed, so none of its outputs has a value."""
-    state = launch.state
-    state.error = state.error or execution_error(launch.recording, cause)
-    state.error_word = _RAISED
+    error = launch.state.error or execution_error(launch.recording, cause)
+    _fail(launch.state, error, launch.graph, 0)
     for node in filter(None, (reference() for reference in launch.outputs)):
-        node.resolve(Failure(state.error))
+        node.resolve(Failure(error))
 
 
 def execution_error(recording: Recording, cause: BaseException) -> Exception:
@@ -134,7 +147,7 @@ def _trace_damage(
     """For each value, the Failure that it depends on."""
     values: list[Failure | None] = [None for _ in program.instructions]
     values += inputs
-    checks_passed = sum(each.checked for each in program.instructions[: max(failed_step, 0)])
+    checks_passed = _checks(program, failed_step)
     for step, (instruction, operands, _) in enumerate(program.steps()):
         if instruction.op is guard:
             undone = failure and (failed_step < 0 or instruction.arguments[2] > checks_passed)

@@ -77,8 +77,7 @@ def _choose(
 ) -> tuple[str, Executable | None]:
     program = recording.program
     if program.placement:
-        found = cache.find(program)
-        return ("cache_hit", found) if found else cache.build(program)
+        return cache.find_or_build(program)
     if settings.op_by_op:
         return "interpreted", None
     site = policy.note(place, program)

@@ -25,7 +25,7 @@ HOST_PLATFORMS = {"cpu"}
 
 def interpret(state: ThreadState, recording: Recording, inputs: Sequence[Any]) -> list[Any]:
     """The Program's outputs. Those that a failed check spoiled are Failures."""
-    program, numbers, origins = recording
+    program, numbers, _ = recording
     on_host = platforms.platform_of(program.device) in HOST_PLATFORMS
     values: list[Any] = [None] * len(program.instructions)
     values += [np.asarray(x) if on_host and type(x) is not Failure else x for x in inputs]
@@ -48,7 +48,7 @@ def interpret(state: ThreadState, recording: Recording, inputs: Sequence[Any]) -
                 checks_passed += instruction.checked and not failed
             values[step] = owned(value) if step in outputs else value
         except Exception as cause:
-            error = data_errors.report(state, _violation(step, cause), program, origins[step])
+            error = data_errors.report(state, _violation(step, cause), recording)
             error.__cause__ = None if type(cause) is CheckFailed else cause
             values[step], failed = Failure(error), True
         for each in operands:

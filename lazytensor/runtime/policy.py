@@ -59,13 +59,14 @@ def will_pay(site: _Site, program: Program, ends_step: bool) -> bool:
     if recent[-1] in refused:
         return False
     warming_up = len(site.since_steady) <= _WARM_UP
+    if sightings >= _IN_ALL or recent[-_IN_A_ROW:] == [recent[-1]] * _IN_A_ROW:
+        return True
     if len(set(recent)) > 2 and not warming_up:
-        return sightings >= _IN_ALL
+        return False
     if sightings == 1:
         return ends_step or len(program.instructions) <= _SMALL
-    churned = sum(count < _IN_A_ROW for count in site.sightings.values()) > _WINDOW
-    churned = churned and not warming_up
-    return not churned or sightings >= _IN_ALL or recent[-_IN_A_ROW:] == [recent[-1]] * _IN_A_ROW
+    # Where many graphs have come once or twice, coming twice is no sign of a loop.
+    return warming_up or sum(count < _IN_A_ROW for count in site.sightings.values()) <= _WINDOW
 
 
 def clear() -> None:

@@ -11,6 +11,7 @@ from lazytensor import dtypes
 from lazytensor.config import settings
 from lazytensor.dtypes import DType
 from lazytensor.errors import Refusal, refuse, user_origin
+from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import OMITTED, Op, Role
@@ -91,6 +92,11 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
     forced = settings.force_fallback
     if not instruction.lowers or (forced and (op.family in forced or op.name in forced)):
         return host.fall_back(instruction, operands, numbers)
+    for operand in operands:
+        if type(operand.buffer) is Failure:
+            # Recorded, the op could spread the damage to a parameter by an in-place write.
+            barrier.raise_data_error(op.family)
+            raise operand.buffer.error() from operand.buffer.cause
     state = local.state
     nodes = state.nodes
     if len(nodes) >= state.next_size_check or len(nodes) >= settings.max_graph_size:

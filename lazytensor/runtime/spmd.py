@@ -175,12 +175,11 @@ def inputs_on_mesh(state: ThreadState, recording: Recording, inputs: Sequence[No
 
 def look_for_nans(state: ThreadState, recording: Recording, outputs: Sequence[Node]) -> None:
     """`debug_nans` for a graph that cannot be interpreted. It is one op, which all hosts run."""
-    program = recording.program
     data_errors.settle()
-    for step, node in zip(program.outputs, outputs):
+    for node in outputs:
         if node.dtype.is_inexact and not state.error and np.isnan(np.asarray(readable(node))).any():
             violation = Violation(Check(0, FloatingPointError, "its result holds a NaN"), 0)
-            data_errors.report(state, violation, program, recording.origins[step])
+            data_errors.report(state, violation, recording)
 
 
 def spread(buffer: Any, sharding: Sharding) -> Any:

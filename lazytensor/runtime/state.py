@@ -5,7 +5,9 @@ from __future__ import annotations
 import sys
 import threading
 import weakref
-from typing import TYPE_CHECKING, Any
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lazytensor.errors import Origin, user_origin
 from lazytensor.ir.node import Node
@@ -21,6 +23,14 @@ SIZE_CHECK_INTERVAL = 1024
 Write = tuple[weakref.ref["Slot"], Node, int]
 
 
+class Undo(NamedTuple):
+    """For work on the host, done in the thread's nth graph after that many checked ops."""
+
+    graph: int
+    checks_before: int
+    action: Callable[[], Any]
+
+
 class ThreadState:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
@@ -32,6 +42,10 @@ class ThreadState:
         # The error word of the last guarded Program, until it is known to be clear.
         self.error_word: Any = None
         self.error: Exception | None = None
+        # How many graphs have been run; and for the error, its graph and the checks that passed.
+        self.graphs = 0
+        self.failed_at = (0, 0)
+        self.undos: deque[Undo] = deque()
         self.devices: list[str] = []
         self.scope = ""
         # Set while gradients are recorded, so that they point at the line of the forward op.

@@ -8,6 +8,7 @@ from typing import Any
 
 from lazytensor.ops import basics
 from lazytensor.ops.arithmetic import add
+from lazytensor.runtime import rollback
 from lazytensor.runtime.recording import record
 from lazytensor.runtime.state import local
 from lazytensor.tensors import aliasing
@@ -30,6 +31,8 @@ def backward(
     wanted = None if inputs is None else _listed(inputs)
     with set_grad_enabled(create_graph):
         found = _run(_listed(tensors), grad_tensors, wanted, retain_graph)
+        if rollback.may_be_needed():
+            rollback.on_error(rollback.GradientDropper([x for x in found if x._grad is None]))
         for tensor, gradient in found.items():
             # A leaf may have been frozen since the forward pass.
             if tensor._requires_grad:

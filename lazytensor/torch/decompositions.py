@@ -17,9 +17,6 @@ from lazytensor.torch.internals import Kernel
 # Functional overloads for which PyTorch's Python decomposition is right and compact.
 _STOCK = frozenset({"_addmm_activation", "_weight_norm_interface"})
 
-# Operators whose kernel for all devices needs real memory, so that they must run on the CPU.
-ON_HOST: frozenset[str] = frozenset()
-
 _own: dict[str, Kernel] = {}
 
 

@@ -220,6 +220,7 @@ def patch(owner: Any, name: str) -> Callable[[Patch], None]:
 patch_backward = patch(torch.autograd, "_engine_run_backward")
 patch_module_call = patch(torch.nn.Module, "_call_impl")
 patch_printing = patch(torch._tensor_str, "_tensor_str")
+scaler_states = operator.attrgetter("_per_optimizer_states")
 own_buffers = operator.attrgetter("_buffers")
 patch_loss_options = patch(torch.nn.LinearCrossEntropyOptions, "_adjust")
 write_storage = torch.UntypedStorage._write_file

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
 from torch.optim import Optimizer
 from torch.optim.optimizer import (
@@ -14,23 +14,27 @@ from torch.optim.optimizer import (
 
 from lazytensor.errors import warn
 from lazytensor.runtime import barrier
+from lazytensor.runtime.rollback import Snapshot
 from lazytensor.runtime.state import local
+from lazytensor.torch import bad_batches
 from lazytensor.views.sharding import follow_parameters
 
 _examined: WeakSet[Optimizer] = WeakSet()
+_snapshots: WeakKeyDictionary[Optimizer, Snapshot | None] = WeakKeyDictionary()
 
 
 def install() -> None:
-    register_optimizer_step_pre_hook(_follow_parameters)
+    register_optimizer_step_pre_hook(_before_step)
     register_optimizer_step_post_hook(_after_step)
 
 
-def _follow_parameters(optimizer: Optimizer, *arguments: Any) -> None:
+def _before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
+    _snapshots[optimizer] = bad_batches.before_step(optimizer, (*args, *kwargs.values()))
     follow_parameters(optimizer.state, optimizer.param_groups)
 
 
 def _after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
-    state = local.state
+    state, before = local.state, _snapshots.pop(optimizer, None)
     if state.devices and optimizer not in _examined:
         _examined.add(optimizer)
         if any(p.is_cpu for group in optimizer.param_groups for p in group["params"]):
@@ -38,9 +42,9 @@ def _after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
                 f"{type(optimizer).__name__} is updating parameters on the CPU. lt.device only "
                 'chooses the hardware; move the model there with .to("lazytensor")'
             )
-    if (state.nodes or state.writes) and not _is_inner_step():
-        _follow_parameters(optimizer)
-        barrier.run("optimizer.step()", ends_step=True)
+    if (state.nodes or state.writes or state.undos) and not _is_inner_step():
+        follow_parameters(optimizer.state, optimizer.param_groups)
+        barrier.end_step(before)
 
 
 def _is_inner_step() -> bool:

@@ -16,6 +16,7 @@ from lazytensor.torch import (
     attention,
     autocast,
     backend,
+    bad_batches,
     batch_norm,  # noqa: F401 - it adds adapters
     decompositions,
     foreach,
@@ -38,6 +39,8 @@ from lazytensor.torch.on_host import fall_back
 # PyTorch would take these apart before autograd. Whole, each is one node each way.
 _KEPT_WHOLE = frozenset({"linear", "_fused_rms_norm"})
 
+_PARTS = attention, autocast, bad_batches, linalg, optimizers, patches, reductions, scopes, storages
+
 # How each overload with a kernel of ours runs: "direct", "table", "decomposed" or "host".
 routes: dict[str, str] = {}
 
@@ -52,7 +55,7 @@ def install() -> None:
         internals.register_default(partial(_refuse, kind), key)
         internals.register("_to_copy", partial(_refuse, kind), key)
     internals.register("_nested_tensor_from_tensor_list", partial(_refuse, "nested"))
-    for part in (attention, autocast, linalg, optimizers, patches, reductions, scopes, storages):
+    for part in _PARTS:
         part.install()
     frontends.register(torch.Tensor, frontends.FrontEnd(_node_of, tensors.wrap, _locate))
     errors.treat_as_library(os.path.dirname(torch.__file__))
@@ -89,7 +92,7 @@ def _kernels() -> Iterator[tuple[str, str, Kernel]]:
                 yield overload.name, "table", linalg.adjusted(base, kernel)
             elif decomposed and (found := decomposed.get(_inputs(overload))):
                 yield overload.name, "decomposed", forms.decomposed_kernel(overload, found)
-            elif base in decompositions.ON_HOST or not overload.is_portable:
+            elif not overload.is_portable:
                 yield overload.name, "host", partial(fall_back, overload)
 
 
@@ -99,10 +102,8 @@ def _inputs(overload: Overload) -> tuple[tuple[str, str], ...]:
 
 
 def _from_table(overload: Overload, base: str, matcher: Matcher) -> Kernel | None:
-    if base.startswith(foreach.PREFIX) and not matcher.knows(base):
-        return foreach.kernel_for(overload)
     if not matcher.knows(base):
-        return None
+        return foreach.kernel_for(overload) if base.startswith(foreach.PREFIX) else None
     arguments = overload.arguments
     match = matcher.find(base, overload.suffix, arguments)
     if match is None:

@@ -35,8 +35,7 @@ def check_cast(name: str, result: TensorType | Layout, target: Layout) -> None:
         raise RuntimeError(
             f"{name}: expected out to have dtype {result.dtype.name}, got {target.dtype.name}"
         )
-    refused = name in _NEVER_CAST and result.dtype is not target.dtype
-    if refused or not dtypes.can_cast(result.dtype, target.dtype):
+    if not dtypes.can_cast(result.dtype, target.dtype):
         raise RuntimeError(
             f"{name}: result type {result.dtype.name} can't be cast to "
             f"the desired output type {target.dtype.name}"
