@@ -18,7 +18,7 @@ LAYERS = [
     {"runtime"},
     {"lowering", "fallback"},
     {"ir"},
-    {"dtypes", "errors", "config", "metrics"},
+    {"dtypes", "errors", "config", "metrics", "releases"},
 ]
 DEPTHS = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 PACKAGE = ROOT / "lazytensor"

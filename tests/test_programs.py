@@ -15,8 +15,8 @@ from tools.fuzz.trials import Trial, attempt
 # Profiles, modes, and how many seeds of each. Compiles take most of the time.
 SLICE = [
     (["views"], ["eager", "auto", "compile"], 20),
-    (["exact", "smooth"], ["eager", "interpreted"], 6),
-    (["exact", "smooth"], ["compile", "mixed"], 1),
+    (["exact", "smooth", "non-finite"], ["eager", "interpreted"], 6),
+    (["exact", "smooth", "non-finite"], ["compile", "mixed"], 1),
 ]
 TRIALS = [
     Trial(*each)

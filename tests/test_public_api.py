@@ -25,7 +25,8 @@ def signature(function):
 
 
 def listing(name, thing):
-    yield name + signature(thing)
+    # Users get graphs and dtypes from us, so those constructors are private.
+    yield name if thing is lt.Graph or thing is lt.dtype else name + signature(thing)
     if inspect.ismodule(thing):
         for member in thing.__all__:
             yield from listing(f"{name}.{member}", getattr(thing, member))

@@ -91,6 +91,14 @@ PROGRAMS = {
         with T.no_grad(): y.unsqueeze_(0)
         y.backward(T.ones_like(y))
     """,
+    "sizes stay sizes": """
+        [*T.Tensor(c.shape[1:]).shape, *T.Tensor(c.shape + (2,)).shape]
+        [*T.Tensor((2,) + c.shape).shape, *T.Tensor(c.shape * 2).shape, c.shape[1:].numel()]
+    """,
+    "arguments by keyword": """
+        with T.set_grad_enabled(mode=False): y = x * 2
+        T.searchsorted(c[0, :1], input=c[1]).tolist()
+    """,
     "two labels for one sample": "F.cross_entropy(c[0], i)",
     "picking from nothing": "c[0, :0].index_select(0, i)",
     "dtypes that are refused": """

@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ def test_promotion_is_pytorchs_for_tensors_scalars_and_numbers():
     pairs = zip(*(itertools.product(operands(T)[:-4], operands(T)) for T in (lt, torch)))
     for (a, b), (c, d) in pairs:
         expected = str(torch.result_type(c, d)).removeprefix("torch.")
-        assert dtype_name(a * b) == expected.replace("complex32", "complex64"), (c, d)
+        assert dtype_name(a * b) == re.sub("b?complex32", "complex64", expected), (c, d)
 
 
 @pytest.mark.parametrize(

@@ -33,10 +33,7 @@ class CheckpointError(RuntimeError, ValueError):
 def save(obj: Any, path: str | os.PathLike[str]) -> None:
     """Write nested state to one safetensors file. The old file stays whole until the new one is."""
     encoder = Encoder()
-    try:
-        state = json.dumps(encoder.encode(obj), separators=(",", ":"))
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"cannot save {path}: {error}") from None
+    state = json.dumps(encoder.encode_for(path, obj), separators=(",", ":"))
     checksum = _checksum(state, encoder.arrays)
     metadata = {_VERSION: str(FORMAT_VERSION), _STATE: state, _CHECKSUM: checksum}
     try:

@@ -31,6 +31,12 @@ class Encoder:
         # Tied tensors are stored once.
         self._names: dict[Any, str] = {}
 
+    def encode_for(self, file: object, state: Any) -> Any:
+        try:
+            return self.encode(state)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"cannot save {file}: {error}") from None
+
     def encode(self, value: Any, path: tuple[Any, ...] = ()) -> Any:
         if len(path) > MAX_DEPTH:
             raise ValueError(f"the state holds itself, or nests more than {MAX_DEPTH} deep")

@@ -43,10 +43,7 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
     """
     ocp, folder, encoder = _orbax(), _folder(path), _ShardedEncoder()
     barrier.run_and_check("lt.distributed.save")
-    try:
-        structure = encoder.encode(obj)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"cannot save {path}: {error}") from None
+    structure = encoder.encode_for(path, obj)
     entries, arrays, exists = [], {}, folder.exists()
     for position, (name, array) in enumerate(encoder.arrays.items()):
         sharding = meshes.sharding_of(array)

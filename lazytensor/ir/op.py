@@ -43,7 +43,7 @@ class Role(enum.Enum):
 
 _ROLES = {role.name.title(): role for role in Role} | {"Index": Role.UNCAST, "Mask": Role.UNCAST}
 
-_NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
+NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
 
 
 class _Omitted:
@@ -132,8 +132,10 @@ class Op:
         """All arguments by position, with OMITTED in the gaps."""
         arguments = list(positional)
         for name, value in keywords.items():
-            position = self.positions.get(name, self.positions.get(_NUMPY_NAMES.get(name, "")))
-            position = 0 if position is None and name == "input" else position
+            position = self.positions.get(name, self.positions.get(NUMPY_NAMES.get(name, "")))
+            position = (
+                self.positions.get("x", 0) if position is None and name == "input" else position
+            )
             if position is None:
                 raise TypeError(f"{self.family}: unexpected keyword argument {name!r}")
             if position < len(positional):

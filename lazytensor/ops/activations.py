@@ -11,6 +11,7 @@ from lazytensor.ir.promotion import arithmetic, int_to_float, same_dtype
 from lazytensor.ir.shapes import broadcast, wrap_dim
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.basics import check_fits
+from lazytensor.ops.bounds import saturate_bounds
 from lazytensor.ops.complex_parts import conj_physical
 from lazytensor.ops.definition import (
     FUNCTION,
@@ -27,7 +28,7 @@ from lazytensor.ops.definition import (
     pointwise,
 )
 from lazytensor.ops.random_bits import unit_uniform
-from lazytensor.ops.requirements import NUMERIC, ORDERED, only
+from lazytensor.ops.requirements import ORDERED, not_bool
 
 # Most of these are public only through `nn.functional`.
 _FORWARD: dict[str, Any] = {"accepts": dtypes.FLOAT, "forms": Form.NONE}
@@ -62,7 +63,7 @@ def sigmoid_backward(xp: Namespace, grad_output: Array, output: Array) -> Array:
 sigmoid.gradient(lambda grad, out: sigmoid_backward(grad, out))
 
 
-@pointwise(arithmetic, shape=only(NUMERIC), accepts=dtypes.REAL, forms=MUTABLE)
+@pointwise(arithmetic, shape=not_bool, accepts=dtypes.REAL, forms=MUTABLE)
 def relu(xp: Namespace, x: Array) -> Array:
     return xp.maximum(x, 0)
 
@@ -297,9 +298,12 @@ def log_sigmoid_backward(
 log_sigmoid_forward.gradient(lambda grad, x: log_sigmoid_backward(grad, x))
 
 
-@pointwise(arithmetic, shape=lambda x, *limits: only(ORDERED)(x), forms=Form.NONE)
+@pointwise(arithmetic, shape=not_bool, accepts=dtypes.REAL, forms=Form.NONE)
 def hardtanh(xp: Namespace, x: Array, min_val: Scalar = -1, max_val: Scalar = 1) -> Array:
     return xp.minimum(xp.maximum(x, min_val), max_val)
+
+
+saturate_bounds(hardtanh, lower=1, upper=2)
 
 
 @hardtanh.validate

@@ -27,7 +27,13 @@ from lazytensor.ops.definition import (
     pointwise,
 )
 from lazytensor.ops.gradient_terms import through_scale, zero_gradient
-from lazytensor.ops.requirements import NUMERIC, ORDERED, only, require_implemented
+from lazytensor.ops.requirements import (
+    NUMERIC,
+    ORDERED,
+    not_bool,
+    require_implemented,
+    require_not_bool,
+)
 
 
 def _sum_shape(x: TensorType, other: TensorType, alpha: TensorType | None) -> Shape:
@@ -43,10 +49,8 @@ def _sum_shape(x: TensorType, other: TensorType, alpha: TensorType | None) -> Sh
 
 
 def _difference_shape(x: TensorType, other: TensorType, alpha: TensorType | None) -> Shape:
-    require(
-        dtypes.bool_ not in (x.dtype, other.dtype),
-        "subtraction with a bool tensor is not supported; use `^`, or `~` to invert a mask",
-    )
+    for each in (x, other):
+        require_not_bool(each.dtype, "cannot subtract bools; use `^`, or `~` to invert a mask")
     return _sum_shape(x, other, alpha)
 
 
@@ -73,7 +77,7 @@ rsub.gradient("x")(lambda grad, alpha: -through_scale(grad, alpha))
 rsub.gradient("other")(lambda grad: grad)
 
 
-@pointwise(arithmetic, shape=only(NUMERIC), aliases=["negative"])
+@pointwise(arithmetic, shape=not_bool, aliases=["negative"])
 def neg(xp: Namespace, x: Array) -> Array:
     return xp.negative(x)
 

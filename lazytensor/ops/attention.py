@@ -117,6 +117,11 @@ def attention(
     return xp.cast(output, query.dtype), weights, kept
 
 
+def dropout_arguments(dropout_p: float) -> tuple[float | None, int | None]:
+    """`dropout_p` and `generator`. Without dropout, a fixed seed spares the generator a draw."""
+    return (dropout_p, None) if dropout_p else (None, 0)
+
+
 @attention.validate
 def _(dropout_p: Any) -> None:
     if are_known(dropout_p):

@@ -16,6 +16,7 @@ from lazytensor.ops.pool_windows import adaptive_windows, check_images, pool_sli
 from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, check_gradient
 from lazytensor.ops.sliding import Sizes, Slide, stops
 from lazytensor.ops.taps import Taps, resample, resample_back
+from lazytensor.releases import error_since
 
 
 def _divisors(axes: list[Slide], count_include_pad: bool, divisor_override: int | None) -> Array:
@@ -105,7 +106,7 @@ def _define_fixed(rank: int) -> None:
 
 
 def _averaging(x: Array, rank: int, output_size: Sizes) -> list[Taps]:
-    windows = adaptive_windows(x, rank, output_size)
+    windows = adaptive_windows(x, rank, output_size, error_since(2, 16, ValueError))
     return [each._replace(weights=each.present / each.present.sum(1)[:, None]) for each in windows]
 
 

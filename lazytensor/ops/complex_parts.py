@@ -21,6 +21,7 @@ from lazytensor.ops.definition import (
 from lazytensor.ops.gradient_terms import zero_gradient
 from lazytensor.ops.requirements import NUMERIC
 from lazytensor.ops.rounding import sign
+from lazytensor.releases import error_since, since
 
 
 @pointwise(selection, name="_conj_physical", forms=Form.NONE)
@@ -65,7 +66,8 @@ def _(grad: Value, out: Value, x: Value) -> Value:
 def angle(xp: Namespace, x: Array) -> Array:
     if dtypes.of(x).is_complex:
         return xp.arctan2(xp.imag(x), xp.real(x))
-    return xp.where(xp.isnan(x), x, xp.cast(x < 0, x.dtype) * math.pi)
+    negative = xp.signbit(x) if since(2, 16) else x < 0
+    return xp.where(xp.isnan(x), x, xp.cast(negative, x.dtype) * math.pi)
 
 
 @angle.gradient
@@ -76,10 +78,10 @@ def _(grad: Value, x: Value) -> Value:
 
 
 def _check_parts(first: Array, second: Array) -> None:
-    require(
-        first.dtype == second.dtype and dtypes.of(first) in (dtypes.float32, dtypes.float64),
-        f"expected two float32 or two float64 tensors, but got {first.dtype} and {second.dtype}",
-    )
+    message = f"expected two float32 or two float64 tensors, got {first.dtype} and {second.dtype}"
+    wide = {dtypes.of(first), dtypes.of(second)} <= {dtypes.float32, dtypes.float64}
+    require(wide, message, error_since(2, 15, NotImplementedError))
+    require(first.dtype == second.dtype, message)
 
 
 @op(name="complex", pointwise=True, forms=FUNCTION)

@@ -38,7 +38,9 @@ def pool_slides(
     return axes
 
 
-def adaptive_windows(x: Array, rank: int, output_size: Sizes) -> list[Taps]:
+def adaptive_windows(
+    x: Array, rank: int, output_size: Sizes, if_negative: type[Exception] = RuntimeError
+) -> list[Taps]:
     """Windows that share out each axis; they overlap where the sizes do not divide."""
     check_images(x, rank, may_be_empty=0)
     require(
@@ -46,7 +48,9 @@ def adaptive_windows(x: Array, rank: int, output_size: Sizes) -> list[Taps]:
         f"output_size must have {rank} elements, but got {output_size}",
     )
     counts = per_axis("output_size", output_size, rank)
-    require(min(counts) >= 0, f"output_size must not be negative, but got {list(counts)}")
+    require(
+        min(counts) >= 0, f"output_size must not be negative, but got {list(counts)}", if_negative
+    )
     windows = []
     for size, count in zip(x.shape[-rank:], counts):
         edges = np.arange(count + 1)[:, None] * size

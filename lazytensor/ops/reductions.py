@@ -14,6 +14,7 @@ from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import PUBLIC, Array, Definition, Namespace, Value, conjugate, op
 from lazytensor.ops.requirements import NUMERIC
+from lazytensor.releases import error_since
 
 Dims: TypeAlias = int | Sequence[int] | None
 
@@ -115,6 +116,7 @@ def _mean_shape(x: TensorType, dim: Dims, keepdim: bool, dtype: DType | None) ->
         result.is_inexact,
         f"could not infer output dtype. {'Optional' if dtype else 'Input'} dtype must be "
         f"either a floating point or complex dtype. Got: {result.name}",
+        error_since(2, 15, NotImplementedError),
     )
     return reduced_shape(x, dim, keepdim)
 

@@ -12,6 +12,7 @@ from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array
+from lazytensor.releases import error_since
 
 NUMERIC = dtypes.ALL - dtypes.BOOL
 ORDERED = dtypes.INTEGER | dtypes.FLOAT
@@ -25,17 +26,32 @@ def require_implemented(dtype: Any, allowed: frozenset[DType]) -> None:
     require(dtype in allowed, f"not implemented for {dtype.name}", NotImplementedError)
 
 
-def require_supported(dtype: DType, allowed: frozenset[DType]) -> None:
-    """In place of `accepts`, where PyTorch's error is no NotImplementedError."""
-    require(dtype in allowed, f"does not support {dtype.name} inputs")
+def require_supported(
+    dtype: DType, allowed: frozenset[DType], if_complex: type[Exception] = TypeError
+) -> None:
+    """In place of `accepts`, where PyTorch's error is not always a NotImplementedError."""
+    error_type = error_since(2, 15, if_complex if dtype.is_complex else NotImplementedError)
+    require(dtype in allowed, f"does not support {dtype.name} inputs", error_type)
 
 
-def only(allowed: frozenset[DType]) -> Callable[..., Shape]:
+def require_not_bool(dtype: DType, message: str = "does not support bool inputs") -> None:
+    require(dtype is not dtypes.bool_, message, error_since(2, 14, NotImplementedError))
+
+
+def not_bool(x: TensorType, *options: Any) -> Shape:
+    """The shape rule of a pointwise op of one operand."""
+    require_not_bool(x.dtype)
+    return x.shape
+
+
+def only(
+    allowed: frozenset[DType], if_complex: type[Exception] = TypeError
+) -> Callable[..., Shape]:
     """The shape rule of a pointwise op, with `require_supported` for each operand."""
 
     def shape(*operands: TensorType) -> Shape:
         for each in operands:
-            require_supported(each.dtype, allowed)
+            require_supported(each.dtype, allowed, if_complex)
         return broadcast(*operands)
 
     return shape

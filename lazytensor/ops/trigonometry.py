@@ -116,12 +116,12 @@ def _(grad: Value, out: Value, x: Value) -> Value:
     return (grad * conjugate((cos(math.pi * x) - out) / x)).masked_fill(x == 0, 0)
 
 
-@pointwise(int_to_float, shape=only(dtypes.REAL), forms=MUTABLE)
+@pointwise(int_to_float, shape=only(dtypes.REAL, NotImplementedError), forms=MUTABLE)
 def deg2rad(xp: Namespace, x: Array) -> Array:
     return x * (math.pi / 180)
 
 
-@pointwise(int_to_float, shape=only(dtypes.REAL), forms=MUTABLE)
+@pointwise(int_to_float, shape=only(dtypes.REAL, NotImplementedError), forms=MUTABLE)
 def rad2deg(xp: Namespace, x: Array) -> Array:
     return x * (180 / math.pi)
 

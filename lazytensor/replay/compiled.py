@@ -130,7 +130,7 @@ class _Replayer:
             result = self._function(*arguments, **keywords)
             barrier.run(_CAUSE, ends_step=True)
             return result
-        barrier.run(_CAUSE)
+        barrier.run("entering lt.compile")
         for plan, structure, taped in self._variants.get(call.signature, ()):
             if plan.guards.hold() and (results := plan.replay(state, call.storages)) is not None:
                 self._recordings_in_a_row = 0

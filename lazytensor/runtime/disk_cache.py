@@ -19,6 +19,7 @@ from lazytensor.errors import warn
 from lazytensor.ir.program import Program
 from lazytensor.lowering import platforms
 from lazytensor.lowering.executable import Executable, devices_for
+from lazytensor.releases import Followed
 
 # Entries, and what a killed writer leaves behind. Other files in the folder are never touched.
 _OURS = re.compile(r"[0-9a-f]{64}\.(xla|\w+\.partial)")
@@ -81,7 +82,8 @@ def _entry(program: Program) -> Path | None:
         return None
     compiler = platforms.compiler_identity(program.device)
     devices = [(device.process_index, device.id) for device in devices_for(program)]
-    parts = program.digest(), settings.matmul_precision, compiler, devices, _source_hash()
+    kernels = _source_hash(), Followed.release
+    parts = program.digest(), settings.matmul_precision, compiler, devices, kernels
     return folder / f"{hashlib.sha256(repr(parts).encode()).hexdigest()}.xla"
 
 

@@ -6,9 +6,12 @@ import operator
 import secrets
 import threading
 
+import numpy as np
+
 from lazytensor.runtime import script
 
 _MASK = 2**64 - 1
+_WORD = np.dtype("<u8")
 _drawing = threading.Lock()
 
 
@@ -41,6 +44,16 @@ class RandomState:
         with _drawing:
             self.offset += 1
             return stream_key(self.seed_value, self.offset)
+
+
+def to_bytes(state: RandomState) -> np.ndarray:
+    return np.array([state.seed_value, state.offset], _WORD).view(np.uint8)
+
+
+def set_from_bytes(state: RandomState, data: np.ndarray) -> None:
+    if data.shape != (2 * _WORD.itemsize,):
+        raise RuntimeError(f"a random state has 16 bytes, not {list(data.shape)}")
+    state.seed_value, state.offset = data.view(_WORD).tolist()
 
 
 default_state = RandomState()

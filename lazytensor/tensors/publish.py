@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from lazytensor.errors import Refusal
-from lazytensor.ir.op import _NUMPY_NAMES, OMITTED
+from lazytensor.ir.op import NUMPY_NAMES, OMITTED
 from lazytensor.ops import foreach
 from lazytensor.ops.definition import PUBLIC, Definition, Form, table
 from lazytensor.tensors.apply import applier, apply_in_place, store_out
@@ -47,7 +47,7 @@ def public(
             # Python's own TypeErrors, and pickle, go by these.
             function.__name__ = function.__qualname__ = own_name
         parameters = inspect.signature(function).parameters
-        meanings = {word: meant for word, meant in _NUMPY_NAMES.items() if meant in parameters}
+        meanings = {word: meant for word, meant in NUMPY_NAMES.items() if meant in parameters}
         meanings.update(synonyms or {})
 
         @functools.wraps(function)

@@ -33,7 +33,7 @@ def is_grad_enabled() -> bool:
 class _GradSwitch(ContextDecorator):
     _enable: bool
 
-    def __new__(cls, function: Callable[..., Any] | None = None) -> Any:
+    def __new__(cls, function: Callable[..., Any] | None = None, /) -> Any:
         switch = super().__new__(cls)
         # `@no_grad` works without parentheses too.
         return switch(function) if callable(function) else switch
@@ -75,6 +75,9 @@ class enable_grad(_GradSwitch):
 
 class set_grad_enabled(_GradSwitch):
     """Takes effect at once; in a `with` statement, until its end."""
+
+    def __new__(cls, mode: bool) -> Any:
+        return super().__new__(cls)
 
     def __init__(self, mode: bool) -> None:
         self._enable = bool(mode)

@@ -26,8 +26,28 @@ class Size(tuple[int, ...]):
     def numel(self) -> int:
         return math.prod(self)
 
+    # These stay sizes, since `Tensor(size)` and `Tensor(numbers)` differ.
+    def __getitem__(self, index: Any) -> Any:
+        found = tuple.__getitem__(self, index)
+        return Size(found) if type(index) is slice else found
+
+    def __add__(self, other: Any) -> Any:
+        return _as_size((*self, *other)) if isinstance(other, tuple) else NotImplemented
+
+    def __radd__(self, other: Any) -> Any:
+        return _as_size((*other, *self)) if isinstance(other, tuple) else NotImplemented
+
+    def __mul__(self, times: Any) -> Size:
+        return Size(tuple(self) * times)
+
+    __rmul__ = __mul__
+
     def __repr__(self) -> str:
         return f"lazytensor.Size({list(self)})"
+
+
+def _as_size(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    return Size(items) if all(isinstance(each, int) for each in items) else items
 
 
 class Tensor:

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lazytensor.ops.attention import attention, attention_backward
+from lazytensor.ops.attention import attention, attention_backward, dropout_arguments
 from lazytensor.torch import internals
 from lazytensor.torch.calling import recorder
 from lazytensor.torch.memory import kernel
@@ -61,8 +61,7 @@ def _(
     *,
     scale: float | None = None,
 ) -> tuple[Any, ...]:
-    # A fixed seed draws nothing from the generator.
-    rate, seed = (dropout_p, None) if dropout_p else (None, 0)
+    rate, seed = dropout_arguments(dropout_p)
     arguments = query, key, value, mask, rate, is_causal, scale, enable_gqa, seed
     output, weights, kept = _record_forward(arguments, [])
     # Models count on `output.transpose(1, 2)` being contiguous when that of the query is.

@@ -10,9 +10,7 @@ import numpy as np
 import torch
 
 from lazytensor.runtime import barrier
-from lazytensor.runtime.random import default_state
-
-_WORD = np.dtype("<u8")
+from lazytensor.runtime.random import default_state, set_from_bytes, to_bytes
 
 
 def is_available() -> bool:
@@ -60,12 +58,10 @@ def initial_seed() -> int:
 
 
 def get_rng_state(device: Any = None) -> torch.Tensor:
-    words = np.array([default_state.seed_value, default_state.offset], _WORD)
-    return torch.from_numpy(words.view(np.uint8))
+    return torch.from_numpy(to_bytes(default_state))
 
 
 def set_rng_state(new_state: torch.Tensor, device: Any = None) -> None:
-    if new_state.dtype is not torch.uint8 or new_state.shape != (2 * _WORD.itemsize,):
+    if new_state.dtype is not torch.uint8:
         raise RuntimeError("the random state must be the 16 bytes that get_rng_state() returned")
-    words = np.array(new_state.tolist(), np.uint8).view(_WORD)
-    default_state.seed_value, default_state.offset = words.tolist()
+    set_from_bytes(default_state, np.array(new_state.tolist(), np.uint8))

@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 import torch
 
 NAME = "lazytensor"
-SUPPORTED_RELEASES = ("2.13", "2.14", "2.15", "2.16")
-RELEASE = ".".join(str(torch.__version__).split(".")[:2])
+RELEASE = tuple(map(int, str(torch.__version__).split(".")[:2]))
 
-if RELEASE not in SUPPORTED_RELEASES:
+if not (2, 13) <= RELEASE <= (2, 16):
     raise ImportError(
-        f"lazytensor.torch works with torch {SUPPORTED_RELEASES[0]} to {SUPPORTED_RELEASES[-1]}, "
-        f"but {torch.__version__} is installed. Do: pip install 'torch=={SUPPORTED_RELEASES[-1]}.*'"
+        f"lazytensor.torch works with torch 2.13 to 2.16, but {torch.__version__} is installed. "
+        "Do: pip install 'torch>=2.13,<2.17'"
     )
 
 Kernel = Callable[..., Any]

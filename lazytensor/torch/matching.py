@@ -97,6 +97,9 @@ def _parameters(target: Target) -> Sequence[Parameter]:
 def _our_name(name: str, ours: Sequence[str]) -> str:
     if name in ("self", "input") and name not in ours:
         return "x"
+    # From torch 2.16 on, some backward ops call it so.
+    if name == "grad_output" and name not in ours:
+        return "grad"
     return f"{name}_" if keyword.iskeyword(name) else name
 
 

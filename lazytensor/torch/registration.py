@@ -11,7 +11,8 @@ from typing import Any
 import torch
 
 from lazytensor import errors
-from lazytensor.runtime import frontends
+from lazytensor.releases import Followed
+from lazytensor.runtime import cache, frontends
 from lazytensor.torch import (
     attention,
     autocast,
@@ -47,6 +48,9 @@ routes: dict[str, str] = {}
 
 def install() -> None:
     internals.register_device(backend)
+    if Followed.release != internals.RELEASE:
+        Followed.release = internals.RELEASE
+        cache.clear()
     for name, route, kernel in _kernels():
         routes[name] = route
         internals.register(name, kernel)

@@ -2,7 +2,8 @@ import pytest
 
 import lazytensor as lt
 from lazytensor.lowering import meshes, platforms
-from tests.distributed.support import IS_FULL, QUICK_OPTIONS
+from tests.distributed.support import IS_FULL
+from tools import quick
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +18,7 @@ def on_four_cpu_devices():
 def quick_compiles(monkeypatch):
     if not IS_FULL:
         usual = platforms.compiler_options
-        monkeypatch.setattr(platforms, "compiler_options", lambda x: usual(x) | QUICK_OPTIONS)
+        monkeypatch.setattr(platforms, "compiler_options", lambda x: usual(x) | quick.OPTIONS)
 
 
 @pytest.fixture

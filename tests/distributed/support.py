@@ -5,11 +5,11 @@ import numpy as np
 
 import lazytensor as lt
 from lazytensor.runtime.frontends import node_of
+from tools import quick
 
 # Compiling takes most of the time. Unless this is set, gpt is cut and LLVM does not optimise.
 IS_FULL = "FULL_GPT" in os.environ
-QUICK_OPTIONS = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
-QUICK = {"XLA_FLAGS": " ".join(f"--{name}={x}".lower() for name, x in QUICK_OPTIONS.items())}
+QUICK = {"XLA_FLAGS": quick.FLAGS}
 
 
 def spec_of(tensor):

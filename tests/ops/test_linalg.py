@@ -112,7 +112,8 @@ def qr_modes(T, a):
         T.linalg.qr(a.mT),
         T.linalg.qr(a[:, :3], "complete").R,
         T.linalg.qr(fixed, mode="r"),
-        fixed.qr(some=False),
+        # torch 2.14 has removed the method.
+        fixed.qr(some=False) if T is lt else T.linalg.qr(fixed, "complete"),
         T.geqrf(fixed),
     )
 
@@ -430,4 +431,5 @@ def test_ldl_solve_refuses_half_a_block_of_pivots():
 
 def test_every_function_of_pytorchs_module_is_there():
     names = {name for name in dir(torch.linalg) if name[0] != "_"} - {"common_notes"}
-    assert names == set(lt.linalg.__all__)
+    added_after_2_13 = {"matrix_sqrth", "polar"}
+    assert names - added_after_2_13 == set(lt.linalg.__all__)

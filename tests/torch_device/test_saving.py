@@ -29,7 +29,7 @@ def related_tensors(device):
 @pytest.mark.parametrize("location", [None, DEVICE, torch.device(DEVICE, 0)])
 def test_a_file_keeps_values_and_sharing(location, zipped):
     file = saved(related_tensors(DEVICE), _use_new_zipfile_serialization=zipped)
-    loaded, expected = torch.load(file, location), related_tensors("cpu")
+    loaded, expected = torch.load(file, location, weights_only=zipped), related_tensors("cpu")
     assert {x.device.type for x in loaded.values()} == {DEVICE if location else "cpu"}
     for tensors in (loaded, expected):
         tensors["row"].zero_()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 import torch
 
 from lazytensor.ops import strided
+from tools.fuzz.profiles import Profile
 from tools.fuzz.running import has_history
 
 NAMES = tuple(f"t{number}" for number in range(8))
@@ -28,10 +30,9 @@ _FORCED = [
 class Blanks:
     """For `str.format_map`. A blank that a template names twice gets the same text."""
 
-    def __init__(
-        self, rng: random.Random, tensors: dict[str, torch.Tensor], dtypes: Sequence[str]
-    ) -> None:
-        self._rng, self._tensors, self._dtypes = rng, tensors, dtypes
+    def __init__(self, rng: random.Random, tensors: dict[str, torch.Tensor], profile: Profile):
+        self._rng, self._tensors, self._dtypes = rng, tensors, profile.dtypes
+        self._non_finite = profile.non_finite
         self._filled: dict[str, Any] = {}
 
     def __getitem__(self, blank: str) -> Any:
@@ -128,9 +129,13 @@ class Blanks:
     def places(self) -> str:
         return self._indices(self._shape, self._size)
 
-    def data(self) -> Any:
+    def data(self) -> str:
         low = 0 if self["dtype"] == "T.uint8" else -3
-        return self._array(self._rng.choice(_SHAPES), low, 3).tolist()
+        array = self._array(self._rng.choice(_SHAPES), low, 3).astype(object)
+        for place in np.ndindex(array.shape) if self._non_finite else ():
+            if self._rng.random() < self._non_finite:
+                array[place] = self._rng.choice((np.nan, np.inf, -np.inf))
+        return re.sub("nan|inf", r"T.\g<0>", str(array.tolist()))
 
     def dtype(self) -> str:
         return f"T.{self._rng.choice(self._dtypes)}"

@@ -33,7 +33,7 @@ def generate(seed: str, profile: Profile) -> Oracle:
 
 
 def _statement(rng: random.Random, group: Group, oracle: Oracle) -> Statement:
-    blanks = Blanks(rng, oracle.tensors, oracle.profile.dtypes)
+    blanks = Blanks(rng, oracle.tensors, oracle.profile)
     template = ("{new} = " if group.effect == "new" else "") + rng.choice(group.templates)
     target = blanks["new"] if "{new}" in template else None
     if LEAVES in oracle.profile.weights and rng.random() < _WITHOUT_GRAD.get(group.effect, 0):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from lazytensor.torch.tensors import DTYPES
 from tools.fuzz.profiles import Profile
 from tools.fuzz.running import Run, Statement, final_reads
 
@@ -54,6 +55,7 @@ class Oracle:
         raised = self._run.error is not None
         if raised:
             binds = may_raise and not _has_two_faults(statement, before, is_open)
+            binds = binds and not self._repeats_through_bare_view(statement)
         else:
             binds = not is_open and self._is_tame(statement)
         if binds:
@@ -102,6 +104,11 @@ class Oracle:
         frees = "_graph=True" not in statement.source
         return frees and "layer_norm" in earlier and "create_graph" in earlier
 
+    def _repeats_through_bare_view(self, statement: Statement) -> bool:
+        """An op on a view that was made in `no_grad` saves nothing here, and so frees nothing."""
+        bare = any(each.effect == "new" and "no_grad" in each.source for each in self.statements)
+        return bare and statement.effect == "backward" and "second time" in str(self._run.error)
+
     def _is_tame(self, statement: Statement) -> bool:
         changed = [self.tensors[statement.target]] if statement.target else []
         if statement.effect == "backward":
@@ -122,14 +129,18 @@ class Oracle:
         if not tensor.numel() and (tensor.is_complex() or tensor.dtype is torch.bool):
             # Without elements, PyTorch lets through dtypes that it would refuse.
             return False
-        if tensor.dtype is torch.complex32:
-            # lazytensor has no such dtype.
+        if tensor.dtype not in DTYPES:
+            # Such as complex32, which lazytensor lacks.
             return False
         if tensor._is_zerotensor():
             # A gradient that PyTorch knows to be zero may have no memory to read.
             return False
         half = tensor.dtype in (torch.float16, torch.bfloat16)
         values = np.array(tensor.detach().tolist())
+        if self.profile.non_finite:
+            if not (tensor.is_floating_point() or tensor.dtype is torch.bool):
+                return False
+            values = values[np.isfinite(values)]
         small = (abs(values) <= (_LARGEST_HALF if half else _LARGEST)).all()
         return small and (self.profile.tolerance > 0 or ((values * 8).round() == values * 8).all())
 

@@ -115,6 +115,21 @@ CURVES_IN_PLACE = _group(
     {x}.lerp_({y}, 0.3)
     """,
 )
+# For programs that may keep no integer tensor, since casting a NaN to one is undefined.
+POSITIONS = _group(
+    "other",
+    """
+    {x}.argmax({dim}).tolist(); {x}.argmin({dim}).tolist(); {x}.max({dim})[1].tolist()
+    {x}.argsort(dim={dim}, stable=True).tolist(); {x}.nonzero().tolist()
+    """,
+)
+NON_FINITE = _group(
+    "new",
+    """
+    {x}.isnan(); {x}.isinf(); {x}.isfinite(); {x}.nan_to_num(1, 2, -2); {x}.nansum({dim})
+    T.fmax({x}, {y}); {x} / {y}.abs().sign(); {x}.amin({dim}); {x} != {y}; {x}.all({dim})
+    """,
+)
 BACKWARD = _group(
     "backward",
     """
@@ -162,6 +177,8 @@ class Profile(NamedTuple):
     # Without one, programs keep to values that need no rounding, and must agree exactly.
     tolerance: float = 0
     fallback: str = "allow"
+    # The share of the elements of an input that are NaN or infinite.
+    non_finite: float = 0
 
 
 _COMMON = {INPUTS: 1, LEAVES: 1, VIEWS: 12, WRITES: 7, MORE_WRITES: 4, ALGEBRA: 10, BACKWARD: 6}
@@ -173,4 +190,9 @@ PROFILES = {
     "exact": Profile(_COMMON | {JUMPS: 8, JUMPS_IN_PLACE: 2}, tuple(_DTYPES.split())),
     # No op here jumps, so a difference in rounding stays small.
     "smooth": Profile(_COMMON | {CURVES: 8, CURVES_IN_PLACE: 2}, ("float64",), tolerance=1e-9),
+    "non-finite": Profile(
+        _COMMON | {JUMPS: 8, JUMPS_IN_PLACE: 2, POSITIONS: 2, NON_FINITE: 4},
+        ("float32", "float64"),
+        non_finite=0.2,
+    ),
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -78,7 +79,9 @@ def agree(actual: Any, expected: Any, tolerance: float) -> bool:
     if isinstance(expected, list):
         pairs = zip(actual, expected)
         return len(actual) == len(expected) and all(agree(*pair, tolerance) for pair in pairs)
-    if isinstance(expected, float):
+    if isinstance(expected, float) and math.isnan(expected):
+        return math.isnan(actual)
+    if isinstance(expected, float) and math.isfinite(expected):
         return abs(actual - expected) <= tolerance * (1 + abs(expected))
     return actual == expected
 

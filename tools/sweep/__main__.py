@@ -17,11 +17,11 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
+from tools import quick
 from tools.sweep import exceptions, results, workers
 from tools.sweep.results import COLUMNS, SAMPLES, SEED, Job
 
 _PAGE = Path(__file__).parents[2] / "docs" / "ops.md"
-_QUICK_FLAGS = "--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,7 +50,7 @@ def main() -> int:
     warnings.simplefilter("ignore")
     os.environ.setdefault("JAX_PLATFORMS", "cpu")
     if arguments.quick:
-        os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {_QUICK_FLAGS}"
+        os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {quick.FLAGS}"
     # These take seconds to import, which --help should not wait for.
     import torch
 

@@ -48,9 +48,23 @@ EXCEPTIONS = (
     ),
     Excepted("raises", "The device has no complex32.", ("chalf",)),
 )
+# Likewise, but only in later releases than the one that docs/ops.md is made with.
+_ADDED_AFTER_2_13 = (
+    Excepted(
+        "fallback",
+        "They have no kernel yet.",
+        (
+            "linalg.matrix_sqrth",
+            "linalg.polar",
+            "nn.functional.interpolate.inter-area",
+            "torch.ops.aten._scaled_dot_product_flash_attention_for_cpu",
+        ),
+    ),
+)
 
 
 def is_expected(job: Job, result: Result) -> bool:
     return result.verdict in ("lowered", SKIPPED) or any(
-        result.verdict == each.verdict and job.entry in each.entries for each in EXCEPTIONS
+        result.verdict == each.verdict and job.entry in each.entries
+        for each in EXCEPTIONS + _ADDED_AFTER_2_13
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lazytensor.ops.attention import attention
+from lazytensor.ops.attention import attention, dropout_arguments
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.tensor import Tensor
 
@@ -21,6 +21,5 @@ def scaled_dot_product_attention(
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
-    # A fixed seed draws nothing from the generator.
-    rate, seed = (dropout_p, None) if dropout_p else (None, 0)
+    rate, seed = dropout_arguments(dropout_p)
     return attention(query, key, value, attn_mask, rate, is_causal, scale, enable_gqa, seed)[0]

@@ -6,6 +6,7 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops import complex_parts
 from lazytensor.ops.definition import FUNCTION, MUTABLE, Form
+from lazytensor.releases import error_since
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.apply import apply_in_place
 from lazytensor.tensors.publish import attribute, public
@@ -55,7 +56,8 @@ def real(input: Tensor) -> Tensor:
 @attribute("imag", lambda self, value: self.imag.copy_(value))
 @public(FUNCTION)
 def imag(input: Tensor) -> Tensor:
-    require(input.is_complex(), f"not implemented for {input.dtype.name}, which is not complex")
+    message = f"not implemented for {input.dtype.name}, which is not complex"
+    require(input.is_complex(), message, error_since(2, 15, TypeError))
     return view_as_real(input).select(-1, 1)
 
 

@@ -12,6 +12,7 @@ from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ir.types import Shape
 from lazytensor.ops import fourier
 from lazytensor.ops.definition import FUNCTION
+from lazytensor.releases import error_since
 from lazytensor.tensors.apply import defaults
 from lazytensor.tensors.functions.factories import factory
 from lazytensor.tensors.functions.views import ints
@@ -47,7 +48,8 @@ class _Transform(NamedTuple):
             x = fourier.resized(x, each, length)
         # The real transforms each go one way; conjugating the spectrum turns them around.
         if self.real_input:
-            require(not x.dtype.is_complex, f"expects a real input, but got {x.dtype.name}")
+            message = f"expects a real input, but got {x.dtype.name}"
+            require(not x.dtype.is_complex, message, error_since(2, 14, TypeError))
             spectrum = fourier._fft_r2c(x, dims, code, True)
             return spectrum if self.forward else spectrum.conj()
         x = x.to(x.dtype.to_complex())

@@ -13,6 +13,7 @@ from lazytensor import dtypes
 from lazytensor.errors import refuse, require
 from lazytensor.ops import basics, indexing
 from lazytensor.ops.definition import Form
+from lazytensor.releases import since
 from lazytensor.runtime.inference import plain_number
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.apply import apply_in_place
@@ -52,6 +53,9 @@ def _write(self: Tensor, subscript: Any, value: Any) -> None:
         kind = type(value).__name__
         value = plain_number(value)
         require(value is not None, f"can't assign a {kind} to a tensor", TypeError)
+        if not indices and since(2, 15):
+            fill_(target, value)
+            return
         value = basics.full((), value, self.dtype, device=self._storage.device)
     if indices:
         if value.ndim == 0:

@@ -12,9 +12,10 @@ from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ops import basics, least_squares, lu, matrices
 from lazytensor.ops.definition import FUNCTION
 from lazytensor.ops.joining import cat
+from lazytensor.releases import error_since
 from lazytensor.tensors import publish
 from lazytensor.tensors.functions.factorizations import linalg_svdvals
-from lazytensor.tensors.functions.norms import linalg_matrix_norm
+from lazytensor.tensors.functions.norms import MATRIX_ORDERS, linalg_matrix_norm
 from lazytensor.tensors.publish import attribute, public
 from lazytensor.tensors.tensor import Tensor
 
@@ -164,6 +165,8 @@ def linalg_matrix_rank(
 @public(FUNCTION)
 def linalg_cond(input: Tensor, p: float | str | None = None) -> Tensor:
     matrices.check_matrix(input)
+    message = f"order {p!r} not supported; choose from {MATRIX_ORDERS}"
+    require(p is None or p in MATRIX_ORDERS, message, error_since(2, 14, ValueError))
     if not input.numel():
         return input.real.new_zeros(input.shape[:-2])
     if p in (None, 2, -2, "nuc"):

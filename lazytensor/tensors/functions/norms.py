@@ -19,7 +19,7 @@ from lazytensor.tensors.functions.numerics import result_type
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
-_MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
+MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
 _COMPUTE_MODES = (
     "use_mm_for_euclid_dist_if_necessary",
     "use_mm_for_euclid_dist",
@@ -40,7 +40,7 @@ def linalg_matrix_norm(
 ) -> Tensor:
     require(input.ndim >= 2, f"the input must have at least 2 dimensions, got {list(input.shape)}")
     require(isinstance(dim, Sequence) and len(dim) == 2, f"dim must be a 2-tuple, got {dim}")
-    require(ord in _MATRIX_ORDERS, f"order {ord!r} not supported; choose from {_MATRIX_ORDERS}")
+    require(ord in MATRIX_ORDERS, f"order {ord!r} not supported; choose from {MATRIX_ORDERS}")
     rows, columns = wrap_dims(dim, input.ndim)
     if ord == "fro":
         return linalg_vector_norm(input, 2, dim, keepdim, dtype)

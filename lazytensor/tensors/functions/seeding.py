@@ -5,19 +5,16 @@ from __future__ import annotations
 import secrets
 from typing import Any
 
-import numpy as np
-
 from lazytensor import dtypes
 from lazytensor.ops.definition import FUNCTION
 from lazytensor.runtime.devices import Device
-from lazytensor.runtime.random import RandomState, default_state
+from lazytensor.runtime.random import RandomState, default_state, set_from_bytes, to_bytes
 from lazytensor.tensors.functions.exchange import tensor
 from lazytensor.tensors.publish import public, values
 from lazytensor.tensors.tensor import Tensor
 
 # As in PyTorch, a new generator always starts from the same seed.
 _FIRST_SEED = 67280421310721
-_WORD = np.dtype("<u8")
 
 
 class Generator(RandomState):
@@ -43,14 +40,12 @@ class Generator(RandomState):
         return self.seed_value
 
     def get_state(self) -> Tensor:
-        return tensor(np.array([self.seed_value, self.offset], _WORD).view(np.uint8))
+        return tensor(to_bytes(self))
 
     def set_state(self, new_state: Tensor) -> Generator:
         if not isinstance(new_state, Tensor) or new_state.dtype is not dtypes.uint8:
             raise TypeError("the random state must be a uint8 tensor from get_state()")
-        if new_state.shape != (2 * _WORD.itemsize,):
-            raise RuntimeError(f"a random state has 16 bytes, not {list(new_state.shape)}")
-        self.seed_value, self.offset = new_state.numpy().view(_WORD).tolist()
+        set_from_bytes(self, new_state.numpy())
         return self
 
 

@@ -78,14 +78,14 @@ def minimum(xp: Namespace, x: Operand, other: Operand) -> Array:
     return xp.minimum(x, other)
 
 
-def _shared(grad: Value, tied: Value, lost: Value) -> Value:
+def shared(grad: Value, tied: Value, lost: Value) -> Value:
     return where(lost, 0, where(tied, grad / 2, grad))
 
 
-maximum.gradient("x")(lambda grad, x, other: _shared(grad, x == other, x < other))
-maximum.gradient("other")(lambda grad, x, other: _shared(grad, x == other, x > other))
-minimum.gradient("x")(lambda grad, x, other: _shared(grad, x == other, x > other))
-minimum.gradient("other")(lambda grad, x, other: _shared(grad, x == other, x < other))
+maximum.gradient("x")(lambda grad, x, other: shared(grad, x == other, x < other))
+maximum.gradient("other")(lambda grad, x, other: shared(grad, x == other, x > other))
+minimum.gradient("x")(lambda grad, x, other: shared(grad, x == other, x > other))
+minimum.gradient("other")(lambda grad, x, other: shared(grad, x == other, x < other))
 
 
 @pointwise(arithmetic, shape=only(dtypes.REAL), forms=PUBLIC)
@@ -104,63 +104,6 @@ def _to_winner(grad: Value, first_wins: Value) -> tuple[Value, Value]:
 
 fmax.gradient("x", "other")(lambda grad, x, other: _to_winner(grad, (x >= other) | other.isnan()))
 fmin.gradient("x", "other")(lambda grad, x, other: _to_winner(grad, (x <= other) | other.isnan()))
-
-
-@pointwise(arithmetic, accepts=dtypes.REAL, forms=MUTABLE, aliases=["clip"])
-def clamp(xp: Namespace, x: Array, min: Operand | None = None, max: Operand | None = None) -> Array:
-    x = x if min is None else xp.maximum(x, min)
-    return x if max is None else xp.minimum(x, max)
-
-
-@pointwise(arithmetic, accepts=dtypes.REAL)
-def clamp_min(xp: Namespace, x: Array, min: Operand) -> Array:
-    return xp.maximum(x, min)
-
-
-@pointwise(arithmetic, accepts=dtypes.REAL)
-def clamp_max(xp: Namespace, x: Array, max: Operand) -> Array:
-    return xp.minimum(x, max)
-
-
-def _check_bounds(x: Any, *bounds: Any) -> None:
-    """A bound must fit the dtype of `x`, unless it promotes `x` to a wider kind."""
-    kinds = [dtypes.OF_NUMBER.get(type(bound), x.dtype).kind for bound in bounds]
-    if all(kind <= x.dtype.kind for kind in kinds):
-        for bound in bounds:
-            check_fits(bound, x.dtype)
-
-
-@clamp.validate
-def _(x: Any, min: Any, max: Any) -> None:
-    require(min is not None or max is not None, "at least one of 'min' or 'max' must not be None")
-    _check_bounds(x, min, max)
-
-
-clamp_min.validate(lambda x, min: _check_bounds(x, min))
-clamp_max.validate(lambda x, max: _check_bounds(x, max))
-
-
-@clamp.gradient("x")
-def _(grad: Value, x: Value, min: Value, max: Value) -> Value:
-    if min is None or max is None:
-        return where(x <= max if min is None else x >= min, grad, 0)
-    return where((x >= min) & (x <= max), grad, 0)
-
-
-@clamp.gradient("min")
-def _(grad: Value, x: Value, min: Value, max: Value) -> Value:
-    return where(x < min if max is None else (x < min) & (min < max), grad, 0)
-
-
-@clamp.gradient("max")
-def _(grad: Value, x: Value, min: Value, max: Value) -> Value:
-    return where(x > max if min is None else (x > max) | (max < min), grad, 0)
-
-
-clamp_min.gradient("x")(lambda grad, x, min: where(x >= min, grad, 0))
-clamp_min.gradient("min")(lambda grad, x, min: where(x < min, grad, 0))
-clamp_max.gradient("x")(lambda grad, x, max: where(x <= max, grad, 0))
-clamp_max.gradient("max")(lambda grad, x, max: where(x > max, grad, 0))
 
 
 @pointwise(selection, forms=MUTABLE)
@@ -190,6 +133,8 @@ def nan_to_num(
 nan_to_num.gradient(lambda grad, x: grad * x.isfinite())
 
 
-@pointwise(same_dtype, shape=only(dtypes.REAL), forms=MUTABLE, differentiable=False)
+@pointwise(
+    same_dtype, shape=only(dtypes.REAL, NotImplementedError), forms=MUTABLE, differentiable=False
+)
 def heaviside(xp: Namespace, x: Array, values: Array) -> Array:
     return xp.where(x == 0, values, xp.cast(x > 0, x.dtype))
