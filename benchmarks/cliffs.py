@@ -188,29 +188,40 @@ def many_shapes() -> str:
 
 
 @probe
-def guarded_over_unguarded(name: str) -> float:
-    from lazytensor.runtime import planning
-
-    step, close_writes = contenders.plain(name, "cpu"), planning.close_writes
+def guarded_over_unguarded(front_end: str, name: str) -> float:
+    from lazytensor.runtime import planning, rollback
 
     def without_guards(state: Any) -> Any:
         state.checks = 0
-        return close_writes(state)
+        return guarded[0](state)
 
-    times: dict[Any, list[float]] = {close_writes: [], without_guards: []}
-    for _ in range(3000 if name == "mlp" else 50):
-        for planning.close_writes, found in times.items():
-            start = perf_counter()
-            step()
-            found.append(perf_counter() - start)
-    guarded, unguarded = (np.median(found[5:]) for found in times.values())
-    return guarded / unguarded
+    guarded = planning.close_writes, rollback.may_be_needed
+    unguarded = without_guards, lambda: False
+    step = contenders.OURS[front_end](name, "cpu")
+
+    def timed(variant: Any) -> float:
+        planning.close_writes, rollback.may_be_needed = variant
+        start = perf_counter()
+        step()
+        return perf_counter() - start
+
+    def ratio() -> float:
+        """Each goes first once, so that a drift in the machine's speed cancels."""
+        first, second, third, fourth = map(timed, (guarded, unguarded, unguarded, guarded))
+        return (first + fourth) / (second + third)
+
+    rounds = {"mlp": 2000, "lstm": 200}.get(name, 50)
+    return np.median([ratio() for _ in range(rounds)][3:])
 
 
 @case
 def guard() -> str:
-    ratios = (f"{name} {guarded_over_unguarded(name):.3f}" for name in contenders.workloads.NAMES)
-    return f"a step with its guards over one without: {', '.join(ratios)}"
+    rows = (
+        f"\n  {front_end} {name} {guarded_over_unguarded(front_end, name):.3f}"
+        for front_end in ("plain", "device")
+        for name in contenders.workloads.NAMES
+    )
+    return f"a step with its guards over one without:{''.join(rows)}"
 
 
 def main() -> None:

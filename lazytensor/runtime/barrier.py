@@ -69,7 +69,8 @@ def run(cause: str, ends_step: bool = False, observer: Observer | None = None) -
     state = local.state
     if not (state.nodes or state.writes or state.undos) or state.script:
         return
-    platforms.refuse_if_forked()
+    if state.nodes or state.writes:
+        platforms.refuse_if_forked()
     with barrier_lock:
         planner = spmd.Planner(state) if meshes.known else None
         successors = planning.close_writes(state)
