@@ -22,6 +22,11 @@ test_against_pytorch = table_test(
         Case(
             "alone", lambda T, x, a, b: (x.clamp(a), x.clamp_min(a), x.clamp_max(b)), bounds(0, 1)
         ),
+        Case(
+            "ties_and_nans",
+            lambda T, x, y: (x.fmax(y), x.fmin(y), y.fmax(x)),
+            [X, exactly([nan, 0, 1, 0, 2, nan])],
+        ),
         Case("below_a_byte", lambda T, x: (x.clamp(-1, 2), x.clamp_min(-1)), [BYTES]),
         Case("beyond_a_byte", lambda T, x: x.clamp(300, 400), [BYTES], raises=True),
     ]

@@ -58,6 +58,7 @@ class Oracle:
             binds = binds and not self._repeats_through_bare_view(statement)
         else:
             binds = not is_open and self._is_tame(statement)
+            binds = binds and not self._is_constant_second_derivative(statement)
         if binds:
             self.statements.append(statement)
             self.outcomes.append(outcome)
@@ -108,6 +109,12 @@ class Oracle:
         """An op on a view that was made in `no_grad` saves nothing here, and so frees nothing."""
         bare = any(each.effect == "new" and "no_grad" in each.source for each in self.statements)
         return bare and statement.effect == "backward" and "second time" in str(self._run.error)
+
+    def _is_constant_second_derivative(self, statement: Statement) -> bool:
+        """Ours may require grad all the same: `jax.vjp` of an op takes all of its operands."""
+        second = any("create_graph" in each.source for each in self.statements)
+        graphed = second and "create_graph" in statement.source
+        return graphed and not self.tensors[statement.target].requires_grad
 
     def _is_tame(self, statement: Statement) -> bool:
         changed = [self.tensors[statement.target]] if statement.target else []
