@@ -56,7 +56,7 @@ build-backend = "hatchling.build"
 [project]
 name = "lazytensor-xla"
 version = "{version}"
-dependencies = ["jax[tpu]=={jax_version}", "numpy>=2.4", "ml_dtypes", "scipy", "safetensors>=0.7"]
+dependencies = ["jax[tpu]=={jax_version}", "numpy>=2.4", "ml_dtypes", "scipy", "safetensors>=0.8"]
 
 [tool.hatch.build.targets.wheel]
 packages = ["lazytensor"]

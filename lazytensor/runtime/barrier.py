@@ -59,8 +59,8 @@ def raise_data_error(cause: str) -> None:
         # What is still pending came after the error, so its writes must be undone too.
         run(cause)
         data_errors.settle()
-        error, state.error, state.error_word = state.error, None, None
         rollback.perform(state)
+        error, state.error, state.error_word = state.error, None, None
         raise error
 
 

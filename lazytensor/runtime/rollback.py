@@ -34,10 +34,12 @@ def forget_before(state: ThreadState, graph: int) -> None:
 
 
 def perform(state: ThreadState) -> None:
+    """After an interrupt it can be called again: an undo does no harm if it is repeated."""
     while state.undos:
-        graph, checks_before, undo = state.undos.pop()
+        graph, checks_before, undo = state.undos[-1]
         if (graph, checks_before) > state.failed_at:
             undo()
+        state.undos.pop()
 
 
 class GradientDropper:

@@ -1,11 +1,13 @@
 """After any fault, a tensor has its right value or raises an error that names the cause."""
 
+import contextlib
 import itertools
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import pytest
+import torch
 
 import lazytensor as lt
 from lazytensor.ops.definition import table
@@ -89,11 +91,11 @@ class Interrupter:
 # Python drops an interrupt that arrives while it closes a generator.
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.filterwarnings("ignore::lazytensor.PerformanceWarning")
-@pytest.mark.parametrize("replayed", [False, True])
+@pytest.mark.parametrize(("T", "replayed"), [(lt, False), (lt, True), (torch, False)])
 @pytest.mark.usefixtures("compiled")
-def test_ctrl_c_at_any_point_of_a_step_loses_nothing(replayed):
-    index, interrupted = lt.tensor([0, 1]), 0
-    x = lt.tensor([0.0, 0.0])
+def test_ctrl_c_at_any_point_of_a_step_loses_nothing(T, replayed):
+    index, interrupted = lazy(T, [0, 1]), 0
+    x = lazy(T, [0.0, 0.0])
 
     def step():
         x.add_(x[index] * 0 + 1)
@@ -117,16 +119,20 @@ def test_ctrl_c_at_any_point_of_a_step_loses_nothing(replayed):
     assert interrupted > 100
 
 
-def test_threads_train_at_once_and_share_a_pending_input():
-    shared = lt.ones(4, 3) * 2
+@both
+def test_threads_train_at_once_and_one_skips_bad_batches(T):
+    shared = lazy(T, [[1.0] * 3] * 4) * 2
 
     def train(target):
-        weight = lt.zeros(3, requires_grad=True)
-        optimizer = lt.optim.SGD([weight], lr=0.02)
-        for _ in range(40):
-            optimizer.zero_grad()
-            (shared @ weight - target).square().mean().backward()
-            optimizer.step()
+        weight = lazy(T, [0.0] * 3, requires_grad=True)
+        optimizer = T.optim.SGD([weight], lr=0.02)
+        for step in range(60):
+            rows = lazy(T, [0, 9 if target == 1 and step % 3 == 0 else 1])
+            with contextlib.suppress(IndexError):
+                (loss := (shared[rows] @ weight - target).square().mean()).backward()
+                optimizer.step()
+                loss.item()
+                optimizer.zero_grad()
         return weight.sum().item() * 2
 
     with ThreadPoolExecutor(4) as pool:
