@@ -1,5 +1,6 @@
 import shutil
 import sys
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -48,6 +49,14 @@ def test_every_kind_of_value_comes_back(grid, mesh, tmp_path):
         assert spec_of(state["a/b"][0]) == spec_of(state["a/b"][2]) == spec
         assert state["tied"].zero_().equal(state["a/b"][0])
         assert state["plain"][3] == plain[3] and state["plain"]["rows"].tolist() == [0, 1, 2]
+
+
+def test_version_1_still_opens(mesh):
+    state = load(Path(__file__).with_name("version_1"), mesh)
+    assert state["step"] == 7 and state["rows"].tolist() == [0, 1, 2]
+    assert state["weight"].tolist() == [[0, 1], [2, 3], [4, 5], [6, 7]]
+    assert spec_of(state["weight"]) == ("data", None)
+    assert (state["count"].dtype, state["count"].item()) == (lt.int64, 2**40)
 
 
 def test_bad_paths_and_states(mesh, tmp_path):
