@@ -91,6 +91,16 @@ PROGRAMS = {
         with T.no_grad(): y.unsqueeze_(0)
         y.backward(T.ones_like(y))
     """,
+    "a square has a third derivative": """
+        y = T.autograd.grad((x**2).sum(), x, create_graph=True)[0]
+        y = T.autograd.grad(y.sum(), x, create_graph=True)[0]
+        y.sum().backward()
+    """,
+    "max saves its input": "y = h.max()\nh.neg_()\ny.backward()",
+    "a frozen view is refused before the dimension is looked at": """
+        with T.no_grad(): y = h[0]
+        y.cumsum_(3)
+    """,
     "sizes stay sizes": """
         [*T.Tensor(c.shape[1:]).shape, *T.Tensor(c.shape + (2,)).shape]
         [*T.Tensor((2,) + c.shape).shape, *T.Tensor(c.shape * 2).shape, c.shape[1:].numel()]

@@ -124,7 +124,7 @@ def _(grad: Value, x: Value, exponent: Value) -> Value:
         return (grad * conjugate(exponent * x ** (exponent - 1))).masked_fill(exponent == 0, 0)
     if exponent == 0:
         return zero_gradient(grad)
-    return grad * conjugate(exponent * (x if exponent == 2 else x ** (exponent - 1)))
+    return grad * conjugate(exponent * x ** (exponent - 1))
 
 
 @power.gradient("exponent")

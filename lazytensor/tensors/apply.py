@@ -109,6 +109,8 @@ def apply_in_place(
     before = target
     if grad_mode.enabled:
         aliasing.check_writable(target)
+        if aliasing.requires_grad(target):
+            aliasing.check_followable(target)
         # A gradient rule may want the old value, which is about to go.
         before = wrap(target._node())
         if aliasing.edge_of(target) and target._grad_fn:

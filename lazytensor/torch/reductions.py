@@ -39,7 +39,8 @@ def _extreme(reduce: Kernel, x: Tensor) -> Tensor:
     is_nan = x.isnan()
     count = is_nan.sum()
     among_nans = x.where(is_nan, 0).sum() / count.clamp_min(1)
-    return among_nans.where(count > 0, reduce(x.masked_fill(is_nan, 0)))
+    # `maximum` changes nothing here, but saves `x` as `max` does, so a write to it is noticed.
+    return among_nans.where(count > 0, reduce(torch.maximum(x, x).masked_fill(is_nan, 0)))
 
 
 def _last_running_product(

@@ -56,6 +56,8 @@ class Oracle:
         if raised:
             binds = may_raise and not _has_two_faults(statement, before, is_open)
             binds = binds and not self._repeats_through_bare_view(statement)
+            # We let backward use such a tensor.
+            binds = binds and "detached in-place" not in str(self._run.error)
         else:
             binds = not is_open and self._is_tame(statement)
             binds = binds and not self._is_constant_second_derivative(statement)
@@ -158,8 +160,11 @@ def _has_two_faults(statement: Statement, tensors: dict[str, torch.Tensor], over
     suitable = (
         [torch.int64] if re.search("[&^~]", statement.source) else [torch.float32, torch.float64]
     )
-    if not overlaps and any(all(x.dtype is dtype for x in operands.values()) for dtype in suitable):
-        return False
+    if any(all(x.dtype is dtype for x in operands.values()) for dtype in suitable):
+        if not overlaps:
+            return False
+    elif overlaps:
+        return True
     run, dtype = Run(), suitable[-1]
     run.tensors = {name: x.detach().to(dtype, copy=True) for name, x in operands.items()}
     run.step(statement)
