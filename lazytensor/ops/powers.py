@@ -220,7 +220,14 @@ def ldexp(xp: Namespace, x: Array, other: Array) -> Array:
 
 
 # It is recorded only in place of `ldexp`, whose gradient rules then apply.
-@pointwise(arithmetic, name="ldexp.int", forms=Form.NONE, aten=False, differentiable=False)
+@pointwise(
+    arithmetic,
+    name="ldexp.int",
+    accepts=dtypes.FLOAT,
+    forms=Form.NONE,
+    aten=False,
+    differentiable=False,
+)
 def shift_exponent(xp: Namespace, x: Array, other: Index) -> Array:
     # `2 ** other` may be out of range where the result is not, so it is applied in thirds.
     most = 2.5 * np.finfo(x.dtype).maxexp
