@@ -122,6 +122,11 @@ PROGRAMS = {
         z.sort()
         z.min(0)
     """,
+    "a lookup in a table without rows": """
+        y = F.embedding(i, c[:0])
+        y = F.embedding(i, c[:0], max_norm=1.0)
+        y = F.embedding_bag(i[None], c[:0])
+    """,
 }
 
 # On the device, PyTorch's own formula for a whole `linear` decides what is saved.

@@ -45,7 +45,8 @@ def embedding(
     scale_grad_by_freq: bool = False,
     sparse: bool = False,
 ) -> Array:
-    check_rows(xp, weight, indices, IndexError)
+    has_no_rows = weight.shape[:1] == (0,)  # PyTorch then blames the table, not the index.
+    check_rows(xp, weight, indices, RuntimeError if has_no_rows else IndexError)
     return rows_at(xp, weight, indices)
 
 
