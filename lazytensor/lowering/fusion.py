@@ -2,6 +2,7 @@
 
 It copies a chain of cheap ops into each of its readers, without limit. In a recurrence that makes
 compile time quadratic or exponential, so a chain that has grown long is computed once and stored.
+So are the values of a write in place.
 """
 
 from __future__ import annotations
@@ -41,3 +42,11 @@ def stored(x: Array, channels_last: bool) -> Array:
     if channels_last and not isinstance(x, tuple) and x.ndim > 2:
         return jnp.moveaxis(lax.optimization_barrier(jnp.moveaxis(x, 1, -1)), -1, 1)
     return lax.optimization_barrier(x)
+
+
+def apart(update: Array) -> Array:
+    """`update`, complete before it is written in place, as it may be computed from its target.
+
+    Followed by a reshape, XLA fuses the two and reads what it has overwritten (openxla/xla#49176).
+    """
+    return lax.optimization_barrier(update)

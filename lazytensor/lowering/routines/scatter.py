@@ -11,6 +11,7 @@ from typing import Any
 import jax.numpy as jnp
 
 from lazytensor.ir.op import Array
+from lazytensor.lowering.fusion import apart
 
 __all__ = ["gather_along", "gather_at", "scatter_along", "scatter_at"]
 
@@ -35,7 +36,7 @@ def scatter_at(
         )
     method = (_BOOL_METHODS if x.dtype == bool else _METHODS)[reduce]
     combine = getattr(jnp.asarray(x).at[key], method)
-    return combine(values, mode="drop", wrap_negative_indices=False)
+    return combine(apart(values), mode="drop", wrap_negative_indices=False)
 
 
 def gather_along(x: Array, dim: int, index: Array) -> Array:

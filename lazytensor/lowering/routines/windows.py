@@ -9,6 +9,7 @@ from jax import lax
 
 from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
+from lazytensor.lowering.fusion import apart
 
 __all__ = ["read_window", "write_window"]
 
@@ -20,6 +21,7 @@ def read_window(x: Array, starts: Sequence[Array | int], sizes: Shape, steps: Sh
 
 
 def write_window(x: Array, update: Array, starts: Sequence[Array | int], steps: Shape) -> Array:
+    update = apart(update)
     if any(step > 1 for step in steps):
         gaps = [(0, 0, step - 1) for step in steps]
         written = lax.pad(jnp.ones(update.shape, bool), False, gaps)
