@@ -55,7 +55,7 @@ class Oracle:
         raised = self._run.error is not None
         if raised:
             binds = may_raise and not _has_two_faults(statement, before, is_open)
-            binds = binds and not self._repeats_through_bare_view(statement)
+            binds = binds and not self._needs_saved_bare_view(statement)
             # We let backward use such a tensor.
             binds = binds and "detached in-place" not in str(self._run.error)
         else:
@@ -107,10 +107,11 @@ class Oracle:
         frees = "_graph=True" not in statement.source
         return frees and "layer_norm" in earlier and "create_graph" in earlier
 
-    def _repeats_through_bare_view(self, statement: Statement) -> bool:
-        """An op on a view that was made in `no_grad` saves nothing here, and so frees nothing."""
+    def _needs_saved_bare_view(self, statement: Statement) -> bool:
+        """An op on a view that was made in `no_grad` saves nothing here, to free or to spoil."""
         bare = any(each.effect == "new" and "no_grad" in each.source for each in self.statements)
-        return bare and statement.effect == "backward" and "second time" in str(self._run.error)
+        lost = re.search("second time|view was created in no_grad", str(self._run.error))
+        return bare and statement.effect == "backward" and bool(lost)
 
     def _is_constant_second_derivative(self, statement: Statement) -> bool:
         """Ours may require grad all the same: `jax.vjp` of an op takes all of its operands."""

@@ -7,6 +7,8 @@ Some templates steer around a deliberate difference:
 - The results of indexing and `nonzero` are always contiguous.
 - Backward needs other tensors. `gather` and `cummax` do not save their input; `cross_entropy` saves
   its logits, `linear` both factors, and a batched product its operand where PyTorch saves a copy.
+  On the device, `max` does not save its result.
+- An index out of range raises at the next read.
 - An op refuses a dtype, or an index out of range, even where there is nothing to compute.
 - `index_fill_` raises IndexError along an empty dimension, where PyTorch may trip over its storage.
 """
@@ -57,7 +59,8 @@ MORE_WRITES = _group(
     {x}.index_fill_({dim}, {index}[:{x}.numel()], {n}); {x}.scatter_({dim}, {places}, {n})
     {x}.tril_()
     {x}.scatter_add_({dim}, {places}, {y}); {x}.cumsum_({dim}); {x}.fill_({y}.sum())
-    {x}[{distinct}] = {y}[{distinct}]; {x}.index_put_(({index},), {y}.sum(), accumulate=True)
+    {x}[{distinct}] = {y}.expand_as({x})[{distinct}]; {x}[[0]] = {x}.clone()[0].flip(-1)
+    {x}.index_put_(({index},), {y}.sum(), accumulate=True); {x}[1:] = {x}.clone()[:-1]
     T.add({y}, {z}, out={x}); T.mul({y}, {n}, out={x}); {x}.transpose_({dim}, {dim2})
     {x}.unsqueeze_({dim}); {x}.squeeze_()
     """,
@@ -85,7 +88,7 @@ JUMPS = _group(
     {x}.to({dtype}); {x}.to({dtype}); {x}.to({y}.dtype); {x} > {y}; {x} == {n}; {x} <= {n}
     {x}.abs(); {x}.sign(); {x}.relu(); {x}.floor(); {x}.round(); {x}.clamp(-1, 2); {x} % 3
     {x} // 2; T.maximum({x}, {y}); T.minimum({x}, {y}); {x} & {y}; {x} ^ {y}; ~{x}
-    T.logical_or({x}, {y}); {x}.any({dim}); {x}.amax({dim}); {x}.max(); {x}.min({dim})[0]
+    T.logical_or({x}, {y}); {x}.any({dim}); {x}.amax({dim}); {x}.max().clone(); {x}.min({dim})[0]
     {x}.max({dim})[1]; {x}.argmax({dim}); {x}.sort(dim={dim}, stable=True)[0]
     {x}.clone()[None].cummax({dim})[0]; {x}.nonzero().contiguous()
     """,
