@@ -65,6 +65,21 @@ PROGRAMS = {
     "std saves its result": overwriting("x.std(1)"),
     "out= resizes a leaf in no_grad": "with T.no_grad(): T.mul(c[0], 2, out=x)",
     "out= refuses a partial overlap": "T.add(c[0, :2], 1, out=c[0, 1:])",
+    "out= refuses a partial overlap under an alias": """
+        T.multiply(c[0, :2], 1, out=c[0, 1:])
+        T.special.expit(c[0, :2], out=c[0, 1:])
+        z = c.clone()
+        T.concat([z], out=z)
+    """,
+    "out= does not resize an operand": """
+        y = c[0].clone()
+        T.add(c, y, out=y)
+        T.multiply(y, c, out=y)
+        T.max(c, y, out=y)
+        T.where(c > 0, c, y, out=y)
+        T.clamp(c, min=y, out=y)
+        T.special.xlog1py(c, y, out=y)
+    """,
     "masked_fill is contiguous": "y = c.t().masked_fill(c.t() > 0, 1)\n[*y.stride()]",
     "flip keeps the strides": "[*c.t().flip(0).stride()]",
     "sort keeps the strides": "[*c.t().sort(0)[0].stride()]",

@@ -61,7 +61,7 @@ def public(
 
         _publish(own_name, named, forms)
         for each in aliases:
-            _publish(each, named, forms & ~Form.FOREACH)
+            _publish(each, named, forms & ~Form.FOREACH, alias_of=own_name)
         return autocasting(named, own_name)  # type: ignore[return-value]
 
     return decorate
@@ -89,7 +89,7 @@ def publish_table() -> None:
         if op.forms:
             _publish(op.family, _caller(op), op.forms)
             for name in op.aliases:
-                _publish(name, _caller(op), op.forms & ~Form.FOREACH)
+                _publish(name, _caller(op), op.forms & ~Form.FOREACH, alias_of=op.family)
 
 
 def _caller(op: Definition) -> Function:
@@ -109,12 +109,12 @@ def _caller(op: Definition) -> Function:
     return call
 
 
-def _publish(name: str, uncast: Function, forms: Form) -> None:
+def _publish(name: str, uncast: Function, forms: Form, alias_of: str | None = None) -> None:
     function = autocasting(uncast, name)
     if Form.FUNCTION in forms:
         prefix, _, rest = name.partition("_")
         module, short = (prefix, rest) if prefix in _SUBMODULES and rest else ("", name)
-        _add_function(module, short, _with_out(short, function))
+        _add_function(module, short, _with_out(short, alias_of or name, function))
     if name.partition("_")[0] in _SUBMODULES:
         return
     in_place = _in_place(f"{name}_", uncast)
@@ -138,21 +138,29 @@ def _add_method(name: str, function: Function) -> None:
     setattr(Tensor, name, function)
 
 
-def _with_out(name: str, function: Function) -> Function:
+def _with_out(name: str, family: str, function: Function) -> Function:
     @functools.wraps(function)
     def call(*arguments: Any, out: Any = None, **keywords: Any) -> Any:
         result = function(*arguments, **keywords)
         if isinstance(out, Tensor):
-            operands = tensors_in([*arguments, *keywords.values()])
-            sharing = [x._layout for _, x in operands if x._storage is out._storage]
-            if name in targets.MOVE_ELEMENTS:
+            operands = [x for _, x in tensors_in([*arguments, *keywords.values()])]
+            sharing = [x._layout for x in operands if x._storage is out._storage]
+            if family in targets.MOVE_ELEMENTS:
                 targets.check_moved_to(name, result._layout, out._layout, sharing)
-            elif name in table and table[name].pointwise:
+            elif _is_pointwise(family, len(operands)):
                 for source in sharing:
                     targets.check_overlap(out._layout, source)
+                if any(x is out for x in operands):
+                    targets.check_same_shape(name, result._layout, out._layout)
         return result if out is None else store_out(name, result, out)
 
     return function if "out" in inspect.signature(function).parameters else call
+
+
+def _is_pointwise(family: str, operand_count: int) -> bool:
+    if family in ("max", "min"):
+        return operand_count == 2
+    return family in table and table[family].pointwise
 
 
 def _in_place(name: str, function: Function) -> Function:

@@ -136,6 +136,8 @@ def _out_kernel(overload: Overload, match: Match, out_names: list[str]) -> Kerne
         views: list[Layout] = []
         result = record(_arranged_for(outs[0], name, match, args, kwargs), views)
         results = (result,) if type(result) is Node else result
+        if pointwise and any(x is outs[0] for x in args):
+            targets.check_same_shape(name, results[0].type, layout_of(outs[0]))
         if promotion and promotion.strict and not pointwise:
             _require_dtype(name, outs[0], tensors.TORCH_DTYPES[results[0].dtype])
         if name in targets.MOVE_ELEMENTS:

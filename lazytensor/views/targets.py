@@ -55,6 +55,11 @@ def check_in_place(name: str, result: TensorType | Layout, target: Layout) -> No
         if name in ("abs_", "absolute_"):
             raise RuntimeError(f"{name}: in-place abs is not supported for complex tensors")
         check_cast(name, result, target)
+    check_same_shape(name, result, target)
+
+
+def check_same_shape(name: str, result: TensorType | Layout, target: Layout) -> None:
+    """A target that is also an operand is never resized, not even as the `out` of the op."""
     if result.shape != target.shape:
         raise RuntimeError(
             f"{name}: output with shape {list(target.shape)} doesn't match "
