@@ -23,6 +23,12 @@ def pytest_addoption(parser):
         default="cpu",
         help="the default device of the tests; tpu-stand-in is the CPU with a TPU's fallbacks",
     )
+    parser.addoption("--long", action="store_true", help="also run the tests marked long")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not item.config.getoption("--long"):
+        pytest.skip("needs --long")
 
 
 def pytest_configure(config):

@@ -16,6 +16,11 @@ ROOT = Path(__file__).parents[1]
 both = pytest.mark.parametrize("T", [lt, torch], ids=["torch-free", "device"])
 
 
+def with_long(names, *long):
+    """Parameters of a test, of which those in `long` run only with --long."""
+    return [pytest.param(x, marks=pytest.mark.long) if x in long else x for x in names]
+
+
 def place(T, value):
     """A tensor or module of the library `T`, on the lazy device."""
     return value.to("lazytensor") if T is torch else value

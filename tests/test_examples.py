@@ -15,6 +15,14 @@ def number_after(words, output):
     return float(re.search(rf"{words}: ([\d.]+)", output)[1])
 
 
+def test_a_short_run_of_the_gpt_saves_and_samples(tmp_path):
+    saved = tmp_path / "gpt.safetensors"
+    output = python(EXAMPLES / "train_gpt.py", "--steps", 2, "--checkpoint", saved).stdout
+    assert re.search(r"fallbacks +0\n", output) and "sample:" in output
+    assert lt.load(saved)["schedule"]["last_epoch"] == 2
+
+
+@pytest.mark.long
 def test_the_gpt_learns_and_resumes_bit_for_bit(tmp_path):
     whole, halfway = tmp_path / "whole.safetensors", tmp_path / "halfway.safetensors"
     # Keeps a copy of the first checkpoint, as if the run had been killed after it.

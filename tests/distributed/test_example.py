@@ -1,7 +1,10 @@
+import pytest
+
 from tests.distributed.support import QUICK
 from tests.front_ends import ROOT, python
 
 
+@pytest.mark.long
 def test_the_example_learns_and_resumes(tmp_path):
     def run(*arguments):
         script = ROOT / "examples" / "train_sharded.py"

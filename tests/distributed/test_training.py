@@ -59,9 +59,9 @@ def on_one_device(T):
 @pytest.mark.parametrize(
     ("distribute", "axis", "share"),
     [
-        (data_parallel, "data", 1),
+        pytest.param(data_parallel, "data", 1, marks=pytest.mark.long),
         (tensor_parallel, "model", 0.29 if IS_FULL else 0.38),
-        (fully_shard, "data", 0.25),
+        pytest.param(fully_shard, "data", 0.25, marks=pytest.mark.long),
     ],
 )
 def test_gpt_follows_one_device(T, distribute, axis, share):

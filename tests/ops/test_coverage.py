@@ -16,12 +16,14 @@ def test_every_op_is_reached_by_a_table_of_cases(monkeypatch):
     for name, op in table.items():
         monkeypatch.setattr(op, "counter", name)
     with lt.configure(mode="eager"):
+        for name, options in test_optim.OPTIMIZERS:
+            test_optim.step(*test_optim.make(lt, name, options), 1)
+    # Recording counts an op, so these need not run.
+    with lt.configure(mode="auto"):
         for found in pkgutil.iter_modules(tests.ops.__path__, "tests.ops."):
             for case in getattr(importlib.import_module(found.name), "CASES", ()):
                 if not case.raises:
                     oracle.run(lt, case)
         for draw in DRAWS.values():
             draw(lt)
-        for name, options in test_optim.OPTIMIZERS:
-            test_optim.step(*test_optim.make(lt, name, options), 1)
     assert set(table) - set(lt.metrics.counters()) == set()

@@ -85,6 +85,7 @@ def test_architecture(model_type):
     ("name", "task"),
     [("distilbert/distilgpt2", "CausalLM"), ("distilbert/distilbert-base-uncased", "MaskedLM")],
 )
+@pytest.mark.long
 def test_pretrained_model(name, task):
     model = getattr(transformers, f"AutoModelFor{task}").from_pretrained(name, use_kernels=False)
     ids = transformers.AutoTokenizer.from_pretrained(name)(

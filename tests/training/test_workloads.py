@@ -4,6 +4,7 @@ import torch
 
 import lazytensor as lt
 from benchmarks import workloads
+from tests.front_ends import with_long
 
 
 def train(T, model, x, y, steps, schedule=None):
@@ -30,7 +31,7 @@ def assert_steady(counts):
         assert found == [1, 0, 0, 0]
 
 
-@pytest.mark.parametrize("name", workloads.NAMES)
+@pytest.mark.parametrize("name", with_long(workloads.NAMES, "gpt", "lstm"))
 def test_losses_follow_pytorch_at_one_execution_a_step(name):
     theirs, ours = workloads.build(name, torch), workloads.build(name, lt)
     ours[0].load_state_dict({k: lt.tensor(v.numpy()) for k, v in theirs[0].state_dict().items()})
