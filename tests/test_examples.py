@@ -49,6 +49,7 @@ def test_the_gpt_learns_and_resumes_bit_for_bit(tmp_path):
         assert ours.tolist() == theirs.tolist()
 
 
+@pytest.mark.long
 def test_the_digits_classifier_passes_95_percent():
     assert number_after("accuracy", python(EXAMPLES / "train_digits.py").stdout) > 95
 

@@ -37,6 +37,7 @@ def test_a_moving_slice_with_a_schedule_and_clipping(T):
 
 
 @both
+@pytest.mark.long
 def test_one_function_trains_model_after_model_without_a_late_compile(T):
     for rows in range(2, 6):
         model, optimizer, x, y = regression(T, rows)

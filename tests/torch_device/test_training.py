@@ -49,7 +49,7 @@ def train_on_both(model, inputs, targets, make_optimizer, steps):
     return actual, expected, counts
 
 
-@pytest.mark.parametrize("name", with_long(workloads.NAMES, "gpt", "cnn"))
+@pytest.mark.parametrize("name", with_long(workloads.NAMES, "gpt", "cnn", "lstm"))
 def test_workload_follows_the_cpu_with_one_execution_a_step(name):
     actual, expected, counts = train_on_both(*workloads.build(name, torch), torch.optim.AdamW, 8)
     assert actual == pytest.approx(expected, rel=2e-3)

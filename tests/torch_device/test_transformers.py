@@ -9,7 +9,7 @@ import transformers
 from transformers import AutoConfig
 
 import lazytensor as lt
-from tests.front_ends import ROOT
+from tests.front_ends import ROOT, with_long
 from tests.torch_device.support import DEVICE, assert_same, gradients, numbers, twin
 
 IDS = torch.randint(3, 50, (2, 8), generator=torch.Generator().manual_seed(0))
@@ -75,7 +75,9 @@ def assert_matches_the_cpu(model, batch):
 
 
 @pytest.mark.usefixtures("compiled")
-@pytest.mark.parametrize("model_type", ARCHITECTURES)
+@pytest.mark.parametrize(
+    "model_type", with_long(ARCHITECTURES, "t5", "bart", "vit", "whisper", "wav2vec2")
+)
 def test_architecture(model_type):
     assert_matches_the_cpu(*tiny(model_type))
 
