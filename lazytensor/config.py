@@ -21,6 +21,10 @@ def _one_of(*choices: str) -> Callable[[Any], str]:
     return parse
 
 
+def _precision(value: Any) -> str | None:
+    return None if value in (None, "") else _one_of("highest", "high", "medium")(value)
+
+
 def _positive(value: Any) -> int:
     if isinstance(value, bool) or not str(value).isdecimal() or int(value) < 1:
         raise ValueError("it must be a whole number above 0")
@@ -58,13 +62,14 @@ class Settings:
     mode: str = _setting("auto", _one_of("auto", "compile", "eager"))
     fallback: str = _setting("allow", _one_of("allow", "warn", "error"))
     force_fallback: frozenset[str] = _setting(frozenset(), _ops)
-    matmul_precision: str = _setting("highest", _one_of("highest", "high", "medium"))
+    matmul_precision: str | None = _setting(None, _precision)
     debug_nans: bool = _setting(False, _switch)
     cache_dir: Path | None = field(default_factory=_user_cache, metadata={"parse": _path})
     cache_size_mb: int = _setting(1024, _positive)
     max_executables: int = _setting(256, _positive)
     max_graph_size: int = _setting(20_000, _positive)
     tune_allocator: bool = _setting(True, _switch)
+    gpu_python: Path | None = field(default=None, metadata={"parse": _path})
     tpu_python: Path | None = field(default=None, metadata={"parse": _path})
 
     @property

@@ -72,8 +72,8 @@ class Collector:
     """Gathers the distinct graphs, and the fallbacks, of the code inside its `with`."""
 
     def __init__(self, steps: int | None = None) -> None:
-        # By Program and matmul precision, with the first run of each.
-        self.graphs: dict[tuple[Program, str], tuple[Recording, Event]] = {}
+        # With the first run of each.
+        self.graphs: dict[Program, tuple[Recording, Event]] = {}
         self.fallbacks: Counter[OpAtLine] = Counter()
         self._steps_left = steps
 
@@ -90,8 +90,7 @@ class Collector:
         elif event.kind != "host_read":
             recording = events.last_run[0]
             if platforms.platform_of(recording.program.device) == "tpu":
-                key = recording.program, settings.matmul_precision
-                self.graphs.setdefault(key, (recording, event))
+                self.graphs.setdefault(recording.program, (recording, event))
             if self._steps_left is not None and event.cause in _STEP_CAUSES:
                 self._steps_left -= 1
                 if self._steps_left <= 0:
@@ -118,11 +117,11 @@ def _report(compiler: TpuCompiler, collector: Collector) -> bool:
     """Returns whether there were graphs, and all of them compile and fit."""
     graphs, good = collector.graphs, 0
     _say(f"\nlazytensor: checking for {compiler.target} ({compiler.chip.kind})")
-    for number, ((program, precision), (recording, event)) in enumerate(graphs.items(), 1):
+    for number, (program, (recording, event)) in enumerate(graphs.items(), 1):
         place = printable(describe(event.origin))
         size = counted(len(program.instructions), "op")
         _say(f"Graph {number}, {size}, run by {event.cause} at {place}")
-        report = tpu_check.check(compiler, recording, precision)
+        report = tpu_check.check(compiler, recording)
         _say("  " + str(report).replace("\n  ", "\n").replace("\n", "\n  "))
         good += report.fits
     for fallback, times in collector.fallbacks.most_common():

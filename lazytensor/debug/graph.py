@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lazytensor.config import settings
 from lazytensor.debug import tpu_check
 from lazytensor.debug.dot import to_dot
 from lazytensor.debug.graph_page import to_frame, to_html
@@ -49,7 +48,7 @@ class Graph:
         if platform is not None and platform not in platforms.PLATFORMS:
             raise ValueError(f"unknown platform {platform!r}; choose from {platforms.PLATFORMS}")
         self._require_ops()
-        return lower(self._program, settings.matmul_precision, platform)[0].as_text()
+        return lower(self._program, platform)[0].as_text()
 
     def hlo(self) -> str:
         """The HLO after XLA's optimisation. This compiles the graph if it is not cached."""
@@ -62,7 +61,7 @@ class Graph:
         """Compile it with the TPU compiler for a target such as "v5e:2x2". No TPU is needed."""
         self._require_ops()
         with TpuCompiler(target) as compiler:
-            return tpu_check.check(compiler, self._recording, settings.matmul_precision)
+            return tpu_check.check(compiler, self._recording)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the graph in the format of the suffix: .txt, .mlir, .dot, .svg or .html."""

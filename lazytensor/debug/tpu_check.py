@@ -75,7 +75,7 @@ def brief(error: str) -> str:
     return line if len(line) <= _ERROR_WIDTH else f"{line[:_ERROR_WIDTH]}..."
 
 
-def check(compiler: TpuCompiler, recording: Recording, matmul_precision: str) -> CompileReport:
+def check(compiler: TpuCompiler, recording: Recording) -> CompileReport:
     program, _, origins = recording
     # The runtime adds these two itself, and they never fall back.
     ops = [
@@ -94,28 +94,28 @@ def check(compiler: TpuCompiler, recording: Recording, matmul_precision: str) ->
     rest = _without(program, on_host) if on_host else program
     try:
         empty = Memory(1, 0, 0, 0, 0)
-        memory = compiler.compile(rest, matmul_precision) if rest.instructions else empty
+        memory = compiler.compile(rest) if rest.instructions else empty
     except Rejected as rejection:
         error = str(rejection)
         if "RESOURCE_EXHAUSTED" not in error:
             suspects = [each for each in ops if each not in on_host]
-            refused = located(dict(find_refused(compiler, suspects, matmul_precision)))
+            refused = located(dict(find_refused(compiler, suspects)))
     return CompileReport(compiler.target, compiler.chip, memory, error, refused, located(on_host))
 
 
 def find_refused(
-    compiler: TpuCompiler, instructions: Sequence[Instruction], matmul_precision: str
+    compiler: TpuCompiler, instructions: Sequence[Instruction]
 ) -> Iterator[tuple[Instruction, str]]:
     """Those that do not compile, each with the reason. They are tried together, then by halves."""
     try:
         if instructions:
-            compiler.compile(_side_by_side(instructions), matmul_precision)
+            compiler.compile(_side_by_side(instructions))
         return
     except Rejected as rejection:
         reason = str(rejection)
     if middle := len(instructions) // 2:
-        yield from find_refused(compiler, instructions[:middle], matmul_precision)
-        yield from find_refused(compiler, instructions[middle:], matmul_precision)
+        yield from find_refused(compiler, instructions[:middle])
+        yield from find_refused(compiler, instructions[middle:])
     else:
         yield instructions[0], reason
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any, NoReturn
 
 import numpy as np
@@ -28,6 +29,10 @@ class NumpyNamespace(BaseNamespace, library=np, routines=routines):
         if not np.all(ok):
             ok, value = np.broadcast_arrays(ok, value)
             raise CheckFailed(error_type, message, int(value[~ok].astype(np.int64).max()))
+
+    def precision(self, name: str) -> nullcontext[None]:
+        """NumPy has nothing to gain from rounding."""
+        return nullcontext()
 
     def vjp(self, *arguments: Any) -> NoReturn:
         raise NeedsXla

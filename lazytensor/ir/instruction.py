@@ -38,12 +38,19 @@ class Instruction:
     projections: tuple[Instruction | None, ...] = ()
 
     def __init__(
-        self, op: Op, arguments: tuple[Any, ...], device: str, casts: Casts | None = None
+        self,
+        op: Op,
+        arguments: tuple[Any, ...],
+        device: str,
+        casts: Casts | None = None,
+        precision: str | None = None,
     ) -> None:
         self.op = op
         self.arguments = arguments
         self.device = device
         self.casts = casts
+        # "high" or "medium" if float32 products may be rounded.
+        self.precision = precision
         slots = list(self._slots())
         self.operand_types = tuple(slot for slot in slots if isinstance(slot, TensorType))
         self.number_dtypes = tuple(
@@ -52,6 +59,7 @@ class Instruction:
         self.arity = len(self.operand_types)
         # repr tells 1 from 1.0 and True, and 0.0 from -0.0, which == does not.
         self.text = f"{op.name}{arguments!r} {casts.common.short if casts else ''} {device}"
+        self.text += f" {precision}" if precision else ""
 
     def __repr__(self) -> str:
         return self.text
@@ -85,7 +93,12 @@ class Instruction:
                 return xp.cast(array, casts.compute)
             return array
 
-        result = self.op.kernel(xp, *map(fill, self.op.roles, self.arguments))
+        arguments = map(fill, self.op.roles, self.arguments)
+        if self.precision:
+            with xp.precision(self.precision):
+                result = self.op.kernel(xp, *arguments)
+        else:
+            result = self.op.kernel(xp, *arguments)
         if not isinstance(result, tuple | list):
             return xp.cast(result, casts.result if casts else dtypes.of(result))
         return tuple(each if each is None else xp.cast(each, self._final(each)) for each in result)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
@@ -79,7 +79,8 @@ class Op:
 
     `shape` is a rule from `ir.shapes`; without one the kernel is traced to find its result
     types. `accepts` holds the dtypes allowed after promotion. `lowers` is False for an op that
-    runs on the host, or a function of `platform` and any of the op's parameters.
+    runs on the host, or a function of `platform` and any of the op's parameters. `multiplier` is
+    for an op whose float32 products may be rounded for speed; it says which switch allows that.
     """
 
     def __init__(
@@ -92,6 +93,7 @@ class Op:
         accepts: frozenset[DType] = dtypes.ALL,
         pointwise: bool = False,
         lowers: bool | Callable[..., bool] = True,
+        multiplier: Literal["matmul", "conv"] | None = None,
     ) -> None:
         self.kernel = kernel
         # "max.dim" is one overload of the family "max".
@@ -103,6 +105,7 @@ class Op:
         self.accepts = accepts
         self.pointwise = pointwise
         self.lowers = lowers
+        self.multiplier = multiplier
         declared = list(inspect.signature(kernel).parameters.values())[1:]
         self.parameters = tuple(map(Parameter.parse, declared))
         self.roles = tuple(parameter.role for parameter in self.parameters)

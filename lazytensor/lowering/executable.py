@@ -78,9 +78,7 @@ def devices_for(program: Program) -> list[jax.Device]:
     return [platforms.present()[program.device]]
 
 
-def lower(
-    program: Program, matmul_precision: str, platform: str | None = None
-) -> tuple[jax.stages.Lowered, list[Check]]:
+def lower(program: Program, platform: str | None = None) -> tuple[jax.stages.Lowered, list[Check]]:
     """StableHLO for the Program's own device or, to be read only, for another platform."""
     convention = Convention(program, platform)
     target = platform or platforms.platform_of(program.device)
@@ -108,7 +106,7 @@ def lower(
         keep_unused=True,
     )
     lowering_platforms = ("cuda" if platform == "gpu" else platform,) if platform else None
-    with tracing(matmul_precision):
+    with tracing():
         return function.trace(*arguments).lower(lowering_platforms=lowering_platforms), checks
 
 
@@ -122,8 +120,8 @@ class Executable:
         self._resident: dict[int, tuple[bytes, Any]] = {}
 
     @classmethod
-    def compile(cls, program: Program, matmul_precision: str) -> Executable:
-        lowered, checks = lower(program, matmul_precision)
+    def compile(cls, program: Program) -> Executable:
+        lowered, checks = lower(program)
         with jax.enable_x64(True), allocator.compiling():
             return cls(program, lowered.compile(platforms.compiler_options(program.device)), checks)
 

@@ -15,17 +15,17 @@ from lazytensor.ir.op import Array
 from lazytensor.ir.sharding import Grid, Sharding
 from lazytensor.lowering import cpu_sums, meshes, routines
 
-_PRECISIONS = {"highest": "highest", "high": "high", "medium": "default"}
+_PRECISIONS = {"high": "high", "medium": "default"}
 
 
 @contextmanager
-def tracing(matmul_precision: str = "highest") -> Iterator[None]:
+def tracing() -> Iterator[None]:
     """JAX's settings for our kernels. They are thread-local, so the user's JAX code is spared."""
     with (
         jax.enable_x64(True),
         jax.numpy_rank_promotion("allow"),
         jax.numpy_dtype_promotion("standard"),
-        jax.default_matmul_precision(_PRECISIONS[matmul_precision]),
+        jax.default_matmul_precision("highest"),
     ):
         yield
 
@@ -63,6 +63,9 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
 
     def error_word(self) -> Array:
         return jnp.stack([self._code, self._value], dtype=jnp.int64)
+
+    def precision(self, name: str) -> Any:
+        return jax.default_matmul_precision(_PRECISIONS[name])
 
     def constrain(self, x: Array, sharding: Sharding) -> Array:
         if sharding.mesh != self.mesh:

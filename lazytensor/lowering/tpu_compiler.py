@@ -63,9 +63,9 @@ class Rejected(Exception):
     """The compiler refused a Program, or died of it."""
 
 
-def stablehlo(program: Program, matmul_precision: str) -> str:
+def stablehlo(program: Program) -> str:
     try:
-        return lower(program, matmul_precision, "tpu")[0].as_text()
+        return lower(program, "tpu")[0].as_text()
     except Exception as error:
         raise Rejected(f"JAX cannot lower it: {error}") from error
 
@@ -95,8 +95,8 @@ class TpuCompiler:
         with suppress(BrokenPipeError):
             self._resources.close()
 
-    def compile(self, program: Program, matmul_precision: str) -> Memory:
-        text = stablehlo(program, matmul_precision)
+    def compile(self, program: Program) -> Memory:
+        text = stablehlo(program)
         if not self._running:
             self._start()
         with suppress(BrokenPipeError):

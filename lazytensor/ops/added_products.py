@@ -51,6 +51,7 @@ def _accumulating(
         promote=same_dtype,
         accepts=NUMERIC,
         lowers=multiplies,
+        multiplier="matmul",
         forms=MUTABLE,
         **options,
     )

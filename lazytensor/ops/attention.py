@@ -86,7 +86,7 @@ def _dropped(xp: Namespace, x: Array, kept: Array | None, dropout_p: Array) -> A
     return xp.where(kept, x * xp.cast(1 / xp.where(dropout_p < 1, 1 - dropout_p, 1), x.dtype), 0)
 
 
-@op(aten=False)
+@op(aten=False, multiplier="matmul")
 def attention(
     xp: Namespace,
     query: Array,
@@ -147,7 +147,7 @@ def _(
     )
 
 
-@op(aten=False, autodiff=True)
+@op(aten=False, multiplier="matmul", autodiff=True)
 def attention_backward(
     xp: Namespace,
     grad_output: Array,

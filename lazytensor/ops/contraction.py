@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lazytensor import dtypes
 from lazytensor.ir.promotion import same_dtype_unwidened
@@ -17,7 +17,12 @@ def multiplies(platform: str, x: TensorType) -> bool:
     return platform != "tpu" or x.dtype not in (dtypes.int64, dtypes.uint64)
 
 
-PRODUCT = {"promote": same_dtype_unwidened, "accepts": NUMERIC, "lowers": multiplies}
+PRODUCT: dict[str, Any] = {
+    "promote": same_dtype_unwidened,
+    "accepts": NUMERIC,
+    "lowers": multiplies,
+    "multiplier": "matmul",
+}
 
 
 def as_factor(xp: Namespace, x: Array) -> Array:

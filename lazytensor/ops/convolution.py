@@ -159,6 +159,7 @@ _OPTIONS: dict[str, Any] = {
     "promote": same_dtype_unwidened,
     "accepts": NUMERIC,
     "lowers": _lowers,
+    "multiplier": "conv",
 }
 
 

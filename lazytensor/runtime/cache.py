@@ -11,19 +11,19 @@ from lazytensor.lowering.executable import Executable
 from lazytensor.metrics import seconds, tally
 from lazytensor.runtime import disk_cache
 
-_executables: OrderedDict[tuple[Program, str], Executable] = OrderedDict()
+_executables: OrderedDict[Program, Executable] = OrderedDict()
 
 
 def peek(program: Program) -> Executable | None:
     """Like `find`, but it does not count as a use."""
-    return _executables.get((program, settings.matmul_precision))
+    return _executables.get(program)
 
 
 def find(program: Program) -> Executable | None:
-    executable = _executables.get((program, settings.matmul_precision))
+    executable = _executables.get(program)
     if executable is not None:
         # By its own Program, which compares at once.
-        _executables.move_to_end((executable.program, settings.matmul_precision))
+        _executables.move_to_end(executable.program)
         tally["cache_hits"] += 1
     return executable
 
@@ -35,12 +35,12 @@ def build(program: Program) -> tuple[str, Executable]:
         if executable := disk_cache.load(program):
             kind = "disk_hit"
         else:
-            kind, executable = "compile", Executable.compile(program, settings.matmul_precision)
+            kind, executable = "compile", Executable.compile(program)
             disk_cache.store(executable)
     finally:
         seconds["compiling"] += perf_counter() - start
     tally[f"{kind}s"] += 1
-    _executables[program, settings.matmul_precision] = executable
+    _executables[program] = executable
     while len(_executables) > settings.max_executables:
         _executables.popitem(last=False)
     return kind, executable

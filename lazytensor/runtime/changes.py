@@ -92,6 +92,9 @@ def _compare(old: _Earlier, new: _Earlier, recording: Recording) -> Change:
         reshaped = any(a.shape != b.shape for _, a, b in changed)
         return Change(", ".join(listed), _PAD if reshaped else _CAST)
     for step, (was, now) in enumerate(zip(before.instructions, after.instructions)):
+        if was.precision != now.precision:
+            both = (each.precision or "highest" for each in (was, now))
+            return Change(f"{name(step)}: precision {' -> '.join(both)}", _HOLD)
         for parameter, a, b in zip(now.op.parameters, was.arguments, now.arguments):
             if was is not now and repr(a) != repr(b):
                 resized = isinstance(now.type, TensorType) and was.type is not now.type

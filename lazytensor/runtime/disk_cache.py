@@ -83,7 +83,7 @@ def _entry(program: Program) -> Path | None:
     compiler = platforms.compiler_identity(program.device)
     devices = [(device.process_index, device.id) for device in devices_for(program)]
     kernels = _source_hash(), Followed.release
-    parts = program.digest(), settings.matmul_precision, compiler, devices, kernels
+    parts = program.digest(), compiler, devices, kernels
     return folder / f"{hashlib.sha256(repr(parts).encode()).hexdigest()}.xla"
 
 

@@ -44,7 +44,11 @@ def plain_static(value: Any) -> Any:
 
 
 def infer(
-    op: Op, arguments: Sequence[Any], device: str | None, default_float: DType
+    op: Op,
+    arguments: Sequence[Any],
+    device: str | None,
+    default_float: DType,
+    precision: str | None = None,
 ) -> Instruction:
     """`device` may be None only if there are operands. Raises Refusal."""
     count = len(op.parameters)
@@ -55,7 +59,13 @@ def infer(
     casts = _casts(op, slots, default_float)
     if casts and casts.compute.is_inexact:
         slots = [_ints_as_floats(role, slot) for role, slot in zip(op.roles, slots)]
-    return _intern(Instruction(op, tuple(slots), device, casts))
+    if precision == "highest" or (precision and not _has_float32(slots)):
+        precision = None
+    return _intern(Instruction(op, tuple(slots), device, casts, precision))
+
+
+def _has_float32(slots: Sequence[Any]) -> bool:
+    return any(type(x) is TensorType and x.dtype.to_real() is dtypes.float32 for x in slots)
 
 
 def _slot(parameter: Parameter, argument: Any) -> Any:
@@ -130,7 +140,8 @@ def moved(instruction: Instruction, device: str) -> Instruction:
         return TensorType(slot.shape, slot.dtype, device) if type(slot) is TensorType else slot
 
     slots = tuple(map(move, instruction.arguments))
-    return _intern(Instruction(instruction.op, slots, device, instruction.casts))
+    op, casts, precision = instruction.op, instruction.casts, instruction.precision
+    return _intern(Instruction(op, slots, device, casts, precision))
 
 
 def _intern(candidate: Instruction) -> Instruction:

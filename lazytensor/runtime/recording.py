@@ -50,14 +50,21 @@ def prepare(
     arguments: Sequence[Any],
     device: str | None = None,
     default_float: DType = dtypes.float32,
+    precision: str | None = None,
 ) -> Call:
-    """The first half of `record`: it checks the call and infers its type, and adds no node."""
+    """The first half of `record`: it checks the call and infers its type, and adds no node.
+
+    `precision` is the front end's wish for products, which the setting overrides.
+    """
     start = perf_counter()
     if op.redirect:
         op, arguments = op.redirect(arguments)
     if op.seed_position is not None:
         arguments = _with_seed(arguments, op.seed_position)
     key: list[Any] = [op, default_float, len(arguments)]
+    if op.multiplier:
+        precision = settings.matmul_precision or precision
+        key.append(precision)
     operands: list[Node] = []
     numbers: list[Any] = []
     try:
@@ -76,7 +83,8 @@ def prepare(
         frozen = tuple(key)
         instruction = _memo.get(frozen)
         if instruction is None:
-            instruction = _remember(frozen, op, arguments, device, default_float)
+            instruction = inference.infer(op, arguments, device, default_float, precision)
+            _remember(frozen, instruction, arguments)
         elif numbers and op.validator:
             op.validator(arguments)
     except Refusal as refusal:
@@ -117,16 +125,12 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
     return result
 
 
-def _remember(
-    key: tuple[Any, ...], op: Op, arguments: Sequence[Any], device: str | None, default_float: DType
-) -> Instruction:
-    instruction = inference.infer(op, arguments, device, default_float)
-    if op.validator:
-        op.validator(arguments)
+def _remember(key: tuple[Any, ...], instruction: Instruction, arguments: Sequence[Any]) -> None:
+    if validator := instruction.op.validator:
+        validator(arguments)
     if len(_memo) >= _MEMO_LIMIT:
         _memo.clear()
     _memo[key] = instruction
-    return instruction
 
 
 def _static_key(value: Any) -> Any:

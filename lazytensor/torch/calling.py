@@ -14,6 +14,7 @@ from lazytensor.ops.definition import Definition
 from lazytensor.runtime import devices, host
 from lazytensor.runtime.recording import emit, prepare
 from lazytensor.torch import tensors
+from lazytensor.torch.internals import fp32_precision
 from lazytensor.torch.matching import Target
 from lazytensor.torch.tensors import DTYPES, read
 from lazytensor.views.layout import Layout
@@ -47,6 +48,13 @@ _CONVERSIONS: dict[type, Callable[[Any, list[Layout]], Any]] = {
 }
 
 
+def _precision(multiplier: str) -> str | None:
+    """What PyTorch's switches for CUDA allow. "medium" shows only in that for the CPU."""
+    if fp32_precision("cuda", multiplier) != "tf32":
+        return None
+    return "medium" if fp32_precision("mkldnn", multiplier) == "bf16" else "high"
+
+
 def recorder(target: Target, name: str) -> Recorder:
     op = target if isinstance(target, Definition) else None
     indexes = op is not None and op.family in _INDEXING
@@ -63,7 +71,8 @@ def recorder(target: Target, name: str) -> Recorder:
         try:
             if op is None:
                 return target(*nodes)
-            call = prepare(op, nodes, None, DTYPES[get_default_dtype()])
+            precision = op.multiplier and _precision(op.multiplier)
+            call = prepare(op, nodes, None, DTYPES[get_default_dtype()], precision)
         except Refusal as refusal:
             raise refusal.naming(name) from None
         except RuntimeError:

@@ -12,10 +12,10 @@ import torch
 NAME = "lazytensor"
 RELEASE = tuple(map(int, str(torch.__version__).split(".")[:2]))
 
-if not (2, 13) <= RELEASE <= (2, 16):
+if not (2, 10) <= RELEASE <= (2, 16):
     raise ImportError(
-        f"lazytensor.torch works with torch 2.13 to 2.16, but {torch.__version__} is installed. "
-        "Do: pip install 'torch>=2.13,<2.17'"
+        f"lazytensor.torch works with torch 2.10 to 2.16, but {torch.__version__} is installed. "
+        "Do: pip install 'torch>=2.10,<2.17'"
     )
 
 Kernel = Callable[..., Any]
@@ -193,6 +193,8 @@ def hollow_tensor(shape: Any, strides: Any, dtype: torch.dtype) -> torch.Tensor:
 # Another hollow tensor like the one given, in a fifth of the time that `hollow_tensor` takes.
 hollow_copy = _C.TensorBase._lazy_clone
 has_storage = _C._has_storage
+# What `torch.backends.cuda.matmul.fp32_precision` and its like read.
+fp32_precision = _C._get_fp32_precision_getter
 bump_versions = _C._increment_version
 # Makes C++ code raise where it would write through the null pointer of a hollow tensor.
 forbid_memory_access = _C._set_throw_on_mutable_data_ptr
@@ -221,9 +223,13 @@ patch_module_call = patch(torch.nn.Module, "_call_impl")
 patch_printing = patch(torch._tensor_str, "_tensor_str")
 scaler_states = operator.attrgetter("_per_optimizer_states")
 own_buffers = operator.attrgetter("_buffers")
-patch_loss_options = patch(torch.nn.LinearCrossEntropyOptions, "_adjust")
 write_storage = torch.UntypedStorage._write_file
 read_storage = torch.UntypedStorage._set_from_file
+
+
+def patch_loss_options(around: Patch) -> None:
+    if RELEASE >= (2, 13):
+        patch(torch.nn.LinearCrossEntropyOptions, "_adjust")(around)
 
 
 def patch_storage_files(writing: Patch, reading: Patch) -> None:

@@ -72,9 +72,11 @@ def test_a_folder_that_cannot_be_made_costs_one_warning(folder):
 
 
 def test_the_precision_is_part_of_the_key(folder):
-    work(2)
-    with lt.configure(matmul_precision="medium"):
-        assert work(2) == (1, 0, 0)
+    for precision in ("highest", "medium"):
+        cache.clear()
+        with lt.configure(matmul_precision=precision):
+            assert (lt.ones(2) @ lt.ones(2)).item() == 2
+    assert counts("compiles", "disk_hits") == (2, 0)
 
 
 def test_the_oldest_entries_go_and_other_files_stay(folder):

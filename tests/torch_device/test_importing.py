@@ -56,5 +56,5 @@ def test_a_cpu_program_gives_the_same_results_after_the_import():
 def test_an_import_that_cannot_work_says_why():
     missing, old, taken = python("-c", REFUSED_IMPORTS).stdout.splitlines()
     assert "'torch' extra" in missing
-    assert "torch 2.13" in old and "2.9.0" in old
+    assert "torch 2.10" in old and "2.9.0" in old
     assert "'npu'" in taken

@@ -141,7 +141,7 @@ def _refused(
     batch: dict[Instruction, str] = {}
     for done, call in enumerate(calls, 1):
         try:
-            text = stablehlo(Program.of_one(call), "highest")
+            text = stablehlo(Program.of_one(call))
         except Rejected as rejection:
             yield call, str(rejection)
         else:
@@ -151,7 +151,7 @@ def _refused(
             elif digest not in passed:
                 batch[call] = digest
         if len(batch) == _BATCH or done == len(calls):
-            for each, reason in find_refused(compiler, list(batch), "highest"):
+            for each, reason in find_refused(compiler, list(batch)):
                 del batch[each]
                 yield each, reason
             passed.update(batch.values())

@@ -44,9 +44,9 @@ def check(compilers: Sequence[TpuCompiler], name: str) -> bool:
     passed = len(collector.graphs) == 1 and not collector.fallbacks
     if not passed:
         print(f"{name}: {len(collector.graphs)} GRAPHS; fallbacks: {list(collector.fallbacks)}")
-    for (program, precision), (recording, _) in collector.graphs.items():
+    for program, (recording, _) in collector.graphs.items():
         for compiler in compilers:
-            report = tpu_check.check(compiler, recording, precision)
+            report = tpu_check.check(compiler, recording)
             print(f"{name} ({len(program.instructions):,} ops) {report}", flush=True)
             passed &= report.fits
     return passed
