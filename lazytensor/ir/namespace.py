@@ -10,11 +10,15 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType, Kind
+from lazytensor.ir.attention import Attention, AttentionKernel
 from lazytensor.ir.op import Array
 
 
 class BaseNamespace:
     """The `xp` of a kernel: an array library, overlaid with an executor's own routines."""
+
+    # Whether the running kernel is being differentiated.
+    differentiating = False
 
     def __init_subclass__(cls, library: ModuleType, routines: ModuleType) -> None:
         members = {name: getattr(library, name) for name in dir(library) if name[0] != "_"}
@@ -27,6 +31,10 @@ class BaseNamespace:
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"{type(self).__name__} has no routine {name!r}")
+
+    def fused_attention(self, call: Attention) -> AttentionKernel | None:
+        """The hardware's own kernel for `call`, if it has one."""
+        return None
 
     def cast(self, x: Array, dtype: Any) -> Array:
         """Convert as PyTorch does. `dtype` is one of ours or one of NumPy's."""

@@ -87,6 +87,7 @@ def lower(program: Program, platform: str | None = None) -> tuple[jax.stages.Low
     def lazytensor_program(*arguments: Array) -> list[Array]:
         xp = JaxNamespace(target, arguments[-1] if program.guarded else None)
         xp.mesh = program.placement.mesh if program.placement else None
+        xp.backend = platform or platforms.present()[program.device].platform
         values = trace(program, xp, *convention.unpack(arguments))
         checks.extend(xp.checks)
         results = [values[value] for value in program.outputs]

@@ -9,11 +9,12 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
+from lazytensor.ir.attention import Attention, AttentionKernel
 from lazytensor.ir.checks import Check
 from lazytensor.ir.namespace import BaseNamespace
 from lazytensor.ir.op import Array
 from lazytensor.ir.sharding import Grid, Sharding
-from lazytensor.lowering import cpu_sums, meshes, routines
+from lazytensor.lowering import attention, cpu_sums, meshes, routines
 
 _PRECISIONS = {"high": "high", "medium": "default"}
 
@@ -38,6 +39,8 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
     """
 
     mesh: Grid | None = None
+    # What the code is for, which is not `platform` where the CPU stands in. None in inference.
+    backend: str | None = None
 
     def __init__(self, platform: str, earlier_word: Array | None = None) -> None:
         self.platform = platform
@@ -64,6 +67,9 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
     def error_word(self) -> Array:
         return jnp.stack([self._code, self._value], dtype=jnp.int64)
 
+    def fused_attention(self, call: Attention) -> AttentionKernel | None:
+        return attention.kernel_for(call, self.backend, self.mesh and meshes.known[self.mesh])
+
     def precision(self, name: str) -> Any:
         return jax.default_matmul_precision(_PRECISIONS[name])
 
@@ -81,7 +87,8 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
         """The gradients of `function(*primals)`, by PyTorch's convention for complex values."""
         # The forward pass made its own checks, and tracers of this one must not escape.
         state = vars(self) | {"checks": list(self.checks)}
-        self._code_after_step = {}
+        state["differentiating"] = self.differentiating
+        self._code_after_step, self.differentiating = {}, True
         try:
             _, pull_back = jax.vjp(function, *primals)
         finally:

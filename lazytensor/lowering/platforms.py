@@ -78,6 +78,12 @@ def present() -> dict[str, jax.Device]:
     return found
 
 
+def gpu_generation() -> int:
+    """The major compute capability of the GPU, or 0 for another make. With none, an A100's."""
+    capability = getattr(present().get("gpu:0"), "compute_capability", "8.0")
+    return int(float(capability)) if capability[0].isdigit() else 0
+
+
 @cache
 def placement(device: str) -> jax.sharding.Sharding:
     return jax.sharding.make_single_device_sharding(present()[device])

@@ -1,24 +1,21 @@
-"""Scaled dot-product attention.
-
-The forward op returns its softmax, so the backward op needs four products and no exponential.
-"""
+"""Scaled dot-product attention: its arguments, and the choice of a kernel."""
 
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.attention import Attended, Attention, AttentionKernel, Dropout
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape
+from lazytensor.ops.attention_formula import Plain, formula
 from lazytensor.ops.basics import sum_to_size
-from lazytensor.ops.contraction import as_factor
-from lazytensor.ops.definition import Array, Mask, Namespace, Number, Seed, Value, op
-from lazytensor.ops.gradient_terms import or_zeros
-from lazytensor.ops.random_bits import coin_flips
+from lazytensor.ops.definition import Array, Mask, Namespace, Number, Seed, Uncast, Value, op
+from lazytensor.ops.random_bits import bits32, crossed_flips
 from lazytensor.ops.requirements import are_known
-from lazytensor.ops.softmax import softmax_or_zeros, through_softmax
 
 
 def _check(query: Array, key: Array, value: Array, enable_gqa: bool) -> None:
@@ -38,52 +35,77 @@ def _check(query: Array, key: Array, value: Array, enable_gqa: bool) -> None:
         )
 
 
-def _spread(xp: Namespace, x: Array, batch: Shape) -> Array:
-    """`x` with the given batch dimensions, by repeating grouped heads and by broadcasting."""
-    if x.ndim > 2 and 1 < x.shape[-3] < batch[-1]:
-        x = xp.repeat(x, batch[-1] // x.shape[-3], -3)
-    return xp.broadcast_to(x, batch + x.shape[-2:])
-
-
-def _gather(xp: Namespace, grad: Array, shape: Shape) -> Array:
-    """The gradient of `_spread`, or of a plain broadcast from `shape`."""
-    if len(shape) > 2 and 1 < shape[-3] < grad.shape[-3]:
-        grad = xp.sum(xp.reshape(grad, (*grad.shape[:-3], shape[-3], -1, *grad.shape[-2:])), -3)
-    return grad if grad.shape == shape else sum_to_size.kernel(xp, grad, shape)
-
-
-def _product(xp: Namespace, a: Array, b: Array, axis_a: int, axis_b: int) -> Array:
-    """Batched matrices, summed over one of the last two axes of each."""
-    batch = tuple(range(a.ndim - 2))
-    b = as_factor(xp, b)
-    summed = (a.ndim + axis_a,), (b.ndim + axis_b,)
-    return xp.dot_general(xp.cast(a, b.dtype), b, summed, (batch, batch))
-
-
-def _scale(xp: Namespace, query: Array, scale: Array | None) -> Array:
-    if scale is None:
-        return 1 / math.sqrt(max(query.shape[-1], 1))
-    return xp.cast(scale, dtypes.widened(dtypes.of(query)))
-
-
-def _masked(xp: Namespace, scores: Array, mask: Array, query: Array) -> Array:
+def _check_mask(mask: Array, query: Array, scores: Shape) -> None:
     require(
         dtypes.of(mask) in (dtypes.bool_, dtypes.float32, dtypes.of(query)),
         f"attn_mask must be bool, float32 or {query.dtype}, but is {mask.dtype}",
     )
     require(
-        broadcast_shapes(scores.shape, mask.shape) == scores.shape,
-        f"attn_mask {list(mask.shape)} does not broadcast to the scores {list(scores.shape)}",
+        broadcast_shapes(scores, mask.shape) == scores,
+        f"attn_mask {list(mask.shape)} does not broadcast to the scores {list(scores)}",
     )
-    if dtypes.of(mask) is dtypes.bool_:
-        mask = xp.where(mask, xp.zeros((), scores.dtype), -math.inf)
-    return scores + xp.cast(mask, scores.dtype)
 
 
-def _dropped(xp: Namespace, x: Array, kept: Array | None, dropout_p: Array) -> Array:
-    if kept is None:
-        return x
-    return xp.where(kept, x * xp.cast(1 / xp.where(dropout_p < 1, 1 - dropout_p, 1), x.dtype), 0)
+def _heads(shape: Shape) -> int:
+    return shape[-3] if len(shape) > 2 else 1
+
+
+def _spread(xp: Namespace, x: Array, outer: Shape, heads: int) -> Array:
+    """`x` in four dimensions, by repeating grouped heads, broadcasting, and merging `outer`."""
+    if 1 < _heads(x.shape) < heads:
+        x = xp.repeat(x, heads // x.shape[-3], -3)
+    inner = heads, *(1, 1, *x.shape)[-2:]
+    return xp.reshape(xp.broadcast_to(x, outer + inner), (math.prod(outer), *inner))
+
+
+def _gather(xp: Namespace, grad: Array, outer: Shape, like: Array) -> Array:
+    """The gradient of `_spread`."""
+    groups = _heads(like.shape)
+    heads = (groups, grad.shape[1] // groups) if groups else (0, 1)
+    grad = xp.reshape(grad, (*outer, *heads, *grad.shape[2:]))
+    grad = sum_to_size.kernel(xp, grad, (*like.shape[:-2], 1, *(1, 1, *like.shape)[-2:]))
+    return xp.cast(xp.reshape(grad, like.shape), like.dtype)
+
+
+def _mask_outer(mask: Array, outer: Shape) -> Shape:
+    """A mask that the whole batch shares is not copied."""
+    return (1,) * len(outer) if math.prod(mask.shape[:-3]) == 1 else outer
+
+
+def _arrange(
+    xp: Namespace,
+    batch: Shape,
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None,
+    dropout_p: Array | None,
+    is_causal: bool,
+    scale: float | None,
+    seed: Array,
+) -> Attention:
+    outer, heads = batch[:-1], batch[-1] if batch else 1
+    groups = _heads(key.shape) if heads and _heads(key.shape) == _heads(value.shape) else heads
+    query = _spread(xp, query, outer, heads)
+    key, value = (_spread(xp, each, outer, groups) for each in (key, value))
+    if mask is not None:
+        mask = _spread(xp, mask, _mask_outer(mask, outer), _heads(mask.shape))
+    dropout = None
+    if dropout_p is not None:
+        rows = bits32(xp, seed, (*query.shape[:3], 1))
+        columns = bits32(xp, seed, (1, 1, 1, key.shape[2]), stream=1)
+        boost = xp.cast(1 / (1 - dropout_p), dtypes.widened(dtypes.of(query)))
+        keeps = partial(crossed_flips, xp, 1 - dropout_p)
+        dropout = Dropout(rows, columns, keeps, xp.where(dropout_p < 1, boost, 0))
+    scale = 1 / math.sqrt(max(query.shape[-1], 1)) if scale is None else scale
+    return Attention(query, key, value, mask, dropout, is_causal, scale)
+
+
+def _kernel(xp: Namespace, call: Attention, mask_gradient: bool = False) -> AttentionKernel:
+    if xp.differentiating:
+        return Plain(xp)
+    fused = None if mask_gradient else xp.fused_attention(call)
+    return fused or formula(xp, call, mask_gradient)
 
 
 @op(aten=False, multiplier="matmul")
@@ -95,26 +117,22 @@ def attention(
     attn_mask: Mask | None = None,
     dropout_p: Number | None = None,
     is_causal: bool = False,
-    scale: Number | None = None,
+    scale: float | None = None,
     enable_gqa: bool = False,
     generator: Seed = None,
-) -> tuple[Array, Array, Array]:
-    """The output, the softmax before dropout, and what dropout kept (None without dropout)."""
+) -> tuple[Array, ...]:
+    """The output; and for backward, the statistics of `Attended` and the seed of any dropout."""
     _check(query, key, value, enable_gqa)
     batches = [each.shape[:-2] for each in (query, key, value)]
     if enable_gqa:
         batches = [(*each[:-1], query.shape[-3]) for each in batches]
     batch = broadcast_shapes(*batches)
-    query, key, value = (_spread(xp, each, batch) for each in (query, key, value))
-    scores = _product(xp, query, key, -1, -1) * _scale(xp, query, scale)
     if attn_mask is not None:
-        scores = _masked(xp, scores, attn_mask, query)
-    if is_causal:
-        scores = xp.where(xp.tri(*scores.shape[-2:], dtype=bool), scores, -math.inf)
-    weights = softmax_or_zeros(xp, scores, -1)
-    kept = None if dropout_p is None else coin_flips(xp, generator, weights.shape, 1 - dropout_p)
-    output = _product(xp, _dropped(xp, weights, kept, dropout_p), value, -1, -2)
-    return xp.cast(output, query.dtype), weights, kept
+        _check_mask(attn_mask, query, (*batch, query.shape[-2], key.shape[-2]))
+    call = _arrange(xp, batch, query, key, value, attn_mask, dropout_p, is_causal, scale, generator)
+    output, peak, log_total = _kernel(xp, call).forward(call)
+    output = xp.cast(xp.reshape(output, batch + output.shape[2:]), query.dtype)
+    return output, peak, log_total, None if dropout_p is None else generator
 
 
 def dropout_arguments(dropout_p: float) -> tuple[float | None, int | None]:
@@ -130,60 +148,48 @@ def _(dropout_p: Any) -> None:
 
 @attention.gradient("query", "key", "value", "attn_mask")
 def _(
-    grads: Value,
+    grad: Value,
     outs: Value,
     needs: Value,
     query: Value,
     key: Value,
     value: Value,
-    attn_mask_type: Value,
+    attn_mask: Value,
     dropout_p: Value,
-    scale: Value,
+    is_causal: bool,
+    scale: float | None,
 ) -> Value:
-    grad = or_zeros(grads[0], outs[0])
-    mask_size = attn_mask_type.shape if needs[3] else None
-    return attention_backward(
-        grad, query, key, value, *outs[1:], dropout_p, scale, mask_size, needs[:3], grads[1]
-    )
+    # A second derivative does not read these.
+    saved = (each if each is None else each.detach() for each in outs)
+    options = dropout_p, is_causal, scale, needs
+    return attention_backward(grad, query, key, value, attn_mask, *saved, *options)
 
 
-@op(aten=False, multiplier="matmul", autodiff=True)
+@op(aten=False, autodiff=True, multiplier="matmul")
 def attention_backward(
     xp: Namespace,
     grad_output: Array,
     query: Array,
     key: Array,
     value: Array,
-    weights: Array,
-    kept: Mask | None,
+    attn_mask: Mask | None,
+    output: Array,
+    peak: Uncast,
+    log_total: Uncast,
+    seed: Uncast | None,
     dropout_p: Number | None,
-    scale: Number | None,
-    mask_size: Shape | None,
-    output_mask: tuple[bool, bool, bool],
-    grad_weights: Array | None = None,
-) -> tuple[Array, ...]:
-    """The gradients of query, key, value and, if `mask_size` is given, the mask.
-
-    Only a second derivative sends `grad_weights`.
-    """
-    batch, factor = weights.shape[:-2], _scale(xp, query, scale)
-    grad_query = grad_key = grad_value = grad_mask = None
-    if output_mask[2]:
-        grad_value = _product(xp, _dropped(xp, weights, kept, dropout_p), grad_output, -2, -2)
-    if output_mask[0] or output_mask[1] or mask_size is not None:
-        grad = _product(xp, grad_output, _spread(xp, value, batch), -1, -1)
-        grad = _dropped(xp, grad, kept, dropout_p)
-        grad = through_softmax(
-            xp, grad if grad_weights is None else grad + grad_weights, weights, -1
-        )
-        if mask_size is not None:
-            grad_mask = _gather(xp, grad, mask_size)
-        grad = grad * factor
-        if output_mask[0]:
-            grad_query = _product(xp, grad, _spread(xp, key, batch), -1, -2)
-        if output_mask[1]:
-            grad_key = _product(xp, grad, _spread(xp, query, batch), -2, -2)
-    pairs = zip((grad_query, grad_key, grad_value), (query, key, value))
-    return *(
-        g if g is None else xp.cast(_gather(xp, g, x.shape), x.dtype) for g, x in pairs
-    ), grad_mask
+    is_causal: bool,
+    scale: float | None,
+    output_mask: tuple[bool, bool, bool, bool],
+) -> tuple[Array | None, ...]:
+    """The gradients of query, key, value and the mask."""
+    batch, inputs = output.shape[:-2], (query, key, value, attn_mask)
+    call = _arrange(xp, batch, *inputs, dropout_p, is_causal, scale, seed)
+    shape = *call.scores_shape[:3], output.shape[-1]
+    saved = Attended(xp.reshape(output, shape), peak, log_total)
+    grads = _kernel(xp, call, output_mask[3]).backward(call, saved, xp.reshape(grad_output, shape))
+    outers = [batch[:-1]] * 3 + [_mask_outer(attn_mask, batch[:-1]) if output_mask[3] else ()]
+    return tuple(
+        _gather(xp, grads[i], outers[i], inputs[i]) if wanted else None
+        for i, wanted in enumerate(output_mask)
+    )

@@ -77,6 +77,14 @@ def unit_normal(xp: Namespace, key: Array, shape: Shape, dtype: DType, stream: i
 
 
 def coin_flips(xp: Namespace, key: Array, shape: Shape, probability: Array) -> Array:
+    return _come_up(xp, bits32(xp, key, shape), probability)
+
+
+def crossed_flips(xp: Namespace, probability: Array, rows: Array, columns: Array) -> Array:
+    """A flip for each pair of random words, so that any part of a huge grid can be drawn alone."""
+    return _come_up(xp, _mix(rows ^ columns), probability)
+
+
+def _come_up(xp: Namespace, words: Array, probability: Array) -> Array:
     # With 31 bits, the threshold for a probability of 1 still fits.
-    threshold = xp.cast(xp.widen(probability) * 2.0**31, dtypes.uint32)
-    return bits32(xp, key, shape) >> _u32(1) < threshold
+    return words >> _u32(1) < xp.cast(xp.widen(probability) * 2.0**31, dtypes.uint32)

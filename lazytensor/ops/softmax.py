@@ -37,7 +37,7 @@ def _total(xp: Namespace, x: Array, dim: int) -> Array:
     return xp.sum(x, _axes(x, dim), keepdims=True)
 
 
-def softmax_or_zeros(xp: Namespace, x: Array, dim: int) -> Array:
+def _softmax_or_zeros(xp: Namespace, x: Array, dim: int) -> Array:
     """Softmax, but a row that holds only -inf gives zeros."""
     peak = _peak(xp, x, dim)
     powers = xp.exp(x - xp.where(peak == -math.inf, 0, peak))
@@ -59,7 +59,7 @@ def softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) -> A
 def safe_softmax(xp: Namespace, x: Array, dim: int, dtype: DType | None = None) -> Array:
     dtype = dtype or dtypes.of(x)
     require_implemented(dtype, dtypes.FLOAT)
-    return xp.cast(softmax_or_zeros(xp, xp.widen(xp.cast(x, dtype)), dim), dtype)
+    return xp.cast(_softmax_or_zeros(xp, xp.widen(xp.cast(x, dtype)), dim), dtype)
 
 
 @softmax.gradient

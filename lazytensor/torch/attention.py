@@ -13,6 +13,7 @@ from torch import Tensor
 
 from lazytensor.ops.attention import attention, attention_backward, dropout_arguments
 from lazytensor.torch import internals
+from lazytensor.torch.autodiff import apply_differentiably
 from lazytensor.torch.calling import recorder
 from lazytensor.torch.memory import kernel
 from lazytensor.torch.tensors import layout_of, wrap
@@ -20,6 +21,7 @@ from lazytensor.views import layout
 
 _NAME = "scaled_dot_product_attention"
 _FUSED = internals.overload("_scaled_dot_product_fused_attention_overrideable")
+_BACKWARD = f"{_FUSED.name}_backward"
 _STEPWISE = internals.overload(_NAME).cpu_kernel()
 _record_forward = recorder(attention, _NAME)
 _record_backward = recorder(attention_backward, _NAME)
@@ -27,6 +29,7 @@ _record_backward = recorder(attention_backward, _NAME)
 
 def install() -> None:
     internals.register(_NAME, _attend, internals.AUTOGRAD)
+    internals.register(_BACKWARD, _backward, internals.AUTOGRAD)
 
 
 @kernel(_NAME)
@@ -42,11 +45,22 @@ def _attend(
     enable_gqa: bool = False,
 ) -> Tensor:
     arguments = query, key, value, attn_mask, dropout_p, is_causal
-    # As on other devices, `sdpa_kernel(SDPBackend.MATH)` is the way to second derivatives.
-    if not torch.backends.cuda.flash_sdp_enabled():
+    # `sdpa_kernel(SDPBackend.MATH)` asks for PyTorch's own steps, which have forward derivatives.
+    switches = torch.backends.cuda
+    if not (
+        switches.flash_sdp_enabled()
+        or switches.mem_efficient_sdp_enabled()
+        or switches.cudnn_sdp_enabled()
+    ):
         return _STEPWISE(*arguments, scale=scale, enable_gqa=enable_gqa)
     # The op has no `enable_gqa`, so that travels in the place of `return_debug_mask`.
     return _FUSED.op(*arguments, enable_gqa, scale=scale)[0]
+
+
+def _laid_out_like(node: Any, model: Tensor) -> Tensor:
+    """Models count on `x.transpose(1, 2)` being contiguous when that of the query is."""
+    fits = node.shape == model.shape
+    return wrap(node, layout.preserved(node.type, layout_of(model)) if fits else None)
 
 
 @kernel(_FUSED.name)
@@ -63,16 +77,13 @@ def _(
 ) -> tuple[Any, ...]:
     rate, seed = dropout_arguments(dropout_p)
     arguments = query, key, value, mask, rate, is_causal, scale, enable_gqa, seed
-    output, weights, kept = _record_forward(arguments, [])
-    # Models count on `output.transpose(1, 2)` being contiguous when that of the query is.
-    strides = (
-        layout.preserved(output.type, layout_of(query)) if query.shape == output.shape else None
-    )
-    return wrap(output, strides), wrap(weights), None, None, 0, 0, kept and wrap(kept), None, None
+    output, *saved = _record_forward(arguments, [])
+    peak, log_total, used_seed = (node and wrap(node) for node in saved)
+    return _laid_out_like(output, query), log_total, peak, None, 0, 0, used_seed, None, None
 
 
-@kernel(f"{_FUSED.name}_backward")
-def _(
+@kernel(_BACKWARD)
+def _backward(
     grad: Tensor,
     query: Tensor,
     key: Tensor,
@@ -80,12 +91,16 @@ def _(
     mask: Tensor | None,
     needs: list[bool],
     output: Tensor,
-    weights: Tensor,
-    *saved: Any,
+    log_total: Tensor,
+    peak: Tensor,
+    *rest: Any,
     scale: float | None = None,
 ) -> tuple[Tensor | None, ...]:
-    *_, dropout_p, _, kept, _ = saved
-    mask_size = tuple(mask.shape) if mask is not None and needs[3] else None
-    options = dropout_p or None, scale, mask_size, tuple(needs[:3])
-    grads = _record_backward((grad, query, key, value, weights, kept, *options), [])
-    return tuple([node and wrap(node) for node in grads])
+    *_, dropout_p, is_causal, seed, _ = rest
+    options = dropout_p or None, is_causal, scale, tuple(needs)
+    inputs = query, key, value, mask
+    if torch.is_grad_enabled():
+        saved = output.detach(), peak, log_total, seed
+        return apply_differentiably(attention_backward, grad, *inputs, *saved, *options)
+    grads = _record_backward((grad, *inputs, output, peak, log_total, seed, *options), [])
+    return tuple([node and _laid_out_like(node, x) for node, x in zip(grads, inputs)])

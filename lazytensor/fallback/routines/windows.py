@@ -9,7 +9,7 @@ import numpy as np
 from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
 
-__all__ = ["read_window", "write_window"]
+__all__ = ["overwrite_window", "read_window", "write_window"]
 
 
 def read_window(x: Array, starts: Sequence[Array | int], sizes: Shape, steps: Shape) -> Array:
@@ -20,6 +20,12 @@ def write_window(x: Array, update: Array, starts: Sequence[Array | int], steps: 
     result = np.array(x)
     result[_slices(starts, update.shape, steps)] = update
     return result
+
+
+def overwrite_window(x: Array, update: Array, starts: Sequence[Array | int]) -> Array:
+    """For an array of the kernel's own making, which is not used again."""
+    x[_slices(starts, update.shape, (1,) * x.ndim)] = update
+    return x
 
 
 def _slices(starts: Sequence[Array | int], sizes: Shape, steps: Shape) -> tuple[slice, ...]:

@@ -14,6 +14,7 @@ from jax import lax
 
 from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
+from lazytensor.lowering.routines.products import precision_for
 
 __all__ = ["correlate", "correlate_batches", "pad_or_crop", "window_sums"]
 
@@ -39,7 +40,9 @@ def correlate(
     last, space = x.ndim - 1, range(1, x.ndim - 1)
     images = (0, last, *space)
     axes = lax.ConvDimensionNumbers(images, (last, last - 1, *range(last - 1)), images)
-    return lax.conv_general_dilated(x, weight, stride, padding, spacing, dilation, axes, groups)
+    return lax.conv_general_dilated(
+        x, weight, stride, padding, spacing, dilation, axes, groups, precision=precision_for(x)
+    )
 
 
 def correlate_batches(
@@ -50,7 +53,7 @@ def correlate_batches(
     images = (last, 0, *space)
     axes = lax.ConvDimensionNumbers(images, images, (last - 1, last, *range(last - 1)))
     return lax.conv_general_dilated(
-        x, grad, dilation, padding, None, stride, axes, batch_group_count=groups
+        x, grad, dilation, padding, None, stride, axes, 1, groups, precision_for(x)
     )
 
 

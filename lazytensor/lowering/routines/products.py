@@ -16,4 +16,9 @@ def dot_general(
 ) -> Array:
     """The result has the batch axes, the rest of `a`, then the rest of `b`. Halves give float32."""
     accumulator = dtypes.widened(dtypes.of(a)).numpy
-    return lax.dot_general(a, b, (summed, batch), preferred_element_type=accumulator)
+    return lax.dot_general(a, b, (summed, batch), precision_for(a), accumulator)
+
+
+def precision_for(x: Array) -> lax.Precision | None:
+    """Products of halves are exact anyway, and asking for more rules out some of XLA's kernels."""
+    return lax.Precision.DEFAULT if dtypes.of(x) in dtypes.HALF else None

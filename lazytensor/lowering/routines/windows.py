@@ -11,7 +11,7 @@ from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
 from lazytensor.lowering.fusion import apart
 
-__all__ = ["read_window", "write_window"]
+__all__ = ["overwrite_window", "read_window", "write_window"]
 
 
 def read_window(x: Array, starts: Sequence[Array | int], sizes: Shape, steps: Shape) -> Array:
@@ -28,6 +28,10 @@ def write_window(x: Array, update: Array, starts: Sequence[Array | int], steps: 
         spread = lax.pad(update, jnp.zeros((), update.dtype), gaps)
         update = jnp.where(written, spread, read_window(x, starts, spread.shape, (1,) * x.ndim))
     return lax.dynamic_update_slice(x, update, _corner(starts), allow_negative_indices=False)
+
+
+def overwrite_window(x: Array, update: Array, starts: Sequence[Array | int]) -> Array:
+    return write_window(x, update, starts, (1,) * x.ndim)
 
 
 def _corner(starts: Sequence[Array | int]) -> list[Array]:

@@ -1,0 +1,48 @@
+"""The accelerators' fused kernels for attention, and which of them serves a call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from jax.sharding import Mesh, PartitionSpec
+
+from lazytensor.ir.attention import Attended, Attention, AttentionKernel
+from lazytensor.ir.op import Array
+from lazytensor.lowering.attention import cudnn, splash
+
+_KERNELS: dict[str, Any] = {"gpu": cudnn, "tpu": splash}
+
+
+def kernel_for(call: Attention, backend: str | None, mesh: Mesh | None) -> AttentionKernel | None:
+    kernel = _KERNELS.get(backend or "")
+    if kernel is None or 0 in call.scores_shape or not kernel.applies(call):
+        return None
+    if mesh is None:
+        return kernel
+    return None if call.dropout or len(call.query) % mesh.size else _ByBatch(kernel, mesh)
+
+
+class _ByBatch:
+    """XLA cannot partition a kernel, so each device of the mesh is handed a part of the batch."""
+
+    def __init__(self, kernel: AttentionKernel, mesh: Mesh) -> None:
+        self._kernel, self._mesh = kernel, mesh
+
+    def forward(self, call: Attention) -> Attended:
+        return self._map(self._kernel.forward, call)
+
+    def backward(self, call: Attention, saved: Attended, grad: Array) -> tuple[Array, ...]:
+        return self._map(self._kernel.backward, call, saved, grad)
+
+    def _map(self, function: Callable[..., Any], call: Attention, *rest: Any) -> Any:
+        def on_part(arrays: tuple[Array, ...], rest: tuple[Any, ...]) -> Any:
+            return function(Attention._make((*arrays, *call[4:])), *rest)
+
+        split, operands = PartitionSpec(self._mesh.axis_names), (call[:4], rest)
+        specs = jax.tree.map(lambda x: split if len(x) > 1 else PartitionSpec(), operands)
+        mapped = jax.shard_map(
+            on_part, mesh=self._mesh, in_specs=specs, out_specs=split, check_vma=False
+        )
+        return mapped(*operands)
