@@ -86,7 +86,7 @@ def cnn():
     return p, f, normal(32, 32, 32, 3), rng.integers(10, size=32)
 
 
-def make_step(name):
+def make_update(name):
     params, f, x, y = globals()[name]()
     x, y, each = jnp.asarray(x), jnp.asarray(y), jax.tree.map
 
@@ -101,8 +101,12 @@ def make_step(name):
         )
         return (each(adamw, p, m, v), m, v, t + 1), loss
 
-    update = jax.jit(update, donate_argnums=0)
     state = params, each(jnp.zeros_like, params), each(jnp.zeros_like, params), jnp.float32(1)
+    return jax.jit(update, donate_argnums=0), state, x, y
+
+
+def make_step(name):
+    update, state, x, y = make_update(name)
 
     def step():
         nonlocal state

@@ -10,7 +10,7 @@ import jax
 import pytest
 
 import lazytensor as lt
-from lazytensor.lowering import platforms, tpu_compiler
+from lazytensor.lowering import platforms, target_compiler
 from lazytensor.runtime import cache, changes, devices, policy
 
 pytest.register_assert_rewrite("tests.oracle")
@@ -35,7 +35,7 @@ def pytest_configure(config):
     device = config.getoption("--device")
     if device != "tpu":
         # libtpu, if it is installed, must not look for a cloud metadata server.
-        os.environ.update(tpu_compiler.OFFLINE)
+        os.environ.update(target_compiler.OFFLINE)
     backends = {"gpu": "cuda,cpu", "tpu": "tpu,cpu"}
     jax.config.update("jax_platforms", backends.get(device, "cpu"))
     if device == "tpu-stand-in":

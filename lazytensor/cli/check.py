@@ -1,4 +1,4 @@
-"""Run a script on the CPU as if on a TPU, and compile its graphs with the real TPU compiler."""
+"""Run a script on the CPU as if on a GPU or a TPU, and compile its graphs for that."""
 
 from __future__ import annotations
 
@@ -6,18 +6,19 @@ import argparse
 import os
 import sys
 from collections import Counter
+from pathlib import Path
 
 import jax
 
 from lazytensor.cli import scripts
-from lazytensor.config import configure, settings
-from lazytensor.debug import tpu_check
+from lazytensor.config import configure
+from lazytensor.debug import target_check
+from lazytensor.debug.target_check import OpAtLine
 from lazytensor.debug.text import counted, printable
-from lazytensor.debug.tpu_check import OpAtLine
 from lazytensor.errors import describe
 from lazytensor.ir.program import Program, Recording
 from lazytensor.lowering import platforms
-from lazytensor.lowering.tpu_compiler import OFFLINE, TpuCompiler
+from lazytensor.lowering.target_compiler import OFFLINE, TargetCompiler
 from lazytensor.runtime import events, interpreter
 from lazytensor.runtime.events import Event
 
@@ -25,13 +26,15 @@ _STEP_CAUSES = ("optimizer.step()", "lt.compile")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] --target TARGET [--python PATH] [--steps N] script.py [args ...]"
-    parser.add_argument("--target", required=True, help="such as v5e:2x2 or v6e:4x4")
+    parser.usage = "%(prog)s --target TARGET [options] script.py [args ...]"
+    parser.add_argument("--target", required=True, help="such as h100, a100:8, v5e:2x2 or v6e:4x4")
     parser.add_argument(
         "--python",
         metavar="PATH",
-        help="an interpreter that has jax[tpu] (default: LAZYTENSOR_TPU_PYTHON, or else this one)",
+        help="an interpreter that has jax[cuda13] or jax[tpu] "
+        "(default: LAZYTENSOR_GPU_PYTHON or LAZYTENSOR_TPU_PYTHON, or else this one)",
     )
+    parser.add_argument("--hlo", metavar="FOLDER", type=Path, help="save each optimised HLO there")
     parser.add_argument("--steps", metavar="N", type=int, help="stop after N training steps")
     scripts.add_argument(parser)
 
@@ -40,28 +43,31 @@ def main(options: argparse.Namespace, parser: argparse.ArgumentParser) -> int:
     source, argv = scripts.read(options, parser)
     if options.steps is not None and options.steps < 1:
         parser.error(f"--steps must be above 0, not {options.steps}")
-    configure(tpu_python=options.python or settings.tpu_python)
+    if options.python:
+        configure(gpu_python=options.python, tpu_python=options.python)
     try:
-        compiler = TpuCompiler(options.target)
-    except (RuntimeError, ValueError) as error:
+        if options.hlo:
+            options.hlo.mkdir(parents=True, exist_ok=True)
+        compiler = TargetCompiler(options.target)
+    except (OSError, RuntimeError, ValueError) as error:
         parser.error(str(error))
     with compiler:
-        stand_in_for_tpu(compiler.chip.devices)
-        with Collector(options.steps) as collector:
+        stand_in_for(compiler.platform, compiler.chip.devices)
+        with Collector(compiler.platform, options.steps) as collector:
             finished = _run(source, argv)
-        passed = _report(compiler, collector)
+        passed = _report(compiler, collector, options.hlo)
     if not finished:
         _say("The script failed, so this covers only what it ran until then.")
     return 0 if finished and passed else 1
 
 
-def stand_in_for_tpu(devices: int) -> None:
+def stand_in_for(platform: str, devices: int) -> None:
     """Make CPU devices appear as `tpu:0` and so on, so that ops fall back as they would there."""
     os.environ.update(OFFLINE)
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_num_cpu_devices", devices)
-    platforms.Process.stand_in_for = "tpu"
-    interpreter.HOST_PLATFORMS.add("tpu")
+    platforms.Process.stand_in_for = platform
+    interpreter.HOST_PLATFORMS.add(platform)
 
 
 class _EnoughSteps(BaseException):
@@ -71,7 +77,8 @@ class _EnoughSteps(BaseException):
 class Collector:
     """Gathers the distinct graphs, and the fallbacks, of the code inside its `with`."""
 
-    def __init__(self, steps: int | None = None) -> None:
+    def __init__(self, platform: str, steps: int | None = None) -> None:
+        self._platform = platform
         # With the first run of each.
         self.graphs: dict[Program, tuple[Recording, Event]] = {}
         self.fallbacks: Counter[OpAtLine] = Counter()
@@ -89,7 +96,7 @@ class Collector:
             self.fallbacks[OpAtLine.of(event.cause, event.origin)] += 1
         elif event.kind != "host_read":
             recording = events.last_run[0]
-            if platforms.platform_of(recording.program.device) == "tpu":
+            if platforms.platform_of(recording.program.device) == self._platform:
                 self.graphs.setdefault(recording.program, (recording, event))
             if self._steps_left is not None and event.cause in _STEP_CAUSES:
                 self._steps_left -= 1
@@ -113,7 +120,7 @@ def _run(source: bytes, argv: list[str]) -> bool:
     return True
 
 
-def _report(compiler: TpuCompiler, collector: Collector) -> bool:
+def _report(compiler: TargetCompiler, collector: Collector, folder: Path | None) -> bool:
     """Returns whether there were graphs, and all of them compile and fit."""
     graphs, good = collector.graphs, 0
     _say(f"\nlazytensor: checking for {compiler.target} ({compiler.chip.kind})")
@@ -121,16 +128,18 @@ def _report(compiler: TpuCompiler, collector: Collector) -> bool:
         place = printable(describe(event.origin))
         size = counted(len(program.instructions), "op")
         _say(f"Graph {number}, {size}, run by {event.cause} at {place}")
-        report = tpu_check.check(compiler, recording)
+        report = target_check.check(compiler, recording)
         _say("  " + str(report).replace("\n  ", "\n").replace("\n", "\n  "))
         good += report.fits
+        if folder and report.compiles:
+            (folder / f"graph-{number}.hlo").write_text(report.hlo, encoding="utf-8")
     for fallback, times in collector.fallbacks.most_common():
         _say(f"Falls back: {fallback}, {counted(times, 'time')}")
     if graphs:
         fallbacks = counted(collector.fallbacks.total(), "fallback")
         _say(f"{good} of {counted(len(graphs), 'graph')} compiled and fit; {fallbacks}.")
     else:
-        _say('The script ran no graph on "tpu", which is the default device here.')
+        _say(f'The script ran no graph on "{compiler.platform}", which is the default device here.')
     return 0 < good == len(graphs)
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lazytensor.debug import tpu_check
+from lazytensor.debug import target_check
 from lazytensor.debug.dot import to_dot
 from lazytensor.debug.graph_page import to_frame, to_html
 from lazytensor.debug.svg import to_svg
@@ -16,7 +16,7 @@ from lazytensor.ir.printer import GraphNode, Listing
 from lazytensor.ir.program import Capture, Recording, pending_ancestry
 from lazytensor.lowering import platforms
 from lazytensor.lowering.executable import lower
-from lazytensor.lowering.tpu_compiler import TpuCompiler
+from lazytensor.lowering.target_compiler import TargetCompiler
 from lazytensor.runtime import cache, events, frontends, planning, spmd
 from lazytensor.runtime.state import barrier_lock, local
 
@@ -57,11 +57,11 @@ class Graph:
             executable = cache.peek(self._program) or cache.build(self._program)[1]
         return executable.compiled.as_text() or ""
 
-    def compile_for(self, target: str) -> tpu_check.CompileReport:
-        """Compile it with the TPU compiler for a target such as "v5e:2x2". No TPU is needed."""
+    def compile_for(self, target: str) -> target_check.CompileReport:
+        """Compile it for a target such as "h100" or "v5e:2x2". The hardware is not needed."""
         self._require_ops()
-        with TpuCompiler(target) as compiler:
-            return tpu_check.check(compiler, self._recording)
+        with TargetCompiler(target) as compiler:
+            return target_check.check(compiler, self._recording)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the graph in the format of the suffix: .txt, .mlir, .dot, .svg or .html."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import jax
 
-from lazytensor.lowering import platforms
+from lazytensor.lowering import platforms, startup
 from lazytensor.runtime import hosts
 from lazytensor.runtime.random import default_state
 
@@ -58,4 +58,5 @@ def host_count() -> int:
 
 
 def host_index() -> int:
+    startup.start()
     return jax.process_index()

@@ -14,7 +14,7 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.config import settings
-from lazytensor.lowering import allocator
+from lazytensor.lowering import allocator, startup
 
 # Best first.
 PLATFORMS = ("tpu", "gpu", "cpu")
@@ -34,6 +34,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "xla_disable_hlo_passes": "cse_barrier_expander",
         # Without it, XLA copies each donated parameter and moment before it updates them.
         "xla_cpu_copy_insertion_use_region_analysis": True,
+    },
+    "gpu": {
+        "xla_gpu_enable_triton_gemm": False,
     },
 }
 
@@ -65,6 +68,7 @@ def present() -> dict[str, jax.Device]:
     """This process's devices by name, best first. The first call starts the backends."""
     if settings.tune_allocator:
         allocator.tune()
+    startup.start()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_note_fork)
     found: dict[str, jax.Device] = {}

@@ -14,6 +14,7 @@ from lazytensor.ir.types import Shape
 from lazytensor.ops.attention_formula import Plain, formula
 from lazytensor.ops.basics import sum_to_size
 from lazytensor.ops.definition import Array, Mask, Namespace, Number, Seed, Uncast, Value, op
+from lazytensor.ops.dropout import boost
 from lazytensor.ops.random_bits import bits32, crossed_flips
 from lazytensor.ops.requirements import are_known
 
@@ -94,9 +95,10 @@ def _arrange(
     if dropout_p is not None:
         rows = bits32(xp, seed, (*query.shape[:3], 1))
         columns = bits32(xp, seed, (1, 1, 1, key.shape[2]), stream=1)
-        boost = xp.cast(1 / (1 - dropout_p), dtypes.widened(dtypes.of(query)))
         keeps = partial(crossed_flips, xp, 1 - dropout_p)
-        dropout = Dropout(rows, columns, keeps, xp.where(dropout_p < 1, boost, 0))
+        dropout = Dropout(
+            rows, columns, keeps, boost(xp, dropout_p, dtypes.widened(dtypes.of(query)))
+        )
     scale = 1 / math.sqrt(max(query.shape[-1], 1)) if scale is None else scale
     return Attention(query, key, value, mask, dropout, is_causal, scale)
 

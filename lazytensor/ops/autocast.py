@@ -1,7 +1,4 @@
-"""Which ops autocast changes, by PyTorch's name for them. It is PyTorch's policy for the CPU.
-
-Norms, softmax and reductions are absent: on half types they compute in float32 anyway.
-"""
+"""Which ops autocast changes, by PyTorch's name for them. It is PyTorch's policy for CUDA."""
 
 from __future__ import annotations
 
@@ -14,27 +11,46 @@ from lazytensor.dtypes import DType
 
 class Policy(enum.Enum):
     LOWER = enum.auto()  # Operands are cast to the autocast dtype.
-    FLOAT32 = enum.auto()
+    FLOAT32 = enum.auto()  # Unless the call names a dtype.
     PROMOTE = enum.auto()  # To float32 if any operand is float32.
 
 
 _NAMES = {
     Policy.LOWER: """
-        _addmm_activation addbmm addmm baddbmm bmm linalg_vecdot linear matmul mm
-        conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d conv_transpose3d
-        prelu scaled_dot_product_attention
+        addbmm addmm addmv addr baddbmm bmm chain_matmul einsum linalg_multi_dot linalg_vecdot
+        linear matmul mm mv prelu scaled_dot_product_attention
+
+        _convolution conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d
+        conv_transpose3d convolution
+
+        _thnn_fused_gru_cell _thnn_fused_lstm_cell gru_cell lstm_cell rnn_relu_cell rnn_tanh_cell
     """,
     Policy.FLOAT32: """
-        binary_cross_entropy binary_cross_entropy_with_logits cosine_embedding_loss
-        cross_entropy_loss ctc_loss hinge_embedding_loss huber_loss kl_div l1_loss
-        margin_ranking_loss mse_loss multi_margin_loss multilabel_margin_loss
-        multilabel_margin_loss_forward nll_loss nll_loss2d poisson_nll_loss smooth_l1_loss
-        soft_margin_loss triplet_margin_loss
+        acos asin cosh erfinv exp expm1 log log10 log1p log2 pow reciprocal rsqrt sinh softplus tan
 
-        adaptive_avg_pool3d adaptive_max_pool3d avg_pool3d fractional_max_pool2d
-        fractional_max_pool3d max_pool3d max_unpool2d max_unpool3d
-        grid_sampler grid_sampler_2d grid_sampler_3d
-        reflection_pad1d reflection_pad2d replication_pad1d replication_pad2d replication_pad3d
+        cumprod cumsum log_softmax logsumexp prod softmax sum
+
+        cdist cosine_similarity dist frobenius_norm group_norm layer_norm linalg_matrix_norm
+        linalg_vector_norm native_layer_norm norm nuclear_norm pdist renorm rms_norm
+
+        binary_cross_entropy_with_logits cosine_embedding_loss
+        hinge_embedding_loss huber_loss kl_div l1_loss margin_ranking_loss mse_loss
+        multi_margin_loss multilabel_margin_loss nll_loss nll_loss2d poisson_nll_loss
+        smooth_l1_loss soft_margin_loss triplet_margin_loss
+
+        _upsample_bicubic2d_aa _upsample_bilinear2d_aa _upsample_nearest_exact1d
+        _upsample_nearest_exact2d _upsample_nearest_exact3d upsample_bicubic2d upsample_bilinear2d
+        upsample_linear1d upsample_nearest1d upsample_nearest2d upsample_nearest3d
+        upsample_trilinear3d
+    """,
+    Policy.PROMOTE: """
+        addcdiv addcmul atan2 bilinear cross dot grid_sampler index_put scatter_add tensordot vdot
+    """,
+}
+# From the CPU's policy: on CUDA these raise, give complex32, or round on the way to float32.
+_MORE_NAMES = {
+    Policy.FLOAT32: """
+        binary_cross_entropy cross_entropy_loss ctc_loss nanquantile polar quantile view_as_complex
 
         fft_fft fft_fft2 fft_fftn fft_hfft fft_ifft fft_ifft2 fft_ifftn fft_ihfft fft_irfft
         fft_irfft2 fft_irfftn fft_rfft fft_rfft2 fft_rfftn stft
@@ -44,12 +60,13 @@ _NAMES = {
         linalg_eigh linalg_eigvals linalg_eigvalsh linalg_householder_product linalg_inv
         linalg_inv_ex linalg_lstsq linalg_matrix_rank linalg_qr linalg_solve linalg_svd
         linalg_svdvals linalg_tensorinv linalg_tensorsolve
-
-        cdist fake_quantize_per_tensor_affine nanquantile polar prod quantile trace view_as_complex
     """,
-    Policy.PROMOTE: "cat index_copy stack",
+    Policy.PROMOTE: "index_copy",
 }
-POLICIES = {name: policy for policy, names in _NAMES.items() for name in names.split()}
+BEYOND_CUDA = {name: policy for policy, names in _MORE_NAMES.items() for name in names.split()}
+POLICIES = {
+    name: policy for policy, names in _NAMES.items() for name in names.split()
+} | BEYOND_CUDA
 
 # Autocast leaves operands of other dtypes alone, float64 among them.
 ELIGIBLE = dtypes.HALF | {dtypes.float32}

@@ -5,12 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 from lazytensor import dtypes
+from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ops.definition import Array, Mask, Namespace, Number, Operand, Seed, Value, op
 from lazytensor.ops.random_bits import coin_flips
 from lazytensor.ops.requirements import are_known
+
+
+def boost(xp: Namespace, p: Array, dtype: DType) -> Array:
+    """The factor for what is kept."""
+    factor = xp.cast(1 / (1 - p), dtype)
+    return xp.where(xp.isinf(factor), 0, factor)
 
 
 @op(promote=arithmetic)
@@ -22,8 +29,7 @@ def native_dropout(
         return x, xp.ones(x.shape, bool)
     require(dtypes.of(x).is_inexact, f"cannot scale a tensor of {x.dtype}; it must be floating")
     kept = coin_flips(xp, generator, x.shape, 1 - p)
-    scale = xp.where(p < 1, 1 / (1 - p), 0)
-    return native_dropout_backward.kernel(xp, x, kept, xp.cast(scale, x.dtype)), kept
+    return native_dropout_backward.kernel(xp, x, kept, boost(xp, p, dtypes.of(x))), kept
 
 
 @native_dropout.validate

@@ -87,4 +87,5 @@ def crossed_flips(xp: Namespace, probability: Array, rows: Array, columns: Array
 
 def _come_up(xp: Namespace, words: Array, probability: Array) -> Array:
     # With 31 bits, the threshold for a probability of 1 still fits.
-    return words >> _u32(1) < xp.cast(xp.widen(probability) * 2.0**31, dtypes.uint32)
+    threshold = xp.cast(xp.widen(probability) * 2.0**31, dtypes.float32)
+    return words >> _u32(1) < xp.cast(threshold, dtypes.uint32)

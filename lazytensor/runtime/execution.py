@@ -110,7 +110,7 @@ def _first_refused(program: Program) -> int | None:
     for instruction in dict.fromkeys(program.instructions):
         if instruction.op is not guard and type(instruction) is not Projection:
             try:
-                cache.obtain(Program.of_one(instruction))
+                cache.for_one(instruction)
             except Exception:
                 return program.instructions.index(instruction)
     return None
@@ -180,6 +180,9 @@ def _interpret(
     # The interpreter takes its inputs on trust, so their checks must be in.
     data_errors.settle()
     start = perf_counter()
-    resolve_all(outputs, interpreter.interpret(state, recording, list(map(_buffer_of, inputs))))
+    device = recording.program.device
+    on_host = interpreter.is_host(device)
+    buffers = [node.buffer if on_host else _on_device(node, device) for node in inputs]
+    resolve_all(outputs, interpreter.interpret(state, recording, buffers))
     tally["interpreted"] += 1
     seconds["interpreting"] += perf_counter() - start

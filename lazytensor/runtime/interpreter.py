@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+import jax
 import numpy as np
 
 from lazytensor import dtypes
@@ -13,20 +15,24 @@ from lazytensor.fallback import eager
 from lazytensor.fallback.namespace import CheckFailed, NeedsXla
 from lazytensor.ir.checks import Check, Failure, Violation, guard
 from lazytensor.ir.instruction import Instruction, Projection
-from lazytensor.ir.program import Program, Recording
+from lazytensor.ir.program import Recording
 from lazytensor.lowering import platforms
 from lazytensor.lowering.executable import NO_ERROR
-from lazytensor.metrics import count_fallback
+from lazytensor.metrics import count_fallback, tally
 from lazytensor.runtime import cache, data_errors, inference
 from lazytensor.runtime.state import ThreadState
 
 HOST_PLATFORMS = {"cpu"}
 
 
+def is_host(device: str) -> bool:
+    return platforms.platform_of(device) in HOST_PLATFORMS
+
+
 def interpret(state: ThreadState, recording: Recording, inputs: Sequence[Any]) -> list[Any]:
     """The Program's outputs. Those that a failed check spoiled are Failures."""
     program, numbers, _ = recording
-    on_host = platforms.platform_of(program.device) in HOST_PLATFORMS
+    on_host = is_host(program.device)
     values: list[Any] = [None] * len(program.instructions)
     values += [np.asarray(x) if on_host and type(x) is not Failure else x for x in inputs]
     steps = list(program.steps())
@@ -62,6 +68,9 @@ def _step(on_host: bool, instruction: Instruction, operands: list[Any], numbers:
         # XLA refused it after it was recorded.
         count_fallback(instruction.op.family)
         result = run_on_host(instruction, list(map(np.asarray, operands)), numbers)
+        if not on_host:
+            tally["bytes_to_host"] += sum(each.nbytes for each in operands)
+            result = jax.tree.map(partial(_uploaded, instruction.device), result)
     else:
         result = (run_on_host if on_host else run_alone)(instruction, operands, numbers)
     if settings.debug_nans and _has_nan(result if isinstance(result, tuple) else [result]):
@@ -69,6 +78,11 @@ def _step(on_host: bool, instruction: Instruction, operands: list[Any], numbers:
         message = "passed on a NaN from its input" if given else "made the first NaN"
         raise CheckFailed(FloatingPointError, message, 0)
     return result
+
+
+def _uploaded(device: str, array: np.ndarray) -> Any:
+    tally["bytes_to_device"] += array.nbytes
+    return platforms.put(np.array(array), device)
 
 
 def _has_nan(arrays: Sequence[Any]) -> bool:
@@ -98,7 +112,7 @@ def run_on_host(instruction: Instruction, operands: Sequence[Any], numbers: Sequ
     try:
         return eager.run(instruction, operands, numbers)
     except NeedsXla:
-        if platforms.platform_of(instruction.device) not in HOST_PLATFORMS:
+        if not is_host(instruction.device):
             instruction = inference.moved(instruction, "cpu:0")
         result = run_alone(instruction, operands, numbers)
         if isinstance(result, tuple):
@@ -108,7 +122,7 @@ def run_on_host(instruction: Instruction, operands: Sequence[Any], numbers: Sequ
 
 def run_alone(instruction: Instruction, operands: Sequence[Any], numbers: Sequence[Any]) -> Any:
     """Run one instruction as a cached executable of its own."""
-    executable, launched = cache.obtain(Program.of_one(instruction)), list[Any]()
+    executable, launched = cache.for_one(instruction), list[Any]()
     executable.launch(operands, numbers, NO_ERROR, launched)
     (outputs,) = launched
     code, value = np.asarray(outputs.pop()).tolist() if instruction.checked else (0, 0)

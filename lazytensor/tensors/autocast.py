@@ -21,14 +21,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Functions that in PyTorch reach a listed op of another name.
 _REACHES = {
     "cross_entropy": "cross_entropy_loss",
-    "einsum": "bmm",
     "grid_sample": "grid_sampler",
-    "tensordot": "mm",
+    "interpolate": "upsample_nearest2d",
+    "linalg_norm": "linalg_vector_norm",
 }
 
 
 class autocast(ContextDecorator):
-    """A context or decorator in which products run in `dtype`, and losses in float32.
+    """A context or decorator in which products run in `dtype`, and what may overflow in float32.
 
     It applies on every device, so `device_type` makes no difference.
     """
@@ -68,7 +68,7 @@ def autocasting(function: F, name: str | None = None) -> F:
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
         lower = grad_mode.autocast
-        if lower is None:
+        if lower is None or DType in map(type, (*arguments, *keywords.values())):
             return function(*arguments, **keywords)
         given = [x.dtype for _, x in tensors_in([*arguments, *keywords.values()])]
         dtype = target_dtype(policy, lower, [each for each in given if each in ELIGIBLE])

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from lazytensor.ops.autocast import ELIGIBLE, POLICIES, Policy, target_dtype
+from lazytensor.dtypes import DType
+from lazytensor.ops.autocast import BEYOND_CUDA, ELIGIBLE, POLICIES, Policy, target_dtype
 from lazytensor.torch import internals
 from lazytensor.torch.calling import flatten, map_leaves
 from lazytensor.torch.internals import Overload
@@ -18,7 +20,9 @@ from lazytensor.torch.tensors import DTYPES, TORCH_DTYPES, is_lazy
 def install() -> None:
     internals.skip_by_default(internals.AUTOCAST)
     for overload in internals.overloads():
-        policy = POLICIES.get(overload.base)
+        # PyTorch tells which overloads this release casts, but not how.
+        policies = POLICIES if overload.has_kernel("AutocastCUDA") else BEYOND_CUDA
+        policy = policies.get(overload.base)
         if policy and not any(argument.written for argument in overload.arguments):
             kernel = partial(_cast_and_call, overload, policy)
             internals.register(overload.name, kernel, internals.AUTOCAST)
@@ -28,10 +32,16 @@ def _is_eligible(value: Any) -> bool:
     return isinstance(value, Tensor) and is_lazy(value) and DTYPES[value.dtype] in ELIGIBLE
 
 
+def _eligible_dtypes(arguments: Sequence[Any]) -> Iterator[DType]:
+    yield from (DTYPES[x.dtype] for x in flatten(arguments, Tensor) if _is_eligible(x))
+
+
 def _cast_and_call(overload: Overload, policy: Policy, /, *args: Any, **kwargs: Any) -> Any:
+    if policy is Policy.FLOAT32 and torch.dtype in map(type, (*args, *kwargs.values())):
+        with internals.below_autocast():
+            return overload.op(*args, **kwargs)
     lower = DTYPES[torch.get_autocast_dtype(internals.NAME)]
-    operands = (DTYPES[x.dtype] for x in flatten(args, Tensor) if _is_eligible(x))
-    dtype = TORCH_DTYPES[target_dtype(policy, lower, operands)]
+    dtype = TORCH_DTYPES[target_dtype(policy, lower, _eligible_dtypes(args))]
 
     def cast(value: Any) -> Any:
         # PyTorch caches the casts of weights; here XLA merges the repeated ones.

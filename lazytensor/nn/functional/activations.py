@@ -5,6 +5,7 @@ from __future__ import annotations
 from lazytensor.ops import activations
 from lazytensor.ops.definition import Definition
 from lazytensor.tensors.apply import apply_in_place
+from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.functions.activations import prelu
 from lazytensor.tensors.functions.activations import rrelu as _rrelu
 from lazytensor.tensors.tensor import Tensor
@@ -112,6 +113,7 @@ def tanhshrink(input: Tensor) -> Tensor:
     return input - activations.tanh(input)
 
 
+@autocasting
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     return activations.softplus(input, beta, threshold)
 

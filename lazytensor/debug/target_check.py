@@ -1,4 +1,4 @@
-"""What would become of a graph on a TPU, according to the real TPU compiler."""
+"""What would become of a graph on a GPU or a TPU, according to XLA's real compiler for it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from lazytensor.ir.checks import guard
 from lazytensor.ir.instruction import Instruction, Projection
 from lazytensor.ir.program import Program, Recording
 from lazytensor.ir.sharding import Placement, Sharding
-from lazytensor.lowering.tpu_compiler import Chip, Memory, Rejected, TpuCompiler
+from lazytensor.lowering.target_compiler import Chip, Memory, Rejected, TargetCompiler
 from lazytensor.runtime import inference
 
 _ERROR_WIDTH = 300
@@ -42,6 +42,8 @@ class CompileReport:
     # The ops that do not compile even by themselves.
     refused: list[OpAtLine]
     fallbacks: list[OpAtLine]
+    # After XLA's optimisation.
+    hlo: str = ""
 
     @property
     def compiles(self) -> bool:
@@ -75,7 +77,7 @@ def brief(error: str) -> str:
     return line if len(line) <= _ERROR_WIDTH else f"{line[:_ERROR_WIDTH]}..."
 
 
-def check(compiler: TpuCompiler, recording: Recording) -> CompileReport:
+def check(compiler: TargetCompiler, recording: Recording) -> CompileReport:
     program, _, origins = recording
     # The runtime adds these two itself, and they never fall back.
     ops = [
@@ -83,28 +85,30 @@ def check(compiler: TpuCompiler, recording: Recording) -> CompileReport:
         for each in dict.fromkeys(program.instructions)
         if each.op is not guard and type(each) is not Projection
     ]
-    on_host = {each for each in ops if not inference.lowers_on(each, "tpu")}
+    on_host = {each for each in ops if not inference.lowers_on(each, compiler.platform)}
 
     def located(instructions: Iterable[Instruction]) -> list[OpAtLine]:
         chosen, steps = set(instructions), zip(program.instructions, origins)
         found = (OpAtLine.of(each.op.family, origin) for each, origin in steps if each in chosen)
         return list(dict.fromkeys(found))
 
-    memory, error, refused = None, None, []
+    memory, hlo, error, refused = None, "", None, []
     rest = _without(program, on_host) if on_host else program
     try:
-        empty = Memory(1, 0, 0, 0, 0)
-        memory = compiler.compile(rest) if rest.instructions else empty
+        empty = Memory(1, 0, 0, 0, 0), ""
+        memory, hlo = compiler.compile(rest) if rest.instructions else empty
     except Rejected as rejection:
         error = str(rejection)
         if "RESOURCE_EXHAUSTED" not in error:
             suspects = [each for each in ops if each not in on_host]
             refused = located(dict(find_refused(compiler, suspects)))
-    return CompileReport(compiler.target, compiler.chip, memory, error, refused, located(on_host))
+    return CompileReport(
+        compiler.target, compiler.chip, memory, error, refused, located(on_host), hlo
+    )
 
 
 def find_refused(
-    compiler: TpuCompiler, instructions: Sequence[Instruction]
+    compiler: TargetCompiler, instructions: Sequence[Instruction]
 ) -> Iterator[tuple[Instruction, str]]:
     """Those that do not compile, each with the reason. They are tried together, then by halves."""
     try:

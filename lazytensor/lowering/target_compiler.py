@@ -1,6 +1,7 @@
-"""The real TPU compiler, without a TPU. It aborts on some programs, so it runs in a child process.
+"""XLA's real compiler for a GPU or a TPU, without the hardware.
 
-A Program holds kernels, which only this process has; the child is sent their StableHLO.
+It aborts on some programs, so it runs in a child process. A Program holds kernels, which only this
+process has; the child is sent their StableHLO.
 """
 
 from __future__ import annotations
@@ -13,14 +14,13 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import jax
 
 from lazytensor.config import settings
 from lazytensor.ir.program import Program
-from lazytensor.lowering import platforms
+from lazytensor.lowering import platforms, target_child
 from lazytensor.lowering.executable import lower
 
 # Without these, libtpu asks the cloud's metadata server where it is. The accelerator type is
@@ -34,9 +34,15 @@ OFFLINE = {
 }
 # The child opens no chip, so it need not wait for libtpu's lock.
 _UNOBTRUSIVE = {"ALLOW_MULTIPLE_LIBTPU_LOAD": "1", "TPU_LOG_DIR": "disabled"}
-_CHILD = Path(__file__).with_name("tpu_child.py")
-_TARGET = re.compile(r"\w+:[1-9]\d*(x[1-9]\d*){1,2}")
-_EXAMPLES = "a target is a generation and a grid of chips, such as v5e:2x2, v6e:4x4 or v5p:2x2x1"
+_TARGETS = {
+    "gpu": re.compile(rf"({'|'.join(target_child.GPUS)})(:[1-9]\d*)?"),
+    "tpu": re.compile(r"(?![ah]100:)\w+:[1-9]\d*(x[1-9]\d*){1,2}"),
+}
+_EXAMPLES = (
+    "a target is h100 or a100, with :8 for eight of them, or a TPU's generation and grid of chips, "
+    "such as v5e:2x2, v6e:4x4 or v5p:2x2x1"
+)
+_EXTRAS = {"gpu": "cuda13", "tpu": "tpu"}
 
 
 class Chip(NamedTuple):
@@ -59,25 +65,35 @@ class Memory(NamedTuple):
         return self.inputs + self.outputs + self.scratch + self.code
 
 
+class Compiled(NamedTuple):
+    memory: Memory
+    hlo: str  # After XLA's optimisation.
+
+
 class Rejected(Exception):
     """The compiler refused a Program, or died of it."""
 
 
-def stablehlo(program: Program) -> str:
+def platform_of(target: str) -> str:
+    for platform, pattern in _TARGETS.items():
+        if isinstance(target, str) and pattern.fullmatch(target):
+            return platform
+    raise ValueError(f"unknown target {target!r}; {_EXAMPLES}")
+
+
+def stablehlo(program: Program, platform: str) -> str:
     try:
-        return lower(program, "tpu")[0].as_text()
+        return lower(program, platform)[0].as_text()
     except Exception as error:
         raise Rejected(f"JAX cannot lower it: {error}") from error
 
 
-class TpuCompiler:
+class TargetCompiler:
     """A context manager. After an abort, the next Program starts a new child."""
 
     def __init__(self, target: str) -> None:
-        if not isinstance(target, str) or not _TARGET.fullmatch(target):
-            raise ValueError(f"unknown target {target!r}; {_EXAMPLES}")
-        self.target = target
-        self._python = str(settings.tpu_python or sys.executable)
+        self.target, self.platform = target, platform_of(target)
+        self._python = str(getattr(settings, f"{self.platform}_python") or sys.executable)
         self._running = False
         self._resources = ExitStack()
         self.chip = self._start()
@@ -95,24 +111,27 @@ class TpuCompiler:
         with suppress(BrokenPipeError):
             self._resources.close()
 
-    def compile(self, program: Program) -> Memory:
-        text = stablehlo(program)
+    def compile(self, program: Program) -> Compiled:
+        return self.compile_text(stablehlo(program, self.platform))
+
+    def compile_text(self, text: str) -> Compiled:
         if not self._running:
             self._start()
         with suppress(BrokenPipeError):
-            request = {"text": text, "options": platforms.wanted_options("tpu")}
+            request = {"text": text, "options": platforms.wanted_options(self.platform)}
             print(json.dumps(request), file=self._child.stdin, flush=True)
         answer = self._receive()
         if "error" in answer:
             raise Rejected(answer["error"])
-        return Memory(**answer)
+        hlo = answer.pop("hlo")
+        return Compiled(Memory(**answer), hlo)
 
     def _start(self) -> Chip:
         with ExitStack() as resources:
             self._log = resources.enter_context(tempfile.TemporaryFile())
             try:
                 self._child = subprocess.Popen(
-                    [self._python, "-P", _CHILD, self.target],
+                    [self._python, "-P", target_child.__file__, self.platform, self.target],
                     env=os.environ | OFFLINE | _UNOBTRUSIVE,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
@@ -126,13 +145,15 @@ class TpuCompiler:
         try:
             answer = self._receive()
         except Rejected as error:
-            raise self._missing(f"could not load the TPU compiler ({error})") from None
+            raise self._missing(
+                f"could not load the {self.platform.upper()} compiler ({error})"
+            ) from None
         if "kind" in answer:
             return Chip(**answer)
         self.close()
         if "error" in answer:
             raise ValueError(f"unknown target {self.target!r} ({answer['error']}); {_EXAMPLES}")
-        raise self._missing("has no TPU compiler")
+        raise self._missing(f"has no {self.platform.upper()} compiler")
 
     def _receive(self) -> dict[str, Any]:
         assert self._child.stdout
@@ -149,10 +170,11 @@ class TpuCompiler:
             raise
 
     def _missing(self, problem: str) -> RuntimeError:
+        folder, wanted = f"{self.platform}-env", f"jax[{_EXTRAS[self.platform]}]=={jax.__version__}"
         return RuntimeError(
             f"{self._python} {problem}. On Linux for x86-64, run\n"
-            f"  python -m venv tpu-env && tpu-env/bin/pip install 'jax[tpu]=={jax.__version__}'\n"
-            "and set LAZYTENSOR_TPU_PYTHON=tpu-env/bin/python"
+            f"  python -m venv {folder} && {folder}/bin/pip install '{wanted}'\n"
+            f"and set LAZYTENSOR_{self.platform.upper()}_PYTHON={folder}/bin/python"
         )
 
 

@@ -1,4 +1,4 @@
-"""Whether every op of the table either compiles for a TPU or is marked to fall back there."""
+"""Whether every op of the table either compiles for a target or is marked to fall back there."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from unittest import mock
 import lazytensor as lt
 import tests.ops
 from lazytensor import dtypes
-from lazytensor.debug.tpu_check import brief, find_refused
+from lazytensor.debug.target_check import brief, find_refused
 from lazytensor.dtypes import DType
 from lazytensor.errors import Refusal
 from lazytensor.ir.instruction import Instruction, NumberSlot
@@ -24,14 +24,13 @@ from lazytensor.ir.node import Node
 from lazytensor.ir.op import OMITTED
 from lazytensor.ir.program import Program
 from lazytensor.ir.types import TensorType
-from lazytensor.lowering.tpu_compiler import Rejected, TpuCompiler, stablehlo
+from lazytensor.lowering.target_compiler import Rejected, TargetCompiler, stablehlo
 from lazytensor.ops.definition import table
 from lazytensor.runtime import inference, state
 from tests import oracle
 from tests.ops import test_random
-from tools.tpu_check.steps import uncompiled
+from tools.target_check.steps import uncompiled
 
-_DEVICE = "tpu:0"
 # A compile has a fixed cost, and a failure costs a bisection of its batch.
 _BATCH = 16
 _PROGRESS = 100
@@ -81,22 +80,22 @@ def _optimizer_steps(T: Any) -> None:
     T.optim.AdamW([weight]).step()
 
 
-def retyped(instruction: Instruction, old: DType, new: DType) -> Instruction:
-    """The same call on a TPU, with one dtype in place of another. Raises Refusal."""
+def retyped(instruction: Instruction, old: DType, new: DType, device: str) -> Instruction:
+    """The same call on `device`, with one dtype in place of another. Raises Refusal."""
 
     def argument(slot: Any) -> Any:
         if isinstance(slot, list):
             return list(map(argument, slot))
         if isinstance(slot, TensorType):
-            return Node.holding(None, TensorType(slot.shape, argument(slot.dtype), _DEVICE))
+            return Node.holding(None, TensorType(slot.shape, argument(slot.dtype), device))
         if isinstance(slot, NumberSlot):
             return _SAMPLES[slot.dtype] if slot.default is None else OMITTED
         if isinstance(slot, Instruction):
-            return retyped(slot, old, new)
+            return retyped(slot, old, new, device)
         return new if slot is old else slot
 
     arguments = list(map(argument, instruction.arguments))
-    return inference.infer(instruction.op, arguments, _DEVICE, dtypes.float32)
+    return inference.infer(instruction.op, arguments, device, dtypes.float32)
 
 
 def _name(instruction: Instruction) -> str:
@@ -116,11 +115,13 @@ def _weight(instruction: Instruction) -> tuple[bool, bool]:
     return 0 not in sizes, max(sizes, default=2) > 1
 
 
-def _variants(calls: list[Instruction], others: Sequence[DType], every: bool) -> Iterator[Any]:
+def _variants(
+    calls: list[Instruction], others: Sequence[DType], every: bool, device: str
+) -> Iterator[Any]:
     """One call of an op for each set of dtypes that it was seen with, and one for each other."""
     by_dtypes = {_dtypes(call): call for call in sorted(calls, key=_weight)}
     for call in calls if every else by_dtypes.values():
-        yield retyped(call, dtypes.float32, dtypes.float32)
+        yield retyped(call, dtypes.float32, dtypes.float32, device)
     with_dtypes = [call for call in by_dtypes.values() if _dtypes(call)]
     if with_dtypes:
         model = max(with_dtypes, key=lambda call: (dtypes.float32 in _dtypes(call), _weight(call)))
@@ -130,23 +131,23 @@ def _variants(calls: list[Instruction], others: Sequence[DType], every: bool) ->
         for new in [each for each in others if each.is_inexact or not is_gradient]:
             if tuple(new if each is old else each for each in _dtypes(model)) not in by_dtypes:
                 with suppress(Refusal):
-                    yield retyped(model, old, new)
+                    yield retyped(model, old, new, device)
 
 
 def _refused(
-    compiler: TpuCompiler, calls: Sequence[Instruction], keep: Path | None
+    compiler: TargetCompiler, calls: Sequence[Instruction], keep: Path | None
 ) -> Iterator[tuple[Instruction, str]]:
     """Calls with the same StableHLO are compiled once; those listed in `keep`, not at all."""
     passed = set(keep.read_text().split()) if keep and keep.exists() else set()
     batch: dict[Instruction, str] = {}
     for done, call in enumerate(calls, 1):
         try:
-            text = stablehlo(Program.of_one(call))
+            text = stablehlo(Program.of_one(call), compiler.platform)
         except Rejected as rejection:
             yield call, str(rejection)
         else:
             digest = hashlib.sha256(f"{compiler.chip}{text}".encode()).hexdigest()
-            if "complex<f64>" in text:
+            if compiler.platform == "tpu" and "complex<f64>" in text:
                 yield call, "it uses complex128 inside, on which the compiler may abort"
             elif digest not in passed:
                 batch[call] = digest
@@ -164,7 +165,7 @@ def _refused(
 
 
 def check(
-    compiler: TpuCompiler,
+    compiler: TargetCompiler,
     names: Sequence[str],
     others: Sequence[DType],
     every: bool,
@@ -175,7 +176,8 @@ def check(
     for instruction in recorded():
         if not names or set(names) & set(_name(instruction).split(" of ")):
             calls[_name(instruction)].append(instruction)
-    variants = (each for group in calls.values() for each in _variants(group, others, every))
+    device = f"{compiler.platform}:0"
+    variants = (x for group in calls.values() for x in _variants(group, others, every, device))
     chosen = list(dict.fromkeys(variants))
     lowered = [each for each in chosen if each.lowers]
     wanted = set(names or table)

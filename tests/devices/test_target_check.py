@@ -27,6 +27,7 @@ for line in sys.stdin:
         os.abort()
     scratch = 1000 * text.count("stablehlo.exponential")
     answer = {"devices": 1, "inputs": 0, "outputs": 0, "scratch": scratch, "code": 0}
+    answer["hlo"] = text
     print(json.dumps({"error": "no sines"} if "stablehlo.sine" in text else answer), flush=True)
 """
 SCRIPT = """\
@@ -130,7 +131,7 @@ def test_the_command_runs_a_script_written_for_a_tpu(op, status, words, stand_in
 
 
 def test_the_tool_for_the_op_table_names_an_unknown_dtype():
-    result = python("-m", "tools.tpu_check", "--dtypes", "float31", cwd=ROOT, check=False)
+    result = python("-m", "tools.target_check", "--dtypes", "float31", cwd=ROOT, check=False)
     assert result.returncode == 2 and "no dtype named float31" in result.stderr
 
 

@@ -1,6 +1,6 @@
-"""Compile the workloads' training steps, and every op of the table, with the TPU compiler.
+"""Compile the workloads' training steps, and every op of the table, for GPUs or for TPUs.
 
-It needs no TPU, but `jax[tpu]` here or in the interpreter that LAZYTENSOR_TPU_PYTHON names.
+It needs no hardware, but what `lazytensor check` needs.
 """
 
 from __future__ import annotations
@@ -11,10 +11,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lazytensor import dtypes
-from lazytensor.cli.check import stand_in_for_tpu
-from lazytensor.lowering.tpu_compiler import TpuCompiler
+from lazytensor.cli.check import stand_in_for
+from lazytensor.lowering.target_compiler import TargetCompiler
 from lazytensor.ops.definition import table
-from tools.tpu_check import ops, steps
+from tools.target_check import ops, steps
 
 
 def _dtype(name: str) -> dtypes.DType:
@@ -25,7 +25,7 @@ def _dtype(name: str) -> dtypes.DType:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("python -m tools.tpu_check", description=__doc__)
+    parser = argparse.ArgumentParser("python -m tools.target_check", description=__doc__)
     add = parser.add_argument
     add("--targets", nargs="+", default=["v5e:2x2", "v6e:2x2"], help="ops use only the first")
     add("--steps", nargs="*", choices=steps.NAMES, help="only these steps (bare: all steps)")
@@ -46,10 +46,12 @@ def main() -> int:
     passed = True
     with ExitStack() as stack:
         try:
-            compilers = [stack.enter_context(TpuCompiler(target)) for target in options.targets]
+            compilers = [stack.enter_context(TargetCompiler(target)) for target in options.targets]
         except (RuntimeError, ValueError) as error:
             parser.error(str(error))
-        stand_in_for_tpu(steps.CHIPS)
+        if len({each.platform for each in compilers}) > 1:
+            parser.error("the targets must all be GPUs, or all TPUs")
+        stand_in_for(compilers[0].platform, steps.CHIPS)
         if everything or options.steps is not None:
             for name in options.steps or steps.NAMES:
                 passed &= steps.check(compilers, name)

@@ -1,0 +1,84 @@
+"""Starting JAX's backends, so that an accelerator neither fails in silence nor is taken whole."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.util import find_spec
+
+import jax
+from jax._src import hardware_utils
+
+# JAX would take 75% of a GPU at once, and never more than that.
+_GROWING = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "XLA_CLIENT_MEM_FRACTION": "0.98"}
+_USERS_OWN = (*_GROWING, "XLA_PYTHON_CLIENT_MEM_FRACTION")
+_CUDA_PLUGINS = "jax_cuda12_plugin", "jax_cuda13_plugin"
+
+
+def start() -> None:
+    if problem := _problem():
+        raise RuntimeError(f"{problem}\nTo run on the CPU, set JAX_PLATFORMS=cpu.")
+
+
+@cache
+def _problem() -> str | None:
+    """It is remembered, because after one failure JAX goes on with the CPU."""
+    try:
+        with _growing_memory(), _logged_errors() as logged:
+            jax.devices()
+    except (RuntimeError, AssertionError) as error:
+        # JAX only asserts when it has skipped every platform that it was allowed.
+        cause = str(error) or f"there is no device for JAX_PLATFORMS={jax.config.jax_platforms}"
+        return " ".join(["XLA could not start.", *logged, cause])
+    if jax.config.jax_platforms:
+        return None
+    for backend, kind, is_expected in ("cuda", "GPU", _expects_gpu), ("tpu", "TPU", _expects_tpu):
+        try:
+            jax.devices(backend)
+        except RuntimeError as error:
+            cause = " ".join(logged) or str(error)
+            if is_expected() and "CUDA_ERROR_NO_DEVICE" not in cause:
+                return f"This machine has a {kind}, but it failed to start: {cause}"
+    return None
+
+
+def _expects_gpu() -> bool:
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    is_installed = any(map(find_spec, _CUDA_PLUGINS))
+    return is_installed and not is_hidden and hardware_utils.has_visible_nvidia_gpu()
+
+
+def _expects_tpu() -> bool:
+    return bool(find_spec("libtpu") and hardware_utils.num_available_tpu_chips_and_device_id()[0])
+
+
+@contextmanager
+def _growing_memory() -> Iterator[None]:
+    ours = {} if any(map(os.environ.get, _USERS_OWN)) else _GROWING
+    os.environ.update(ours)
+    try:
+        yield
+    finally:
+        for name in ours:
+            del os.environ[name]
+
+
+@contextmanager
+def _logged_errors() -> Iterator[list[str]]:
+    """JAX only logs the exception of a plugin that cannot be loaded."""
+    found: list[str] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.exc_info:
+            found.append(str(record.exc_info[1]))
+        return True
+
+    logger = logging.getLogger("jax._src.xla_bridge")
+    logger.addFilter(note)
+    try:
+        yield found
+    finally:
+        logger.removeFilter(note)
