@@ -74,7 +74,8 @@ def jax(name: str, device: str) -> Step:
     from benchmarks import jax_baseline
 
     jax.config.update("jax_default_device", jax.devices(device)[0])
-    return jax_baseline.make_step(name)
+    step = jax_baseline.stepping(*jax_baseline.make_update(name))
+    return lambda: float(step())
 
 
 def plain(name: str, device: str) -> Step:

@@ -87,7 +87,10 @@ def cnn():
 
 
 def make_update(name):
-    params, f, x, y = globals()[name]()
+    return adamw_update(*globals()[name]())
+
+
+def adamw_update(params, f, x, y):
     x, y, each = jnp.asarray(x), jnp.asarray(y), jax.tree.map
 
     def update(state, x, y):
@@ -105,12 +108,10 @@ def make_update(name):
     return jax.jit(update, donate_argnums=0), state, x, y
 
 
-def make_step(name):
-    update, state, x, y = make_update(name)
-
+def stepping(update, state, x, y):
     def step():
         nonlocal state
         state, loss = update(state, x, y)
-        return float(loss)
+        return loss
 
     return step
