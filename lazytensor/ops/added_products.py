@@ -21,7 +21,7 @@ from lazytensor.ops.definition import (
     op,
 )
 from lazytensor.ops.gradient_terms import through_scale
-from lazytensor.ops.products import check_addend, matrix_product, of_ranks
+from lazytensor.ops.products import check_addend, of_ranks
 from lazytensor.ops.requirements import NUMERIC
 
 
@@ -32,6 +32,19 @@ def _scaled_sum(
         # As in BLAS, a beta of 0 drops `x`, NaN and all.
         x = xp.where(beta == 0, xp.zeros((), x.dtype), beta * x)
     return x + (products if alpha is None else alpha * products)
+
+
+def _added(
+    xp: Namespace,
+    x: Array,
+    factors: tuple[Array, Array, str],
+    beta: Array | None,
+    alpha: Array | None,
+) -> Array:
+    if beta is None and alpha is None:
+        products = product(xp, *factors)
+        return products + xp.cast(x, products.dtype)
+    return _scaled_sum(xp, x, product(xp, *factors, wide=True), beta, alpha)
 
 
 def _accumulating(
@@ -70,7 +83,7 @@ def addmm(
     beta: Scalar | None = None,
     alpha: Scalar | None = None,
 ) -> Array:
-    return _scaled_sum(xp, x, matrix_product(xp, mat1, mat2), beta, alpha)
+    return _added(xp, x, (mat1, mat2, "ij,jk->ik"), beta, alpha)
 
 
 @addmm.gradient("mat1")
@@ -92,7 +105,7 @@ def addmv(
     beta: Scalar | None = None,
     alpha: Scalar | None = None,
 ) -> Array:
-    return _scaled_sum(xp, x, matrix_product(xp, mat, vec), beta, alpha)
+    return _added(xp, x, (mat, vec, "ij,j->i"), beta, alpha)
 
 
 @addmv.gradient("mat")
@@ -115,7 +128,7 @@ def _batched(name: str, equation: str, shape: Callable[..., Shape]) -> Definitio
         beta: Scalar | None = None,
         alpha: Scalar | None = None,
     ) -> Array:
-        return _scaled_sum(xp, x, product(xp, batch1, batch2, equation), beta, alpha)
+        return _added(xp, x, (batch1, batch2, equation), beta, alpha)
 
     @definition.gradient("batch1")
     def _(grad: Value, batch2: Value, alpha: Value) -> Value:

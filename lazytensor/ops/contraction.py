@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from lazytensor import dtypes
@@ -28,6 +28,14 @@ PRODUCT: dict[str, Any] = {
 def as_factor(xp: Namespace, x: Array) -> Array:
     """Accelerators multiply half types at full speed; a CPU would only lose precision."""
     return xp.widen(x) if xp.platform in ("cpu", "host") else x
+
+
+def dot_to_round(xp: Namespace, *arguments: Any) -> Array:
+    """`dot_general`, for a result that gets at most an addend before it is rounded.
+
+    cuBLAS rounds as it writes, and adds on the way. Float32 would double its traffic.
+    """
+    return xp.dot_general(*arguments, widen=xp.platform != "gpu")
 
 
 def label(number: int) -> str:
@@ -76,14 +84,15 @@ def _plan(equation: str) -> _Plan:
     )
 
 
-def product(xp: Namespace, x: Array, other: Array, equation: str) -> Array:
-    """The kernel of `contract`. Halves are multiplied as they are, and give float32."""
+def product(xp: Namespace, x: Array, other: Array, equation: str, wide: bool = False) -> Array:
+    """The kernel of `contract`. Halves give float32 for certain only if `wide` is set."""
     plan = _plan(equation)
     pair = [
         xp.cast(xp.sum(xp.widen(each), axes), each.dtype) if axes else each
         for each, axes in zip((x, other), plan.lone)
     ]
-    result = xp.dot_general(*(pair[::-1] if plan.swapped else pair), plan.summed, plan.batch)
+    dot = xp.dot_general if wide else partial(dot_to_round, xp)
+    result = dot(*(pair[::-1] if plan.swapped else pair), plan.summed, plan.batch)
     result = result.transpose(plan.order)
     return xp.expand_dims(result, plan.added) if plan.added else result
 

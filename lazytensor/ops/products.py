@@ -11,7 +11,7 @@ from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.complex_parts import conj_physical
-from lazytensor.ops.contraction import PRODUCT, factor_gradient, label, product
+from lazytensor.ops.contraction import PRODUCT, dot_to_round, factor_gradient, label, product
 from lazytensor.ops.definition import (
     FUNCTION,
     PUBLIC,
@@ -66,14 +66,13 @@ def _matmul_equation(left: Shape, right: Shape) -> str:
     return f"{labels(left)}{row}j,{labels(right)}j{column}->{whole}{row}{column}"
 
 
-def matrix_product(xp: Namespace, x: Array, other: Array) -> Array:
-    """`x @ other` for kernels. Halves give float32."""
+def _matrix_product(xp: Namespace, x: Array, other: Array) -> Array:
     return product(xp, x, other, _matmul_equation(x.shape, other.shape))
 
 
 @op(shape=_matmul_shape, forms=PUBLIC, aliases=["linalg_matmul"], **PRODUCT)
 def matmul(xp: Namespace, x: Array, other: Array) -> Array:
-    return matrix_product(xp, x, other)
+    return _matrix_product(xp, x, other)
 
 
 @matmul.gradient("x")
@@ -88,22 +87,22 @@ def _(grad: Value, x: Value, other_type: Value) -> Value:
 
 @op(shape=of_ranks(2, 2), forms=PUBLIC, **PRODUCT)
 def mm(xp: Namespace, x: Array, mat2: Array) -> Array:
-    return matrix_product(xp, x, mat2)
+    return _matrix_product(xp, x, mat2)
 
 
 @op(shape=of_ranks(3, 3), forms=PUBLIC, **PRODUCT)
 def bmm(xp: Namespace, x: Array, mat2: Array) -> Array:
-    return matrix_product(xp, x, mat2)
+    return _matrix_product(xp, x, mat2)
 
 
 @op(shape=of_ranks(2, 1), forms=PUBLIC, **PRODUCT)
 def mv(xp: Namespace, x: Array, vec: Array) -> Array:
-    return matrix_product(xp, x, vec)
+    return _matrix_product(xp, x, vec)
 
 
 @op(shape=of_ranks(1, 1), forms=PUBLIC, **PRODUCT)
 def dot(xp: Namespace, x: Array, tensor: Array) -> Array:
-    return matrix_product(xp, x, tensor)
+    return _matrix_product(xp, x, tensor)
 
 
 mm.gradient("x")(lambda grad, mat2: factor_gradient(grad, mat2, "ij,jk->ik", 0))
@@ -118,7 +117,7 @@ dot.gradient("tensor")(lambda grad, x: grad * conjugate(x))
 
 @op(shape=of_ranks(1, 1), forms=PUBLIC, **PRODUCT)
 def vdot(xp: Namespace, x: Array, other: Array) -> Array:
-    return matrix_product(xp, conj_physical.kernel(xp, x), other)
+    return _matrix_product(xp, conj_physical.kernel(xp, x), other)
 
 
 vdot.gradient("x")(lambda grad, other: conjugate(grad) * other)
@@ -142,8 +141,8 @@ def _linear_shape(x: TensorType, weight: TensorType, bias: TensorType | None) ->
 
 @op(shape=_linear_shape, **PRODUCT)
 def linear(xp: Namespace, x: Array, weight: Array, bias: Array | None = None) -> Array:
-    result = xp.dot_general(x, weight, ((x.ndim - 1,), (weight.ndim - 1,)))
-    return result if bias is None else result + xp.widen(bias)
+    result = dot_to_round(xp, x, weight, ((x.ndim - 1,), (weight.ndim - 1,)))
+    return result if bias is None else result + xp.cast(bias, result.dtype)
 
 
 @op(autodiff=True, **PRODUCT)
@@ -158,8 +157,8 @@ def linear_backward(
         return xp.reshape(each, (math.prod(x.shape[:-1]), *each.shape[len(rows) :]))
 
     gradients = (
-        lambda: xp.dot_general(grad_output, conj(weight), features),
-        lambda: xp.dot_general(by_rows(grad_output), by_rows(conj(x)), ((0,), (0,))),
+        lambda: dot_to_round(xp, grad_output, conj(weight), features),
+        lambda: dot_to_round(xp, by_rows(grad_output), by_rows(conj(x)), ((0,), (0,))),
         lambda: xp.sum(xp.widen(grad_output), rows),
     )
     return tuple(xp.cast(f(), x.dtype) if on else None for f, on in zip(gradients, output_mask))

@@ -14,12 +14,17 @@ __all__ = ["dot_general"]
 
 
 def dot_general(
-    a: Array, b: Array, summed: tuple[Shape, Shape], batch: tuple[Shape, Shape] = ((), ())
+    a: Array,
+    b: Array,
+    summed: tuple[Shape, Shape],
+    batch: tuple[Shape, Shape] = ((), ()),
+    widen: bool = True,
 ) -> Array:
     left, rows = _as_matrices(a, batch[0], summed[0])
     right, columns = _as_matrices(b, batch[1], summed[1])
     stack = [a.shape[axis] for axis in batch[0]]
-    return np.matmul(left, right.swapaxes(-1, -2)).reshape((*stack, *rows, *columns))
+    result = np.matmul(left, right.swapaxes(-1, -2)).reshape((*stack, *rows, *columns))
+    return result if widen else result.astype(a.dtype, copy=False)
 
 
 def _as_matrices(x: Array, batch: Shape, summed: Shape) -> tuple[Array, Shape]:

@@ -12,11 +12,18 @@ __all__ = ["dot_general"]
 
 
 def dot_general(
-    a: Array, b: Array, summed: tuple[Shape, Shape], batch: tuple[Shape, Shape] = ((), ())
+    a: Array,
+    b: Array,
+    summed: tuple[Shape, Shape],
+    batch: tuple[Shape, Shape] = ((), ()),
+    widen: bool = True,
 ) -> Array:
-    """The result has the batch axes, the rest of `a`, then the rest of `b`. Halves give float32."""
-    accumulator = dtypes.widened(dtypes.of(a)).numpy
-    return lax.dot_general(a, b, (summed, batch), precision_for(a), accumulator)
+    """The result has the batch axes, the rest of `a`, then the rest of `b`.
+
+    Halves are summed in float32, and with `widen` the result is left so.
+    """
+    result = dtypes.widened(dtypes.of(a)).numpy if widen else a.dtype
+    return lax.dot_general(a, b, (summed, batch), precision_for(a), result)
 
 
 def precision_for(x: Array) -> lax.Precision | None:
