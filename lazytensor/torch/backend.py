@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import secrets
+import sys
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ import torch
 
 from lazytensor.runtime import barrier
 from lazytensor.runtime.random import default_state, set_from_bytes, to_bytes
+from lazytensor.torch.internals import SEEK_A_DEFAULT_DEVICE
 
 
 def is_available() -> bool:
-    return True
+    """True, except to the parts of PyTorch that would then use the device without being told to."""
+    return sys._getframe(1).f_globals.get("__name__") not in SEEK_A_DEFAULT_DEVICE
 
 
 def is_initialized() -> bool:

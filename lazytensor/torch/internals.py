@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -17,6 +18,8 @@ if not (2, 10) <= RELEASE <= (2, 16):
         f"lazytensor.torch works with torch 2.10 to 2.16, but {torch.__version__} is installed. "
         "Do: pip install 'torch>=2.10,<2.17'"
     )
+if (_taken_by := torch._C._get_privateuse1_backend_name()) != "privateuseone":
+    raise ImportError(f"PyTorch has room for one added device, and {_taken_by!r} has taken it")
 
 Kernel = Callable[..., Any]
 
@@ -40,9 +43,6 @@ _every_namespace = torch.library.Library("_", "IMPL")
 
 
 def register_device(module: Any) -> None:
-    taken_by = _C._get_privateuse1_backend_name()
-    if taken_by != "privateuseone":
-        raise ImportError(f"PyTorch has room for one added device, and {taken_by!r} has taken it")
     # `torch.manual_seed` and activation checkpointing pass over a module that lacks these.
     module._is_in_bad_fork, module._initialized = lambda: False, True
     torch.utils.backend_registration._setup_privateuseone_for_python_backend(NAME, module)
@@ -183,8 +183,13 @@ def point_at(tensor: torch.Tensor, storage: Any, offset: int, shape: Any, stride
         _set_storage(_META, tensor, storage, offset, shape, strides)
 
 
+class Device:
+    has_had_tensors = False
+
+
 def hollow_tensor(shape: Any, strides: Any, dtype: torch.dtype) -> torch.Tensor:
     """A tensor of the device whose storage has a size and no memory."""
+    Device.has_had_tensors = True
     tensor = _C._acc.create_empty_tensor((0,), dtype)
     point_at(tensor, tensor.untyped_storage(), 0, shape, strides)
     return tensor
@@ -251,8 +256,43 @@ def typed(storage: torch.UntypedStorage, dtype: torch.dtype) -> torch.TypedStora
     return torch.TypedStorage(wrap_storage=storage, dtype=dtype, _internal=True)
 
 
-def deny_allocator() -> None:
+# What PyTorch's C++ takes for the accelerator, whatever `report_accelerator` tells Python.
+native_accelerator = _C._accelerator_getAccelerator
+# These look for any device to default to, and take an added one if it says that it is available.
+SEEK_A_DEFAULT_DEVICE = frozenset({"torch._utils", "torch.distributed.checkpoint.filesystem"})
+
+
+def report_accelerator(built_for: torch.device | None, present: bool) -> None:
+    """Give Python code the answers that it got before the device was registered."""
+
+    def usable(check: bool | None = None) -> torch.device:
+        if built_for and present:
+            return built_for
+        if check:
+            raise RuntimeError("Cannot access accelerator device when none is available.")
+        return torch.device("cpu")
+
+    _C._accelerator_getAccelerator = lambda: built_for
+    _C._get_accelerator = usable
+    # C++ would ask the allocator of our device, which has none.
     _C._accelerator_isAllocatorInitialized = lambda: False
+
+
+def backward_devices(roots: Sequence[Any]) -> Iterator[torch.device]:
+    """The devices of the gradients in a backward pass from tensors or edges, nearest first."""
+    yield from (root.device for root in roots if isinstance(root, torch.Tensor))
+    nodes = [root.grad_fn if isinstance(root, torch.Tensor) else root.node for root in roots]
+    seen = {None}
+    for node in nodes:
+        if node not in seen:
+            seen.add(node)
+            yield from (each.device for each in node._input_metadata)
+            nodes.extend(following for following, _ in node.next_functions)
+
+
+def lacked_a_stream(error: RuntimeError) -> bool:
+    """Whether the engine met a gradient on another device than its accelerator."""
+    return bool(re.search(r"opt_\w+_stream\S* INTERNAL ASSERT FAILED", str(error)))
 
 
 def hide_from_transformer_fast_paths() -> None:

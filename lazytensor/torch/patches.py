@@ -8,7 +8,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lazytensor.runtime import barrier
 from lazytensor.torch import internals
 from lazytensor.torch.internals import NAME, patch
 from lazytensor.torch.memory import kernel
@@ -18,17 +17,11 @@ Function = Callable[..., Any]
 
 
 def install() -> None:
-    internals.patch_backward(_on_this_thread)
     internals.patch_printing(_from_a_cpu_copy)
     internals.patch_loss_options(_as_on_the_cpu)
     patch(Tensor, "__dlpack__")(_refusing_export)
-    patch(torch.accelerator, "synchronize")(lambda _: _synchronize)
     for key in (internals.DENSE, internals.AUTOGRAD):
         internals.register("_has_compatible_shallow_copy_type", _can_swap_data, key)
-    # With an accelerator registered, `DataLoader(pin_memory=True)` asks it for pinned memory.
-    internals.register("_pin_memory", lambda tensor, device=None: tensor.clone(), "CPU")
-    # `Trainer` asks for the statistics of an allocator, even on the CPU, and there is none.
-    internals.deny_allocator()
     # Their fused inference path needs nested tensors. The public switch would change CPU results.
     internals.hide_from_transformer_fast_paths()
 
@@ -37,16 +30,6 @@ def install() -> None:
 def _(x: Tensor, mask: Tensor) -> bool:
     """Whether the encoder may take its fused path. It asks this before it looks at the device."""
     return False
-
-
-def _on_this_thread(run_backward: Function) -> Function:
-    """Each thread has a graph of its own, and PyTorch would run backward on a second thread."""
-
-    def run(*args: Any, **kwargs: Any) -> Any:
-        with torch.autograd.set_multithreading_enabled(False):
-            return run_backward(*args, **kwargs)
-
-    return run
 
 
 def _from_a_cpu_copy(format_values: Function) -> Function:
@@ -72,11 +55,6 @@ def _refusing_export(export: Function) -> Function:
         return export(tensor, *args, **kwargs)
 
     return dlpack
-
-
-def _synchronize(device: Any = None, /) -> None:
-    """PyTorch's own raises for a device written in Python."""
-    barrier.sync(wait=True)
 
 
 def _can_swap_data(tensor: Tensor, other: Tensor) -> bool:

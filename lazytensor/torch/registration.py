@@ -14,6 +14,7 @@ from lazytensor import errors
 from lazytensor.releases import Followed
 from lazytensor.runtime import cache, frontends
 from lazytensor.torch import (
+    accelerator,
     attention,
     autocast,
     backend,
@@ -59,6 +60,7 @@ def install() -> None:
         internals.register_default(partial(_refuse, kind), key)
         internals.register("_to_copy", partial(_refuse, kind), key)
     internals.register("_nested_tensor_from_tensor_list", partial(_refuse, "nested"))
+    accelerator.install()
     for part in _PARTS:
         part.install()
     frontends.register(torch.Tensor, frontends.FrontEnd(_node_of, tensors.wrap, _locate))

@@ -1,6 +1,14 @@
-"""What the import needs, and what it leaves alone. Each case takes a fresh interpreter."""
+"""What the import needs, and what it leaves alone. Most cases take a fresh interpreter."""
+
+import sys
+
+import pytest
+import torch
 
 from tests.front_ends import python
+from tests.torch_device import bystanders, neighbours
+from tests.torch_device.bystanders import Run
+from tests.torch_device.support import DEVICE
 
 CPU_PROGRAM = """
 import copy, pickle, sys, torch
@@ -58,3 +66,47 @@ def test_an_import_that_cannot_work_says_why():
     assert "'torch' extra" in missing
     assert "torch 2.10" in old and "2.9.0" in old
     assert "'npu'" in taken
+
+
+@pytest.fixture(scope="module")
+def before_and_after():
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("CUDA_VISIBLE_DEVICES", "")
+        return [Run(bystanders.__name__, "cpu", when) for when in ("before", "after")]
+
+
+@pytest.fixture(scope="module")
+def beside_a_stand_in():
+    if sys.platform != "linux":
+        pytest.skip("the device makes way for another accelerator only on Linux")
+    return Run(neighbours.__name__, "cpu")
+
+
+# One test each, and no parameters: parallel workers would each start the processes again.
+def test_code_that_never_names_the_device_runs_as_before(before_and_after, subtests):
+    before, after = before_and_after
+    for name in bystanders.PROGRAMS:
+        with subtests.test(name):
+            assert after.result(name) == before.result(name)
+
+
+def test_the_device_is_the_accelerator_only_in_its_own_backward(beside_a_stand_in, subtests):
+    for name in neighbours.CHECKS:
+        with subtests.test(name):
+            assert beside_a_stand_in.result(name) is None
+
+
+def test_the_device_is_available_but_never_the_default():
+    assert torch.lazytensor.is_available()
+    assert torch.accelerator.current_accelerator() != torch.device(DEVICE)
+
+
+@pytest.mark.parametrize("devices", [None, [torch.device(DEVICE, 0)]], ids=["all", "named"])
+def test_fork_rng_covers_the_device_without_being_told_its_type(devices):
+    with torch.random.fork_rng(devices):
+        inside = torch.rand(3, device=DEVICE).tolist(), torch.rand(3).tolist()
+    assert (torch.rand(3, device=DEVICE).tolist(), torch.rand(3).tolist()) == inside
+
+
+def test_a_script_may_pin_its_batches():
+    assert torch.ones(2).pin_memory().to(DEVICE, non_blocking=True).tolist() == [1, 1]
