@@ -114,14 +114,6 @@ def an_error_in_backward_leaves_no_trace(other):
 
 
 @check
-def the_engines_assertion_is_explained(other):
-    # As when a pass starts on the other accelerator and then reaches the device.
-    misjudged = mock.patch("lazytensor.torch.accelerator._is_ours", return_value=False)
-    with misjudged, pytest.raises(RuntimeError, match=f"both {DEVICE} and cuda"):
-        leaf(DEVICE).square().sum().backward()
-
-
-@check
 def training_agrees(other):
     def train(device):
         torch.manual_seed(0)

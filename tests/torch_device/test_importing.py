@@ -5,6 +5,7 @@ import sys
 import pytest
 import torch
 
+from lazytensor.torch import accelerator
 from tests.front_ends import python
 from tests.torch_device import bystanders, neighbours
 from tests.torch_device.bystanders import Run
@@ -110,3 +111,9 @@ def test_fork_rng_covers_the_device_without_being_told_its_type(devices):
 
 def test_a_script_may_pin_its_batches():
     assert torch.ones(2).pin_memory().to(DEVICE, non_blocking=True).tolist() == [1, 1]
+
+
+def test_an_accelerator_that_cannot_be_made_way_for_is_warned_of(monkeypatch):
+    monkeypatch.setattr(torch.version, "hip", "7.0")
+    with pytest.warns(UserWarning, match="on cuda will not work.*ROCm"):
+        assert accelerator._switch_beside(torch.device("cuda")) is None
