@@ -6,6 +6,7 @@ computes from them alone, such as `float32(1 - beta)`, is taken out of it.
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -17,6 +18,12 @@ from jax.extend.core import Literal
 
 from lazytensor.ir.op import Array
 
+
+def _truncate(x: float) -> int:
+    """As XLA converts to int64."""
+    return 0 if math.isnan(x) else int(min(max(x, -(2**63)), 2**63 - 1))
+
+
 # NumPy's division gives inf where Python's raises.
 _ARITHMETIC: dict[str, Any] = {
     "add": operator.add,
@@ -24,6 +31,7 @@ _ARITHMETIC: dict[str, Any] = {
     "mul": operator.mul,
     "div": np.divide,
     "neg": operator.neg,
+    "truncate": _truncate,
 }
 
 
@@ -65,6 +73,8 @@ def hoist(traced: Any, count: int) -> tuple[Packing, Any]:
     for equation in jaxpr.eqns:
         name, operands, results = equation.primitive.name, equation.invars, equation.outvars
         variables = [each for each in operands if type(each) is not Literal]
+        if name == "convert_element_type" and results[0].aval.dtype == np.int64:
+            name = "truncate"
         if not variables or not all(x in known and x.aval.dtype == np.float64 for x in variables):
             remaining.append(equation)
         elif name == "convert_element_type" and jnp.issubdtype(results[0].aval.dtype, np.floating):

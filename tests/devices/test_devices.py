@@ -1,12 +1,15 @@
 import gc
+import re
+import warnings
 
 import jax
 import pytest
+import torch
 
 import lazytensor as lt
 from lazytensor.cli import main
 from lazytensor.runtime.frontends import node_of
-from tests.front_ends import both, counts, lazy, run_source
+from tests.front_ends import both, counts, lazy, place, run_source
 
 
 def test_the_command_lists_devices_and_what_to_install(capsys):
@@ -86,3 +89,55 @@ def test_what_a_tpu_cannot_compile_falls_back_with_the_right_values():
     """
     fallbacks = run_source(source).stdout.replace("fallback.", "").split()
     assert {"mul", "exp", "abs", "ormqr", "vjp"} <= set(fallbacks)
+
+
+def test_an_interpreted_graph_moves_its_inputs_once_and_spares_the_cache():
+    source = """
+        import lazytensor as lt, numpy as np
+        from lazytensor.lowering import platforms
+        from lazytensor.runtime.frontends import node_of
+        platforms.Process.stand_in_for = "gpu"
+
+        lt.configure(max_executables=2)
+        weight = lt.tensor(np.eye(3, dtype="float32"))
+        step = lambda: (lt.ones(2) * 2).sum().item()
+        step()
+        x = lt.ones(3)
+        for _ in range(50):
+            x = (weight @ x).exp().log()
+        print(round(x.sum().item()), lt.metrics.counters()["interpreted"])
+        print(type(node_of(weight).buffer) is np.ndarray)
+        lt.metrics.reset()
+        step()
+        print(lt.metrics.counters()["compiles"])
+    """
+    assert run_source(source).stdout.split() == ["3", "1", "False", "0"]
+
+
+@both
+@pytest.mark.parametrize("name", ["AdamW", "SGD"])
+def test_a_float32_step_holds_no_float64(T, name):
+    layers = T.nn.Linear(4, 4), T.nn.BatchNorm1d(4), T.nn.Dropout(0.1), T.nn.LayerNorm(4)
+    model, x = place(T, T.nn.Sequential(*layers)), lazy(T, [[1.0] * 4, [2.0] * 4])
+    optimizer = getattr(T.optim, name)(model.parameters(), lr=0.1, weight_decay=0.1)
+    with lt.configure(mode="compile"):
+        y = model(x).to(T.bfloat16)
+        y = T.nn.functional.scaled_dot_product_attention(y, y, y, dropout_p=0.1) * 0.3
+        y = y * T.nn.functional.pad(x.long()[:, 1:], (0, 1), value=-100)
+        (y.float().pow(2).mean() / 3).backward()
+        optimizer.step()
+    assert not re.findall(r".*f64.*", lt.last_graph().stablehlo("gpu"))
+
+
+def test_the_hosts_arithmetic_on_numbers_is_float64s(compiled):
+    def step(T):
+        weight = T.ones(1, requires_grad=True)
+        weight.grad = T.ones(1)
+        optimizer = T.optim.Adam([weight], betas=(0.9, 1 - 1e-7))
+        optimizer.step()
+        return optimizer.state[weight]["exp_avg_sq"].item()
+
+    assert step(lt) == pytest.approx(step(torch), rel=1e-6, abs=0)
+    with warnings.catch_warnings(action="error"):
+        assert (lt.ones(1) * 1e300).item() == float("inf")
+        assert lt.nn.functional.dropout(lt.ones(2), 1.0).tolist() == [0, 0]

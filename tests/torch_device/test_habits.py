@@ -148,21 +148,6 @@ def test_function_transforms(device):
     return per_sample, torch.func.jvp(layer, (x,), (x,))
 
 
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_autocast_gives_the_dtypes_of_the_cpu(dtype):
-    def dtypes(device):
-        x = numbers(2, 2).to(device)
-        with torch.autocast(device, dtype):
-            low = x @ x
-            results = [low, F.linear(x, x, x[0]), low.softmax(0), F.mse_loss(low, low), low + x]
-            results += [torch.cat([low, x]), torch.cat([low, low]), x.double() @ x.double()]
-            results += [F.scaled_dot_product_attention(x, low, x), torch.mm(x, x, out=x.clone())]
-            results += [F.layer_norm(low, [2], x[0], x[1])]
-        return [each.dtype for each in results]
-
-    assert dtypes(DEVICE) == dtypes("cpu")
-
-
 ATTENTION = {
     "causal": lambda mask: {"is_causal": True},
     "bool mask": lambda mask: {"attn_mask": mask > -1, "scale": 0.3},

@@ -5,14 +5,17 @@ from __future__ import annotations
 from lazytensor.ops.norms import linalg_vector_norm
 from lazytensor.ops.reductions import Dims
 from lazytensor.tensors.apply import store_out
+from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.functions.norms import cosine_similarity, pairwise_distance, pdist
 from lazytensor.tensors.tensor import Tensor
 
 __all__ = ["cosine_similarity", "normalize", "pairwise_distance", "pdist"]
 
+_norm = autocasting(linalg_vector_norm, linalg_vector_norm.name)
+
 
 def normalize(
     input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12, out: Tensor | None = None
 ) -> Tensor:
-    result = input / linalg_vector_norm(input, p, dim, True).clamp_min(eps)
+    result = input / _norm(input, p, dim, True).clamp_min(eps)
     return result if out is None else store_out("normalize", result, out)
