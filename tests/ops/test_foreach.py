@@ -7,6 +7,7 @@ import torch
 import lazytensor as lt
 from tests.ops.elementwise import refused
 from tests.oracle import Case, booleans, exactly, integers, normal, table_test, uniform
+from tests.releases import from_torch, needs_torch
 
 FLOATS = [uniform(2, 3), uniform(4, dtype="float64")]
 MIXED = [normal(2, 3), integers(4, low=1), normal(dtype="complex64")]
@@ -23,7 +24,7 @@ def binary(T, *tensors):
 
 
 def unary(T, *xs):
-    names = "abs neg sqrt rsqrt exp erf lgamma sigmoid sign reciprocal clone max norm"
+    names = "abs neg sqrt rsqrt exp erf lgamma sigmoid sign reciprocal max norm"
     return [foreach(T, name)(xs) for name in names.split()]
 
 
@@ -35,7 +36,7 @@ def ternary(T, *xs):
 
 
 def in_place(T, *xs):
-    copies = T._foreach_clone(xs)
+    copies = [x.clone() for x in xs]
     T._foreach_mul_(copies, [2, -3])
     T._foreach_addcdiv_(copies, xs, xs, 0.5)
     T._foreach_abs_(copies)
@@ -65,12 +66,15 @@ CASES = [
     Case("binary", binary, MIXED, grad=False),
     Case("binary_gradients", lambda T, *xs: T._foreach_div(T._foreach_add(xs, [1, 2]), xs), FLOATS),
     Case("unary", unary, FLOATS),
+    from_torch(2, 12, Case("clone", lambda T, *xs: T._foreach_clone(xs), FLOATS)),
     Case("ternary", ternary, FLOATS, grad=False),
-    Case("powsum", lambda T, *xs: T._foreach_powsum(xs, 3), FLOATS, grad=False),
+    from_torch(2, 11, Case("powsum", lambda T, *xs: T._foreach_powsum(xs, 3), FLOATS, grad=False)),
     Case("in_place", in_place, FLOATS, grad=False),
     Case("number_base", lambda T, *xs: T._foreach_pow(2, xs), FLOATS),
     Case("norm_orders", lambda T, *xs: [T._foreach_norm(xs, p) for p in (1, inf)], FLOATS),
-    Case("mm", lambda T, x: T._foreach_mm([x, x.t()], [x.t(), x]), [normal(2, 3)]),
+    from_torch(
+        2, 13, Case("mm", lambda T, x: T._foreach_mm([x, x.t()], [x.t(), x]), [normal(2, 3)])
+    ),
     Case(
         "unscale",
         unscale,
@@ -93,6 +97,7 @@ CASES = [
 test_foreach = table_test(CASES)
 
 
+@needs_torch(2, 13)
 def test_the_names_are_pytorchs():
     def names(module):
         return {name for name in dir(module) if name.startswith("_foreach_")}

@@ -8,6 +8,7 @@ import pytest
 import lazytensor as lt
 from tests.ops.elementwise import COLUMN, ROW, each, refused
 from tests.oracle import Case, booleans, exactly, integers, normal, table_test, uniform
+from tests.releases import from_torch
 
 
 def in_place(x, name, *arguments, **keywords):
@@ -24,7 +25,7 @@ GROWING = "exp exp2 expm1 log log2 log10 log1p sqrt rsqrt reciprocal square sigm
 STEPS = "floor ceil trunc round sign sgn abs neg"
 BINARY = "add sub rsub mul div"
 CHOOSING = "maximum minimum fmax fmin clamp_min clamp_max"
-REAL_BINARY = "atan2 hypot copysign logaddexp logaddexp2 nextafter"
+REAL_BINARY = "atan2 hypot copysign logaddexp logaddexp2"
 COMPARING = "eq ne lt le gt ge logical_and logical_or logical_xor"
 ASKING = "isnan isinf isfinite isposinf isneginf isreal signbit logical_not"
 
@@ -94,6 +95,8 @@ CASES = [
         grad=False,
     ),
     Case("binary", each(f"{BINARY} {CHOOSING} {REAL_BINARY} ldexp"), [X, Y]),
+    Case("nextafter_edges", each("nextafter"), [COLUMN, ROW]),
+    from_torch(2, 13, Case("nextafter_gradients", each("nextafter"), [X, Y])),
     Case("positive_binary", each("pow xlogy float_power"), [uniform(3, 4), uniform(4)]),
     Case(
         "binary_edges",

@@ -1,6 +1,7 @@
 import math
 
 from tests.oracle import Case, Input, booleans, exactly, integers, normal, table_test, uniform
+from tests.releases import from_torch
 
 NAN, INF = math.nan, math.inf
 X, Z, N = normal(3, 4, 5), normal(3, 4, dtype="complex64"), integers(3, 4, dtype="int32")
@@ -28,7 +29,7 @@ def along(*names):
 
 
 TOTALS, SPREADS = ("sum", "mean", "prod"), ("var", "std", "var_mean", "std_mean")
-EXTREMES = ("max", "min", "amax", "amin", "aminmax", "argmax", "argmin")
+EXTREMES = ("max", "min", "amax", "amin", "argmax", "argmin")
 
 CASES = [
     Case("totals", over_dims(*TOTALS), [X]),
@@ -77,14 +78,21 @@ CASES = [
     Case("hash", lambda T, x, n: (T.hash_tensor(x), T.hash_tensor(n, 1, keepdim=True)), [X, N]),
     Case("trace", lambda T, z: z.trace(), [Z]),
     Case("extremes", over_dims(*EXTREMES), [X]),
-    Case("extremes_int", over_dims(*EXTREMES), [N]),
+    Case("extremes_int", over_dims(*EXTREMES, "aminmax"), [N]),
     Case("pairwise_extremes", lambda T, x, y: (T.max(x, y), x.min(other=y)), [X, normal(5)]),
     # `max(dim)` gives the gradient to one index; `amax` and `max()` share it among ties.
     Case("extremes_with_ties", over_dims(*EXTREMES), [TIES]),
+    from_torch(2, 12, Case("aminmax_gradients", over_dims("aminmax"), [X])),
+    from_torch(2, 12, Case("aminmax_gradients_at_ties", over_dims("aminmax"), [TIES])),
     Case("extremes_with_nan", over_dims("max", "min", "argmax", "argmin"), [NANS]),
     Case(
         "long_rows_keep_nan",
-        lambda T, x: (over_dims(*EXTREMES)(T, x), x.relu().sum(), x.norm(INF), x.norm(-INF, 1)),
+        lambda T, x: (
+            over_dims(*EXTREMES, "aminmax")(T, x),
+            x.relu().sum(),
+            x.norm(INF),
+            x.norm(-INF, 1),
+        ),
         [Input(long_with_nan, "float32", grad=False)],
     ),
     Case(

@@ -1,6 +1,7 @@
 import math
 
 from tests.oracle import Case, aten, booleans, exactly, integers, normal, table_test, uniform
+from tests.releases import from_torch
 
 LINE, IMAGE, VOLUME = normal(2, 2, 7), normal(2, 2, 5, 8), normal(1, 2, 3, 4, 5)
 BYTES = integers(1, 3, 9, 8, high=256, dtype="uint8")
@@ -66,10 +67,8 @@ CASES = [
     resized("area", IMAGE, "area"),
     resized("aligned", IMAGE, "bilinear", align_corners=True),
     resized("bicubic", IMAGE, "bicubic"),
-    *(
-        resized(f"{m}_antialiased", IMAGE, m, antialias=True)
-        for m in ("bilinear", "bicubic", "lanczos")
-    ),
+    *(resized(f"{m}_antialiased", IMAGE, m, antialias=True) for m in ("bilinear", "bicubic")),
+    from_torch(2, 12, resized("lanczos_antialiased", IMAGE, "lanczos", antialias=True)),
     functional("bicubic_same_size", "interpolate", [IMAGE], None, 1.1, "bicubic"),
     resized("bytes", BYTES, "bicubic"),
     resized("bytes_antialiased", BYTES, "bilinear", antialias=True),

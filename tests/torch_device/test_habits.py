@@ -9,6 +9,7 @@ from torch.nn.utils import rnn
 from torch.utils.data import DataLoader, TensorDataset
 
 import lazytensor as lt
+from tests.releases import needs_torch
 from tests.torch_device.support import DEVICE, agrees, assert_same, gradients, numbers, twin
 
 
@@ -329,6 +330,7 @@ def test_lt_device_chooses_the_hardware_and_tensors_follow_when_they_meet():
     assert (here + there).tolist() == [5, 5]
 
 
+@needs_torch(2, 13)
 @agrees(tolerance=0.01)
 def test_a_chunked_loss_accumulates_half_types_in_float32(device):
     x, weight = (numbers(n, 4, seed=n).to(device, torch.bfloat16) for n in (8, 300))
