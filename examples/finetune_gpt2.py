@@ -16,21 +16,24 @@ CONTEXT, BATCH = 64, 4
 HELD_OUT = 0.1
 
 
-def batch_loss(model: PreTrainedModel, ids: torch.Tensor, seed: int) -> torch.Tensor:
+def batch_loss(
+    model: PreTrainedModel, ids: torch.Tensor, seed: int, bfloat16: bool
+) -> torch.Tensor:
     windows = ids.unfold(0, CONTEXT, 1)
     chosen = torch.randint(len(windows), (BATCH,), generator=torch.Generator().manual_seed(seed))
     batch = windows[chosen].to("lazytensor")
-    return model(batch, labels=batch).loss
+    with torch.autocast("lazytensor", torch.bfloat16, enabled=bfloat16):
+        return model(batch, labels=batch).loss
 
 
-def train(model: PreTrainedModel, ids: torch.Tensor, steps: int) -> None:
+def train(model: PreTrainedModel, ids: torch.Tensor, steps: int, bfloat16: bool) -> None:
     model.train()
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
     progress = trange(steps, desc="fine-tuning")
     for step in progress:
         optimizer.zero_grad()
-        loss = batch_loss(model, ids, seed=step)
+        loss = batch_loss(model, ids, step, bfloat16)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
@@ -41,7 +44,10 @@ def train(model: PreTrainedModel, ids: torch.Tensor, steps: int) -> None:
 @torch.no_grad()
 def held_out_loss(model: PreTrainedModel, ids: torch.Tensor, batches: int = 8) -> float:
     model.eval()
-    return sum(batch_loss(model, ids, seed).item() for seed in range(batches)) / batches
+    return (
+        sum(batch_loss(model, ids, seed, bfloat16=False).item() for seed in range(batches))
+        / batches
+    )
 
 
 def main() -> None:
@@ -49,6 +55,7 @@ def main() -> None:
     parser.add_argument("text_file", nargs="?", type=Path)
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a hub name or a folder")
     parser.add_argument("--steps", type=int, default=50)
+    parser.add_argument("--bfloat16", action="store_true", help="train under autocast")
     parser.add_argument("--device", help="cpu, gpu or tpu (default: the best there is)")
     parser.add_argument("--output", type=Path, help="a folder to save the model in")
     options = parser.parse_args()
@@ -70,7 +77,7 @@ def main() -> None:
         model = AutoModelForCausalLM.from_pretrained(options.model, use_kernels=False)
         model.to("lazytensor")
         before = held_out_loss(model, held_out)
-        train(model, training, options.steps)
+        train(model, training, options.steps, options.bfloat16)
         print(f"held-out loss: {before:.3f} before, {held_out_loss(model, held_out):.3f} after")
         if options.output:
             model.save_pretrained(options.output)

@@ -68,7 +68,9 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
         return jnp.stack([self._code, self._value], dtype=jnp.int64)
 
     def fused_attention(self, call: Attention) -> AttentionKernel | None:
-        return attention.kernel_for(call, self.backend, self.mesh and meshes.known[self.mesh])
+        return attention.kernel_for(
+            call, self.backend, meshes.known[self.mesh] if self.mesh else None
+        )
 
     def precision(self, name: str) -> Any:
         return jax.default_matmul_precision(_PRECISIONS[name])

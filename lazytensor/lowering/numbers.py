@@ -69,7 +69,8 @@ def hoist(traced: Any, count: int) -> tuple[Packing, Any]:
     split = len(jaxpr.invars) - count
     # The variables that the host can supply, each with the number of its value.
     known = {variable: i for i, variable in enumerate(jaxpr.invars[split:])}
-    steps, remaining = [], []
+    steps: list[Any] = []
+    remaining = []
     for equation in jaxpr.eqns:
         name, operands, results = equation.primitive.name, equation.invars, equation.outvars
         variables = [each for each in operands if type(each) is not Literal]

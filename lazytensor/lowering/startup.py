@@ -26,14 +26,15 @@ def start() -> None:
 @cache
 def _problem() -> str | None:
     """It is remembered, because after one failure JAX goes on with the CPU."""
+    allowed = jax.config.values["jax_platforms"]
     try:
         with _growing_memory(), _logged_errors() as logged:
             jax.devices()
     except (RuntimeError, AssertionError) as error:
         # JAX only asserts when it has skipped every platform that it was allowed.
-        cause = str(error) or f"there is no device for JAX_PLATFORMS={jax.config.jax_platforms}"
+        cause = str(error) or f"there is no device for JAX_PLATFORMS={allowed}"
         return " ".join(["XLA could not start.", *logged, cause])
-    if jax.config.jax_platforms:
+    if allowed:
         return None
     for backend, kind, is_expected in ("cuda", "GPU", _expects_gpu), ("tpu", "TPU", _expects_tpu):
         try:

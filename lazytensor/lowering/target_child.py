@@ -70,7 +70,7 @@ def _tpus(target: str) -> tuple[list[Any], str, int]:
     # By default a host has four chips, and a slice is made of whole hosts.
     single = re.fullmatch(r".*:1(x1)+", target)
     options = {"chips_per_host_bounds": (1, 1, 1)} if single else {}
-    devices = topologies.get_topology_desc(target, "tpu", **options).devices
+    devices: Any = topologies.get_topology_desc(target, "tpu", **options).devices
     return devices, devices[0].device_kind, devices[0].device_memory_bytes_limit
 
 

@@ -207,7 +207,7 @@ class Tiled:
                 for x, part, along in zip(state, parts, blocks)
             ]
 
-        targets = call[: 3 + self._mask_gradient]
+        targets: tuple[Array, ...] = call[: 3 + self._mask_gradient]
         return tuple(self._fold(call, step, [xp.zeros(x.shape, expected.dtype) for x in targets]))
 
 

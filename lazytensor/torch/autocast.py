@@ -45,7 +45,8 @@ def _cast_and_call(overload: Overload, policy: Policy, /, *args: Any, **kwargs: 
 
     def cast(value: Any) -> Any:
         # PyTorch caches the casts of weights; here XLA merges the repeated ones.
-        return value.to(dtype) if _is_eligible(value) else value
+        differs = isinstance(value, Tensor) and value.dtype is not dtype
+        return value.to(dtype) if differs and _is_eligible(value) else value
 
     with internals.below_autocast():
         return overload.op(*map_leaves(cast, args), **{name: cast(x) for name, x in kwargs.items()})

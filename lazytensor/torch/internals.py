@@ -42,10 +42,16 @@ _aten = torch.library.Library("aten", "IMPL")
 _every_namespace = torch.library.Library("_", "IMPL")
 
 
-def register_device(module: Any) -> None:
+DEVICE_TYPE = _C._autograd.DeviceType.PrivateUse1
+
+
+def register_device(module: Any, guard_type: Callable[[Any], Any]) -> None:
+    guard = type("Guard", (_C._acc.DeviceGuard,), {"type_": guard_type})()
     # `torch.manual_seed` and activation checkpointing pass over a module that lacks these.
     module._is_in_bad_fork, module._initialized = lambda: False, True
-    torch.utils.backend_registration._setup_privateuseone_for_python_backend(NAME, module)
+    torch.utils.backend_registration._setup_privateuseone_for_python_backend(
+        NAME, module, device_guard=guard
+    )
 
 
 def register(name: str, kernel: Kernel, key: str = DENSE) -> None:

@@ -23,6 +23,7 @@ from lazytensor.torch import (
     decompositions,
     foreach,
     forms,
+    hook_errors,
     internals,
     linalg,
     memory,
@@ -41,14 +42,25 @@ from lazytensor.torch.on_host import fall_back
 # PyTorch would take these apart before autograd. Whole, each is one node each way.
 _KEPT_WHOLE = frozenset({"linear", "_fused_rms_norm"})
 
-_PARTS = attention, autocast, bad_batches, linalg, optimizers, patches, reductions, scopes, storages
+_PARTS = (
+    attention,
+    autocast,
+    bad_batches,
+    hook_errors,
+    linalg,
+    optimizers,
+    patches,
+    reductions,
+    scopes,
+    storages,
+)
 
 # How each overload with a kernel of ours runs: "direct", "table", "decomposed" or "host".
 routes: dict[str, str] = {}
 
 
 def install() -> None:
-    internals.register_device(backend)
+    internals.register_device(backend, hook_errors.guard_type)
     if Followed.release != internals.RELEASE:
         Followed.release = internals.RELEASE
         cache.clear()

@@ -126,6 +126,7 @@ def like(result: TensorType, operands: tuple[Layout, ...]) -> Layout:
     return dense(shape, result.dtype, innermost_first[::-1])
 
 
+@lru_cache(maxsize=MEMO_SIZE)
 def preserved(result: TensorType, source: Layout) -> Layout:
     """PyTorch's `preserve_format`: the source's own strides if it is dense."""
     if source.is_dense:

@@ -151,3 +151,15 @@ def test_force_fallback_reaches_the_device():
         (doubled,) = torch._foreach_mul([x], 2)
     doubled.sum().backward()
     assert (x.grad.tolist(), lt.metrics.counters()["fallback.mul"]) == ([2, 2], 1)
+
+
+@pytest.mark.parametrize("register", ["register_hook", "register_post_accumulate_grad_hook"])
+def test_an_exception_in_a_gradient_hook_reaches_the_caller(register):
+    x = torch.ones(2, device=DEVICE, requires_grad=True)
+    handle = getattr(x, register)(lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        (x * 2).sum().backward()
+    handle.remove()
+    x.grad = None
+    (x * 3).sum().backward()
+    assert x.grad.tolist() == [3, 3]

@@ -120,7 +120,7 @@ def _call(
     is_backward: bool,
     operands: Sequence[Array | None],
     results: Sequence[Array],
-) -> list[Array]:
+) -> Sequence[Array]:
     batch, heads, queries, _ = given.query.shape
     products = _BACKWARD_PRODUCTS if is_backward else _FORWARD_PRODUCTS
     config = {

@@ -29,7 +29,7 @@ def _attending(call: Attention, with_statistics: bool) -> Callable[..., Any]:
     from jax.experimental.pallas.ops.tpu import splash_attention as splash
 
     _, heads, queries, keys = call.scores_shape
-    lengths = tuple(length + -length % _BLOCKS[-1] for length in (queries, keys))
+    lengths = queries + -queries % _BLOCKS[-1], keys + -keys % _BLOCKS[-1]
     rows, columns = (next(size for size in _BLOCKS if not length % size) for length in lengths)
     sizes = splash.BlockSizes(rows, columns, columns, rows, columns, columns, rows, columns)
     mask = splash.CausalMask(lengths) if call.is_causal else splash.FullMask(lengths)
