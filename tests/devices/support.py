@@ -8,3 +8,7 @@ needs_compiler = pytest.mark.skipif(
     not (settings.tpu_python or find_spec("libtpu")),
     reason="needs jax[tpu], here or in the interpreter that LAZYTENSOR_TPU_PYTHON names",
 )
+needs_gpu_compiler = pytest.mark.skipif(
+    not (settings.gpu_python or find_spec("jax_cuda13_plugin")),
+    reason="needs jax[cuda13], here or in the interpreter that LAZYTENSOR_GPU_PYTHON names",
+)

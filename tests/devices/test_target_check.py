@@ -9,7 +9,7 @@ import pytest
 import lazytensor as lt
 from lazytensor.cli import main
 from tests.debug.support import blocks, here, without_measures
-from tests.devices.support import needs_compiler
+from tests.devices.support import needs_compiler, needs_gpu_compiler
 from tests.front_ends import ROOT, both, counts, lazy, python
 
 # It aborts on a cosine, refuses a sine, and wants 1,000 bytes for each exponential.
@@ -49,7 +49,7 @@ def stand_in(tmp_path):
     interpreter = tmp_path / "python"
     interpreter.write_text(f"#!/bin/sh\nexec '{sys.executable}' '{tmp_path}/compiler.py'\n")
     interpreter.chmod(0o755)
-    with lt.configure(tpu_python=interpreter):
+    with lt.configure(gpu_python=interpreter, tpu_python=interpreter):
         yield interpreter
 
 
@@ -101,6 +101,9 @@ def test_a_missing_compiler_says_what_to_install(tmp_path):
     ("arguments", "words"),
     [
         (["--target", "v5e", __file__], "such as v5e:2x2"),
+        (["--target", "h100:0", __file__], "h100 or a100"),
+        (["--target", "h100", "--python", "/no/python", __file__], "jax[cuda13]"),
+        (["--target", "h100", "--hlo", __file__, __file__], "File exists"),
         (["--target", "v5e:2x2", "--steps", "0", __file__], "above 0"),
         (["--target", "v5e:2x2", "--python", "/no/python", __file__], "jax[tpu]"),
         (["--target", "v5e:2x2", "missing.py"], "cannot open"),
@@ -128,6 +131,29 @@ def test_the_command_runs_a_script_written_for_a_tpu(op, status, words, stand_in
     assert result.returncode == status, result.stderr
     assert re.search(words, result.stderr), result.stderr
     assert f"Falls back: _linalg_svd at {script}:7" in result.stderr
+
+
+def test_the_command_runs_a_script_written_for_a_gpu_and_saves_its_hlo(stand_in, tmp_path):
+    script = tmp_path / "train.py"
+    script.write_text(SCRIPT.replace('"tpu"', '"cuda"'))
+    flags = ["--target", "h100", "--python", stand_in, "--steps", 1, "--hlo", tmp_path / "hlo"]
+    result = python("-m", "lazytensor", "check", *flags, script, "tanh")
+    assert "1 of 1 graph compiled and fit; 0 fallbacks" in result.stderr
+    assert "cusolver" in (tmp_path / "hlo" / "graph-1.hlo").read_text()
+
+
+@needs_gpu_compiler
+@pytest.mark.parametrize(
+    ("target", "dropout", "is_fused"), [("h100", 0, True), ("a100", 0, True), ("h100", 0.1, False)]
+)
+def test_long_attention_needs_little_scratch_on_a_gpu(target, dropout, is_fused):
+    inputs = [lt.randn(4, 16, 8192, 64, dtype=lt.bfloat16).requires_grad_() for _ in range(3)]
+    output = lt.nn.functional.scaled_dot_product_attention(*inputs, None, dropout, True)
+    graph = lt.graph(*lt.autograd.grad(output, inputs, output))
+    del inputs, output
+    report = graph.compile_for(target)
+    assert report.fits and report.memory.scratch <= 2**30
+    assert ("__cudnn$fmhaSoftmaxBackward" in report.hlo) == is_fused
 
 
 def test_the_tool_for_the_op_table_names_an_unknown_dtype():
