@@ -27,6 +27,11 @@ test_against_pytorch = table_test(
             lambda T, x, y: (x.fmax(y), x.fmin(y), y.fmax(x)),
             [X, exactly([nan, 0, 1, 0, 2, nan])],
         ),
+        Case(
+            "power_out_of_range",
+            lambda T, x, n: T.ldexp(x, n),
+            [exactly([1e-30, 0], grad=False), exactly([150, 999], "int32")],
+        ),
         Case("below_a_byte", lambda T, x: (x.clamp(-1, 2), x.clamp_min(-1)), [BYTES]),
         Case("beyond_a_byte", lambda T, x: x.clamp(300, 400), [BYTES], raises=True),
     ]

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from lazytensor.ops.matrices import LinAlgError
 from lazytensor.ops.orthogonal import reflect
+from lazytensor.releases import since
 from lazytensor.torch.internals import Kernel, replace_when
 
 _DETERMINANTS = ("_linalg_det", "_linalg_slogdet")
@@ -40,4 +41,13 @@ def adjusted(base: str, kernel: Kernel) -> Kernel:
         square = a.ndim >= 2 and a.shape[-1] == a.shape[-2]
         return kernel(a.mT if square and a.is_contiguous() and not a.is_complex() else a, **outs)
 
+    def solve(a: Tensor, *args: Any, **kwargs: Any) -> Any:
+        results = kernel(a, *args, **kwargs)
+        if a.is_contiguous() and not a.is_complex():
+            for result, factor in zip(results[1:], torch.linalg.lu_factor_ex(a.mT), strict=True):
+                result.copy_(factor)
+        return results
+
+    if base == "_linalg_solve_ex" and not since(2, 11):
+        return solve
     return of_transpose if base in _DETERMINANTS else kernel

@@ -81,11 +81,15 @@ CASES = [
     Case("unary_half", each(f"{GROWING} {STEPS}"), [uniform(8, dtype="bfloat16", grad=False)]),
     Case("decimals", lambda T, x: (x.round(decimals=2), (x * 99).round(decimals=-1)), [X]),
     Case("frexp", lambda T, x: T.frexp(x.abs() + 1), [X]),
-    Case(
-        "ldexp_beyond_the_range_of_its_power",
-        lambda T, x, n: (T.ldexp(x, n), T.ldexp(x.double(), n * 8), T.ldexp(*T.frexp(x))),
-        [exactly([1e-30, 0, 3e38, 1, -1]), exactly([150, 999, -129, 3, 999], "int32")],
-        grad=False,
+    from_torch(
+        2,
+        11,
+        Case(
+            "ldexp_beyond_the_range_of_its_power",
+            lambda T, x, n: (T.ldexp(x, n), T.ldexp(x.double(), n * 8), T.ldexp(*T.frexp(x))),
+            [exactly([1e-30, 0, 3e38, 1, -1]), exactly([150, 999, -129, 3, 999], "int32")],
+            grad=False,
+        ),
     ),
     Case("ldexp_by_integers", each("ldexp"), [X, integers(4)]),
     Case(
