@@ -73,7 +73,6 @@ def jobs(tmp_path_factory):
     return killed, resumed
 
 
-@pytest.mark.long
 def test_two_hosts_train_like_one_and_resume_after_one_is_killed(jobs, expected):
     killed, resumed = jobs
     assert killed[1].status == -signal.SIGKILL
@@ -84,20 +83,17 @@ def test_two_hosts_train_like_one_and_resume_after_one_is_killed(jobs, expected)
 
 
 @pytest.mark.parametrize("scenario", ["replay", "pytorch"])
-@pytest.mark.long
 def test_replays_and_the_pytorch_device_train_like_one_host(jobs, expected, scenario):
     for host in jobs[1]:
         assert host.reports[scenario] == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.long
 def test_collectors_and_reads_may_differ_between_hosts(jobs):
     first, second = (host.reports for host in jobs[1])
     assert first["uneven_garbage"] == second["uneven_garbage"] == list(range(12, 28, 2))
     assert first["one_reader"] == second["one_reader"] and len(first["one_reader"]) == 8
 
 
-@pytest.mark.long
 def test_hosts_that_differ_are_told_how(jobs):
     wanted = {
         "ops": "host 1 was about to run a graph of 1 ops at ",

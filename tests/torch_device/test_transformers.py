@@ -85,9 +85,11 @@ def test_architecture(model_type):
 @pytest.mark.usefixtures("compiled")
 @pytest.mark.parametrize(
     ("name", "task"),
-    [("distilbert/distilgpt2", "CausalLM"), ("distilbert/distilbert-base-uncased", "MaskedLM")],
+    [
+        ("distilbert/distilgpt2", "CausalLM"),
+        pytest.param("distilbert/distilbert-base-uncased", "MaskedLM", marks=pytest.mark.long),
+    ],
 )
-@pytest.mark.long
 def test_pretrained_model(name, task):
     model = getattr(transformers, f"AutoModelFor{task}").from_pretrained(name, use_kernels=False)
     ids = transformers.AutoTokenizer.from_pretrained(name)(
