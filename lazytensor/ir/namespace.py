@@ -12,6 +12,7 @@ from lazytensor import dtypes
 from lazytensor.dtypes import DType, Kind
 from lazytensor.ir.attention import Attention, AttentionKernel
 from lazytensor.ir.op import Array
+from lazytensor.ir.sharding import Grid
 
 
 class BaseNamespace:
@@ -19,6 +20,7 @@ class BaseNamespace:
 
     # Whether the running kernel is being differentiated.
     differentiating = False
+    mesh: Grid | None = None
 
     def __init_subclass__(cls, library: ModuleType, routines: ModuleType) -> None:
         members = {name: getattr(library, name) for name in dir(library) if name[0] != "_"}

@@ -13,7 +13,7 @@ from lazytensor.ir.attention import Attention, AttentionKernel
 from lazytensor.ir.checks import Check
 from lazytensor.ir.namespace import BaseNamespace
 from lazytensor.ir.op import Array
-from lazytensor.ir.sharding import Grid, Sharding
+from lazytensor.ir.sharding import Sharding
 from lazytensor.lowering import attention, cpu_sums, meshes, routines
 
 _PRECISIONS = {"high": "high", "medium": "default"}
@@ -38,7 +38,6 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
     `n` a violation of `checks[n - 1]`, the first that failed.
     """
 
-    mesh: Grid | None = None
     # What the code is for, which is not `platform` where the CPU stands in. None in inference.
     backend: str | None = None
 

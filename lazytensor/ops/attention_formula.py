@@ -4,28 +4,43 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.ir.attention import Attended, Attention
+from lazytensor.ir.types import Shape
 from lazytensor.ops.basics import sum_to_size
 from lazytensor.ops.contraction import as_factor
 from lazytensor.ops.definition import Array, Namespace
 from lazytensor.ops.softmax import through_softmax
 
-# How many scores a tile holds, over all heads: about what the processor's cache does.
-_SCORES_A_TILE = {"cpu": 2**20, "host": 2**20, "gpu": 2**23, "tpu": 2**23}
-# Narrower products would run far below full speed.
-_SHORTEST_SIDE = 128
-_QUERIES, _KEYS = 0, 1
+_QUERIES, _KEYS = 2, 3
+
+
+class Tiling(NamedTuple):
+    plain: int  # Up to this many scores are computed at once.
+    scores: int  # How many a tile holds: about what the processor's cache does.
+    side: int  # Narrower products would run far below full speed.
+
+
+_ON_CPU, _ON_ACCELERATOR = Tiling(2**22, 2**20, 512), Tiling(2**23, 2**23, 256)
+TILINGS = {"cpu": _ON_CPU, "host": _ON_CPU, "gpu": _ON_ACCELERATOR, "tpu": _ON_ACCELERATOR}
 
 
 def _product(xp: Namespace, a: Array, b: Array, axis_a: int, axis_b: int) -> Array:
     """Batched matrices, summed over axis 2 or 3 of each."""
     b = as_factor(xp, b)
     return xp.dot_general(xp.cast(a, b.dtype), b, ((axis_a,), (axis_b,)), ((0, 1), (0, 1)))
+
+
+def _for_keys(xp: Namespace, scores: Array, rows: Array) -> Array:
+    """`scores.mT @ rows`. A CPU takes twice as long for a transposed left side."""
+    if xp.platform != "cpu":
+        return _product(xp, scores, rows, 2, 2)
+    columns = xp.stored(xp.swapaxes(xp.widen(rows), 2, 3))
+    return xp.swapaxes(xp.stored(_product(xp, columns, scores, 3, 2)), 2, 3)
 
 
 def _ungrouped(xp: Namespace, call: Attention) -> Attention:
@@ -70,8 +85,8 @@ def _gradients(
     scaled = grad_scores * call.scale
     found = [
         _product(xp, scaled, call.key, 3, 2),
-        _product(xp, scaled, call.query, 2, 2),
-        _product(xp, _dropped(xp, call, weights), grad, 2, 2),
+        _for_keys(xp, scaled, call.query),
+        _for_keys(xp, _dropped(xp, call, weights), grad),
     ]
     if call.mask is not None:
         found.append(sum_to_size.kernel(xp, grad_scores, call.mask.shape))
@@ -108,16 +123,18 @@ class Plain:
 
 
 class _Tile:
-    """A block of queries and a block of keys.
+    """A block of the scores, and the parts of the operands that it is made from.
 
     A block that would pass the end is moved back, and what it then repeats is not visible.
     """
 
-    def __init__(self, xp: Namespace, call: Attention, sides: tuple[int, int], corner: Any) -> None:
+    def __init__(self, xp: Namespace, call: Attention, sides: Shape, corner: Any) -> None:
         self._xp, self._sides = xp, sides
-        lengths = call.scores_shape[2:]
+        lengths = call.scores_shape
         self._starts = [xp.minimum(at, n - side) for at, n, side in zip(corner, lengths, sides)]
-        rows, columns = (at + xp.arange(n, dtype=at.dtype) for at, n in zip(self._starts, sides))
+        rows, columns = (
+            self._starts[x] + xp.arange(sides[x], dtype="int32") for x in (_QUERIES, _KEYS)
+        )
         visible = None
         if any(length % side for length, side in zip(lengths, sides)):
             visible = (rows >= corner[_QUERIES])[:, None] & (columns >= corner[_KEYS])
@@ -142,8 +159,8 @@ class _Tile:
         """`blocks` says what the axes from 2 on run over. An axis of size 1 broadcasts."""
         starts: list[Any] = [0] * 4
         sizes = list(x.shape)
-        for axis, block in enumerate(blocks, 2):
-            if sizes[axis] > 1:
+        for axis, block in enumerate((0, 1, *blocks)):
+            if sizes[axis] > self._sides[block]:
                 starts[axis], sizes[axis] = self._starts[block], self._sides[block]
         return starts, sizes
 
@@ -157,14 +174,14 @@ class _Tile:
 class Tiled:
     """A loop over the tiles that a causal mask does not hide, so memory is linear in the length."""
 
-    def __init__(self, xp: Namespace, sides: tuple[int, int], mask_gradient: bool) -> None:
+    def __init__(self, xp: Namespace, sides: Shape, mask_gradient: bool) -> None:
         self._xp, self._sides, self._mask_gradient = xp, sides, mask_gradient
 
     def _fold(self, call: Attention, step: Callable[[Any, _Tile], Any], state: Any) -> Any:
-        blocks = (np.arange(0, n, side) for n, side in zip(call.scores_shape[2:], self._sides))
-        rows, columns = np.meshgrid(*blocks, indexing="ij")
-        needed = (columns < rows + self._sides[_QUERIES]) | (not call.is_causal)
-        corners = tuple(each[needed].astype(np.int32) for each in (rows, columns))
+        blocks = (np.arange(0, n, side) for n, side in zip(call.scores_shape, self._sides))
+        grid = np.meshgrid(*blocks, indexing="ij")
+        needed = (grid[_KEYS] < grid[_QUERIES] + self._sides[_QUERIES]) | (not call.is_causal)
+        corners = tuple(each[needed].astype(np.int32) for each in grid)
 
         def visit(state: Any, corner: Any) -> tuple[Any, None]:
             return step(state, _Tile(self._xp, call, self._sides, corner)), None
@@ -211,14 +228,24 @@ class Tiled:
         return tuple(self._fold(call, step, [xp.zeros(x.shape, expected.dtype) for x in targets]))
 
 
+def _largest_divisor(number: int, limit: int) -> int:
+    return next(each for each in range(max(min(number, limit), 1), 0, -1) if not number % each)
+
+
 def formula(xp: Namespace, call: Attention, mask_gradient: bool) -> Plain | Tiled:
-    batch, heads, queries, keys = call.scores_shape
-    share = _SCORES_A_TILE[xp.platform] // max(batch * heads, 1)
-    side = max(_SHORTEST_SIDE, 2 ** (share.bit_length() - 1 >> 1) if share else 0)
-    if queries * keys <= max(share, side * side) or not batch * heads:
+    batch, heads, queries, keys = shape = call.scores_shape
+    plain, budget, side = TILINGS[xp.platform]
+    # Short sequences have hardly more scores than elements in their operands.
+    if math.prod(shape) <= plain or queries * keys <= call.query.shape[3] * (queries + keys):
         return Plain(xp)
-    # With few queries or few keys, the other side takes up the room.
-    sides = (
-        min(n, side * max(side // other, 1)) for n, other in ((queries, keys), (keys, queries))
+    # With few heads, or few queries, the sides take up the room.
+    while 4 * batch * heads * side * side <= budget:
+        side *= 2
+    rows, columns = (
+        min(n, side * max(side // m, 1)) for n, m in ((queries, keys), (keys, queries))
     )
-    return Tiled(xp, (next(sides), next(sides)), mask_gradient)
+    # On a mesh these two may be split over the devices, which then work side by side.
+    if not xp.mesh:
+        heads = _largest_divisor(heads, budget // (rows * columns))
+        batch = _largest_divisor(batch, budget // (rows * columns * heads))
+    return Tiled(xp, (batch, heads, rows, columns), mask_gradient)

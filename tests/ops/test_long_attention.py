@@ -14,7 +14,7 @@ import torch
 import lazytensor as lt
 from lazytensor.lowering import attention as kernels
 from lazytensor.lowering.attention import cudnn, splash
-from lazytensor.ops import attention_formula
+from lazytensor.ops.attention_formula import TILINGS, Tiling
 from lazytensor.runtime import cache
 from tests.front_ends import both, counts, place
 from tests.ops.test_attention import attend
@@ -23,7 +23,7 @@ from tests.oracle import EXECUTORS, Input, booleans, check, normal, to_numpy
 QUERIES, KEYS = 45, 37
 
 
-def triple(dtype, queries=QUERIES, keys=KEYS, groups=4, width=16):
+def triple(dtype, queries=QUERIES, keys=KEYS, groups=4, width=8):
     shapes = (4, queries), (groups, keys), (groups, keys)
     return [normal(2, *shape, width, dtype=dtype) for shape in shapes]
 
@@ -48,9 +48,9 @@ def cases(dtype):
         attend("causal, more queries", qkv, is_causal=True, scale=0.3),
         attend("causal, more keys", triple(dtype, KEYS, QUERIES), is_causal=True),
         attend("whole blocks", triple(dtype, 32, 48), is_causal=True),
-        attend("one query", triple(dtype, 1, 300)),
+        attend("few queries", triple(dtype, 9, 300)),
         attend("grouped heads", triple(dtype, groups=2), enable_gqa=True, is_causal=True),
-        attend("broadcast", [qkv[0], *[normal(KEYS, 16, dtype=dtype)] * 2]),
+        attend("broadcast", [qkv[0], *[normal(KEYS, 8, dtype=dtype)] * 2]),
         attend("padding mask", [*qkv, booleans(2, 1, 1, KEYS)]),
         attend("rows all masked", [*qkv, some_rows_empty]),
         attend("rows all -inf", [*qkv, additive(dtype, -math.inf)]),
@@ -65,10 +65,7 @@ def cases(dtype):
 
 @pytest.fixture
 def small_tiles(cold):
-    with (
-        mock.patch.object(attention_formula, "_SHORTEST_SIDE", 16),
-        mock.patch.dict(attention_formula._SCORES_A_TILE, cpu=1, host=1, gpu=1, tpu=1),
-    ):
+    with mock.patch.dict(TILINGS, dict.fromkeys(TILINGS, Tiling(0, 512, 16))):
         yield
     cache.clear()
 
@@ -205,7 +202,7 @@ def test_dropout_is_one_mask_forward_and_backward(dtype, is_causal):
         return torch.nn.functional.scaled_dot_product_attention(*inputs, None, 0.25, is_causal)
 
     torch.manual_seed(0)
-    inputs = [torch.randn(2, 3, length, 40).to(dtype) for length in (45, 40, 40)]
+    inputs = [torch.randn(2, 3, length, 8).to(dtype) for length in (45, 40, 40)]
     ours = [each.to("lazytensor").requires_grad_() for each in inputs]
     # With the identity as its values, the output shows the weights.
     kept = on_device(*ours[:2], torch.eye(40).to(ours[0])).cpu() != 0
@@ -215,7 +212,7 @@ def test_dropout_is_one_mask_forward_and_backward(dtype, is_causal):
     assert not kept[0, 0].equal(kept[0, 1]) and not kept[0].equal(kept[1])
 
     query, key, value = theirs = [each.float().requires_grad_() for each in inputs]
-    weights = (query @ key.mT / 40**0.5).masked_fill(~visible, -math.inf).softmax(-1)
+    weights = (query @ key.mT / 8**0.5).masked_fill(~visible, -math.inf).softmax(-1)
     expected, found, grad = (weights * kept / 0.75) @ value, on_device(*ours), inputs[0]
     assert_close(found, expected, dtype)
     grads = torch.autograd.grad(found, ours, grad.to(found))
