@@ -24,7 +24,7 @@ class Attention(NamedTuple):
     mask: Array | None  # Broadcasts to [batch, heads, queries, keys].
     dropout: Dropout | None
     is_causal: bool
-    scale: float
+    scale: Array  # A float if it is the usual one, and otherwise known only at run time.
 
     @property
     def scores_shape(self) -> tuple[int, ...]:

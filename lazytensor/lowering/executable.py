@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 from jax.experimental import serialize_executable
-from jax.extend.core import jaxpr_as_fun
 
 from lazytensor import dtypes
 from lazytensor.ir.checks import Check
@@ -51,7 +50,7 @@ def devices_for(program: Program) -> list[jax.Device]:
 
 
 def _traced(program: Program, platform: str | None) -> tuple[Any, Convention]:
-    """A jaxpr of the inputs, the error word in a list if it is guarded, and the packed numbers."""
+    """The Program as a function of the inputs with any error word, and of the packed numbers."""
     target = platform or platforms.platform_of(program.device)
     checks: list[Check] = []
 
@@ -68,22 +67,21 @@ def _traced(program: Program, platform: str | None) -> tuple[Any, Convention]:
     inputs = [abstract(each.shape, each.dtype) for each in program.input_types()]
     words = [abstract(NO_ERROR.shape, dtypes.int64)] * program.guarded
     numbers = [abstract((), narrower.get(dtype, dtype)) for dtype in program.number_dtypes()]
-    packing, jaxpr = hoist(jax.make_jaxpr(run)(inputs, words, numbers), len(numbers))
+    packing, body = hoist(jax.make_jaxpr(run)(inputs, words, numbers), len(numbers))
     donated = [value - len(program.instructions) for value, _ in program.donations]
-    return jaxpr, Convention(list(dict.fromkeys([*donated, *range(len(inputs))])), packing, checks)
+    return body, Convention(list(dict.fromkeys([*donated, *range(len(inputs))])), packing, checks)
 
 
 def lower(program: Program, platform: str | None = None) -> tuple[jax.stages.Lowered, Convention]:
     """StableHLO for the Program's own device or, to be read only, for another platform."""
     with tracing():
-        jaxpr, convention = _traced(program, platform)
+        body, convention = _traced(program, platform)
     order, packing, _ = convention
 
     def lazytensor_program(*arguments: Array) -> list[Array]:
         inputs = dict(zip(order, arguments))
         words = arguments[len(order) + len(packing.packs) :]
-        numbers = packing.unpack(arguments[len(order) :])
-        return jaxpr_as_fun(jaxpr)(*map(inputs.get, range(len(order))), *words, *numbers)
+        return body([*map(inputs.get, range(len(order))), *words], arguments[len(order) :])
 
     sharding = result_shardings = None if platform and not program.placement else home(program)
     types = program.input_types()

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.extend.core import Literal
+from jax.extend.core import Literal, jaxpr_as_fun
 
 from lazytensor.ir.op import Array
 
@@ -33,13 +33,14 @@ _ARITHMETIC: dict[str, Any] = {
     "neg": operator.neg,
     "truncate": _truncate,
 }
+# A name in `_ARITHMETIC` and its operands, each the number of a value or a constant float.
+Step = tuple[str, tuple[int | float, ...]]
 
 
 class Packing(NamedTuple):
     """Values are numbered: the Program's numbers, then the results of `steps`."""
 
-    # A name in `_ARITHMETIC` and its operands, each the number of a value or a constant float.
-    steps: list[tuple[str, tuple[int | float, ...]]]
+    steps: list[Step]
     # One array is passed for each dtype, since each transfer has a price.
     packs: dict[np.dtype, list[int]]
 
@@ -53,23 +54,12 @@ class Packing(NamedTuple):
                 values.append(_ARITHMETIC[name](*given))
             return [np.array([values[i] for i in held], x) for x, held in self.packs.items()]
 
-    def unpack(self, packs: Sequence[Array]) -> list[Array]:
-        pairs = zip(packs, self.packs.values())
-        return [
-            lax.index_in_dim(x, i, keepdims=False) for x, held in pairs for i in range(len(held))
-        ]
 
-
-def hoist(traced: Any, count: int) -> tuple[Packing, Any]:
-    """The last `count` arguments of the closed jaxpr `traced` are the Program's numbers.
-
-    The jaxpr that is returned takes those of `Packing.unpack` in their place.
-    """
-    jaxpr = traced.jaxpr
-    split = len(jaxpr.invars) - count
-    # The variables that the host can supply, each with the number of its value.
-    known = {variable: i for i, variable in enumerate(jaxpr.invars[split:])}
-    steps: list[Any] = []
+def _split(jaxpr: Any, count: int) -> tuple[dict[Any, int], list[Step], list[Any]]:
+    """The variables that the host can supply, with their values; its steps; the other equations."""
+    known = {variable: i for i, variable in enumerate(jaxpr.invars[len(jaxpr.invars) - count :])}
+    # By their text, since 1 == 1.0. Equal steps share a value, so XLA can merge their readers.
+    steps: dict[str, tuple[int, Step]] = {}
     remaining = []
     for equation in jaxpr.eqns:
         name, operands, results = equation.primitive.name, equation.invars, equation.outvars
@@ -81,19 +71,38 @@ def hoist(traced: Any, count: int) -> tuple[Packing, Any]:
         elif name == "convert_element_type" and jnp.issubdtype(results[0].aval.dtype, np.floating):
             known[results[0]] = known[operands[0]]
         elif name in _ARITHMETIC and not results[0].aval.shape:
-            known[results[0]] = count + len(steps)
-            steps.append(
-                (name, tuple(float(x.val) if type(x) is Literal else known[x] for x in operands))
-            )
+            step = name, tuple(float(x.val) if type(x) is Literal else known[x] for x in operands)
+            known[results[0]] = steps.setdefault(repr(step), (count + len(steps), step))[0]
         else:
             remaining.append(equation)
+    return known, [step for _, step in steps.values()], remaining
+
+
+def hoist(traced: Any, count: int) -> tuple[Packing, Callable[..., list[Array]]]:
+    """The last `count` arguments of the closed jaxpr `traced` are the Program's numbers.
+
+    The function that is returned takes a list of the others, and one of the packs.
+    """
+    jaxpr = traced.jaxpr
+    known, steps, remaining = _split(jaxpr, count)
     read = [*(each for equation in remaining for each in equation.invars), *jaxpr.outvars]
-    needed: dict[np.dtype, list[Any]] = {}
-    for variable in dict.fromkeys(x for x in read if type(x) is not Literal and x in known):
-        needed.setdefault(variable.aval.dtype, []).append(variable)
-    packs = {dtype: [known[each] for each in held] for dtype, held in needed.items()}
-    arguments = [*jaxpr.invars[:split], *(each for held in needed.values() for each in held)]
+    needed = list(dict.fromkeys(x for x in read if type(x) is not Literal and x in known))
+    packs: dict[np.dtype, list[int]] = {}
+    for dtype, value in dict.fromkeys((x.aval.dtype, known[x]) for x in needed):
+        packs.setdefault(dtype, []).append(value)
     rest = jaxpr.replace(
-        invars=arguments, eqns=remaining, debug_info=jaxpr.debug_info.with_unknown_names()
+        invars=[*jaxpr.invars[: len(jaxpr.invars) - count], *needed],
+        eqns=remaining,
+        debug_info=jaxpr.debug_info.with_unknown_names(),
     )
-    return Packing(steps, packs), traced.replace(jaxpr=rest)
+
+    def run(others: Sequence[Array], arrays: Sequence[Array]) -> list[Array]:
+        numbers = {
+            (dtype, value): lax.index_in_dim(array, position, keepdims=False)
+            for array, (dtype, held) in zip(arrays, packs.items())
+            for position, value in enumerate(held)
+        }
+        wanted = (numbers[x.aval.dtype, known[x]] for x in needed)
+        return jaxpr_as_fun(traced.replace(jaxpr=rest))(*others, *wanted)
+
+    return Packing(steps, packs), run

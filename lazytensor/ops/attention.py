@@ -47,6 +47,18 @@ def _check_mask(mask: Array, query: Array, scores: Shape) -> None:
     )
 
 
+def _usual_scale(shape: Shape) -> float:
+    return 1 / math.sqrt(max(shape[-1], 1))
+
+
+def unusual(scale: float | None, query_shape: Shape) -> float | None:
+    """Models often spell out the default, and the fused kernels are exact only for a constant."""
+    is_usual = (
+        isinstance(scale, float) and query_shape and math.isclose(scale, _usual_scale(query_shape))
+    )
+    return None if is_usual else scale
+
+
 def _heads(shape: Shape) -> int:
     return shape[-3] if len(shape) > 2 else 1
 
@@ -82,7 +94,7 @@ def _arrange(
     mask: Array | None,
     dropout_p: Array | None,
     is_causal: bool,
-    scale: float | None,
+    scale: Array | None,
     seed: Array,
 ) -> Attention:
     outer, heads = batch[:-1], batch[-1] if batch else 1
@@ -91,15 +103,13 @@ def _arrange(
     key, value = (_spread(xp, each, outer, groups) for each in (key, value))
     if mask is not None:
         mask = _spread(xp, mask, _mask_outer(mask, outer), _heads(mask.shape))
-    dropout = None
+    dropout, wide = None, dtypes.widened(dtypes.of(query))
     if dropout_p is not None:
         rows = bits32(xp, seed, (*query.shape[:3], 1))
         columns = bits32(xp, seed, (1, 1, 1, key.shape[2]), stream=1)
         keeps = partial(crossed_flips, xp, 1 - dropout_p)
-        dropout = Dropout(
-            rows, columns, keeps, boost(xp, dropout_p, dtypes.widened(dtypes.of(query)))
-        )
-    scale = 1 / math.sqrt(max(query.shape[-1], 1)) if scale is None else scale
+        dropout = Dropout(rows, columns, keeps, boost(xp, dropout_p, wide))
+    scale = _usual_scale(query.shape) if scale is None else xp.cast(scale, wide)
     return Attention(query, key, value, mask, dropout, is_causal, scale)
 
 
@@ -119,7 +129,7 @@ def attention(
     attn_mask: Mask | None = None,
     dropout_p: Number | None = None,
     is_causal: bool = False,
-    scale: float | None = None,
+    scale: Number | None = None,
     enable_gqa: bool = False,
     generator: Seed = None,
 ) -> tuple[Array, ...]:
@@ -159,7 +169,7 @@ def _(
     attn_mask: Value,
     dropout_p: Value,
     is_causal: bool,
-    scale: float | None,
+    scale: Value,
 ) -> Value:
     # A second derivative does not read these.
     saved = (each if each is None else each.detach() for each in outs)
@@ -181,7 +191,7 @@ def attention_backward(
     seed: Uncast | None,
     dropout_p: Number | None,
     is_causal: bool,
-    scale: float | None,
+    scale: Number | None,
     output_mask: tuple[bool, bool, bool, bool],
 ) -> tuple[Array | None, ...]:
     """The gradients of query, key, value and the mask."""

@@ -94,7 +94,7 @@ def _gradients(
 
 
 class Plain:
-    """Backward computes the weights again. In one graph with forward, XLA merges the two."""
+    """Backward computes the weights again. In one graph with forward, XLA may merge the two."""
 
     def __init__(self, xp: Namespace) -> None:
         self._xp = xp

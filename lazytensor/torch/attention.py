@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lazytensor.ops.attention import attention, attention_backward, dropout_arguments
+from lazytensor.ops.attention import attention, attention_backward, dropout_arguments, unusual
 from lazytensor.torch import internals
 from lazytensor.torch.autodiff import apply_differentiably
 from lazytensor.torch.calling import recorder
@@ -54,7 +54,7 @@ def _attend(
     ):
         return _STEPWISE(*arguments, scale=scale, enable_gqa=enable_gqa)
     # The op has no `enable_gqa`, so that travels in the place of `return_debug_mask`.
-    return _FUSED.op(*arguments, enable_gqa, scale=scale)[0]
+    return _FUSED.op(*arguments, enable_gqa, scale=unusual(scale, query.shape))[0]
 
 
 def _laid_out_like(node: Any, model: Tensor) -> Tensor:

@@ -19,9 +19,28 @@ def kernel_for(call: Attention, backend: str | None, mesh: Mesh | None) -> Atten
     kernel = _KERNELS.get(backend or "")
     if kernel is None or 0 in call.scores_shape or not kernel.applies(call):
         return None
-    if mesh is None:
-        return kernel
-    return None if call.dropout or len(call.query) % mesh.size else _ByBatch(kernel, mesh)
+    if mesh is not None:
+        if call.dropout or len(call.query) % mesh.size:
+            return None
+        kernel = _ByBatch(kernel, mesh)
+    return kernel if isinstance(call.scale, float) else _Prescaled(kernel)
+
+
+class _Prescaled:
+    """A kernel has its scale compiled in, so one that may change is applied to the query."""
+
+    def __init__(self, kernel: AttentionKernel) -> None:
+        self._kernel = kernel
+
+    def _scaled(self, call: Attention) -> Attention:
+        return call._replace(query=(call.query * call.scale).astype(call.query.dtype), scale=1.0)
+
+    def forward(self, call: Attention) -> Attended:
+        return self._kernel.forward(self._scaled(call))
+
+    def backward(self, call: Attention, saved: Attended, grad: Array) -> tuple[Array, ...]:
+        grad_query, *others = self._kernel.backward(self._scaled(call), saved, grad)
+        return grad_query * call.scale, *others
 
 
 class _ByBatch:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lazytensor.ops.attention import attention, dropout_arguments
+from lazytensor.ops.attention import attention, dropout_arguments, unusual
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.tensor import Tensor
 
@@ -22,4 +22,5 @@ def scaled_dot_product_attention(
     enable_gqa: bool = False,
 ) -> Tensor:
     rate, seed = dropout_arguments(dropout_p)
+    scale = unusual(scale, query.shape)
     return attention(query, key, value, attn_mask, rate, is_causal, scale, enable_gqa, seed)[0]
