@@ -6,6 +6,7 @@ Every measurement runs in a new process, with an empty cache on disk unless the 
 import argparse
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -222,6 +223,37 @@ def guard() -> str:
         for name in contenders.workloads.NAMES
     )
     return f"a step with its guards over one without:{''.join(rows)}"
+
+
+@probe
+def attend(device: str, length: int, rounds: int) -> dict[str, float]:
+    import torch
+
+    if device != "cpu":
+        import lazytensor.torch  # noqa: F401
+    # Starting the backend is no part of it.
+    torch.ones(1, device=device).sum().item()
+    before, times = resident_mib(), []
+    inputs = [torch.randn(1, 8, length, 64).to(device).requires_grad_() for _ in range(3)]
+    for _ in range(rounds):
+        start = perf_counter()
+        output = torch.nn.functional.scaled_dot_product_attention(*inputs, is_causal=True)
+        sum(x.abs().mean() for x in torch.autograd.grad(output.square().sum(), inputs)).item()
+        times.append(perf_counter() - start)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return {"seconds": np.median(times[2:] or times[1:]), "mib": peak - before}
+
+
+@case
+def attention() -> str:
+    rows = []
+    for length, rounds in (4096, 12), (40960, 2):
+        ours, eager = (attend(device, length, rounds) for device in ("lazytensor", "cpu"))
+        rows.append(
+            f"\n  at {length:,}: {ours['seconds'] / eager['seconds']:.2f} of eager's time, and "
+            f"{ours['mib']:.0f} MiB against {eager['mib']:.0f}"
+        )
+    return f"causal, forward and backward:{''.join(rows)}"
 
 
 def main() -> None:

@@ -19,9 +19,9 @@ pytest.register_assert_rewrite("tests.oracle")
 def pytest_addoption(parser):
     parser.addoption(
         "--device",
-        choices=["cpu", "gpu", "tpu", "tpu-stand-in"],
+        choices=["cpu", "gpu", "tpu", "gpu-stand-in", "tpu-stand-in"],
         default="cpu",
-        help="the default device of the tests; tpu-stand-in is the CPU with a TPU's fallbacks",
+        help="the default device of the tests; a stand-in is the CPU with that one's fallbacks",
     )
     parser.addoption("--long", action="store_true", help="also run the tests marked long")
 
@@ -38,8 +38,8 @@ def pytest_configure(config):
         os.environ.update(target_compiler.OFFLINE)
     backends = {"gpu": "cuda,cpu", "tpu": "tpu,cpu"}
     jax.config.update("jax_platforms", backends.get(device, "cpu"))
-    if device == "tpu-stand-in":
-        platforms.Process.stand_in_for = "tpu"
+    if device.endswith("-stand-in"):
+        platforms.Process.stand_in_for = device.removesuffix("-stand-in")
     if device in backends and f"{device}:0" not in platforms.present():
         raise pytest.UsageError(f"--device {device}: there is none. {devices.how_to_get(device)}")
 
@@ -56,6 +56,13 @@ def clean_slate():
 @pytest.fixture
 def compiled():
     with lt.configure(mode="compile"):
+        yield
+
+
+@pytest.fixture
+def on_cpu():
+    """An accelerator compiles each interpreted op, and leaves what falls back out of its graphs."""
+    with lt.device("cpu"):
         yield
 
 

@@ -184,3 +184,7 @@ def test_making_a_tensor_like_another_reads_nothing():
     pending = lt.ones(3) + 1
     lt.zeros_like(pending), lt.rand_like(pending), lt.full_like(pending, 2)
     assert counts("host_reads", "executions", "interpreted") == (0, 0, 0)
+
+
+def test_the_mean_of_equal_numbers_is_that_number(compiled):
+    assert lt.tensor([[1.0] * 41] * 2).mean(1).tolist() == [1, 1]

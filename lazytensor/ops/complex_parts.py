@@ -34,7 +34,7 @@ conj_physical.gradient(lambda grad: grad.conj())
 
 @pointwise(complex_to_real, name="abs", accepts=NUMERIC, forms=Form.NONE)
 def absolute(xp: Namespace, x: Array) -> Array:
-    if xp.platform != "cpu" or dtypes.of(x) is not dtypes.complex64:
+    if xp.platform not in ("cpu", "gpu") or dtypes.of(x) is not dtypes.complex64:
         return xp.abs(x)
     # XLA's last bit varies with the fusion, and PyTorch's gradient of the infinity norm compares
     # two copies for equality. In float64 the squares are exact, so every copy is the same.

@@ -128,7 +128,8 @@ def mean(
     result = dtype or dtypes.of(x)
     terms = xp.cast(x, dtypes.widened(result))
     summed = xp.sum(terms, reduced_axes(x.ndim, dim), keepdims=keepdim)
-    return xp.cast(summed / reduced_count(x.shape, dim), result)
+    count = xp.asarray(reduced_count(x.shape, dim), summed.dtype)
+    return xp.cast(summed / count if result.is_complex else xp.quotient(summed, count), result)
 
 
 @mean.gradient

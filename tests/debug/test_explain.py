@@ -108,7 +108,7 @@ def test_a_few_fallbacks_and_shapes_do_not_warn(T, caught):
 
 
 @both
-def test_eager_mode_leaves_nothing_pending_and_compiles_nothing(T, caught):
+def test_eager_mode_leaves_nothing_pending_and_compiles_nothing(T, caught, on_cpu):
     with lt.configure(mode="eager"):
         for rows in range(2, 30):
             y = ones(T, rows) * 3

@@ -53,13 +53,6 @@ def stand_in(tmp_path):
         yield interpreter
 
 
-@pytest.fixture
-def on_cpu():
-    """On an accelerator, what falls back never gets into a graph."""
-    with lt.device("cpu"):
-        yield
-
-
 @both
 def test_fallbacks_are_named_with_their_lines_and_the_rest_is_compiled(T, stand_in, on_cpu):
     x = lazy(T, [[1.0, 0.0], [0.0, 2.0]]).exp()
@@ -163,8 +156,8 @@ def test_the_tool_for_the_op_table_names_an_unknown_dtype():
 
 @needs_compiler
 def test_the_documented_command_prints_the_documented_report(tmp_path):
-    (tmp_path / "train.py").write_text(blocks("tpu.md", "python")[0])
-    command, _, report = blocks("tpu.md", "console")[0].removeprefix("$ ").partition("\n")
+    (tmp_path / "train.py").write_text(blocks("targets.md", "python")[0])
+    command, _, report = blocks("targets.md", "console")[0].removeprefix("$ ").partition("\n")
     printed = python("-m", *shlex.split(command), cwd=tmp_path).stderr.replace(f"{tmp_path}/", "")
     assert without_measures(printed).endswith(without_measures(report))
 

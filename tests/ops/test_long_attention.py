@@ -1,6 +1,7 @@
 """Attention past the size for the plain formula: tiles, cuDNN and splash."""
 
 import functools
+import json
 import math
 import re
 from unittest import mock
@@ -99,7 +100,7 @@ def cudnn_by_formula(call, given, is_backward, operands, results):
 @pytest.fixture
 def with_cudnn(cold):
     """The real one on a GPU. Elsewhere, all that surrounds the call is still ours to check."""
-    if lt.device().type == "gpu":
+    if jax.default_backend() == "gpu":
         yield
         return
     with (
@@ -254,3 +255,48 @@ def long_graph(dtype, **options):
 def test_no_value_is_quadratic_in_the_length(platform, dtype, options, word):
     text = long_graph(dtype, **options).stablehlo(platform)
     assert word in text and not re.search(r"8192x\d{4}", text)
+
+
+def cudnn_calls(text):
+    """Each call's name, settings, layouts and types. Protobuf takes an absent field as zero."""
+
+    def pruned(value):
+        if isinstance(value, dict):
+            return {k: pruned(v) for k, v in value.items() if v not in (0, "0", [])}
+        return list(map(str, value)) if isinstance(value, list) else value
+
+    found = []
+    for line in re.findall(r"custom_call @.?__cudnn.*", text):
+        escaped = re.search(r' backend_config = "(.*?)"|{backend_config = "(.*?)"', line)
+        config = json.loads((escaped[1] or escaped[2]).replace("\\22", '"'))
+        config = config["cudnn_fmha_backend_config"]
+        shape = config["intermediate_tensor_shape"]
+        shape["layout"] = shape["layout"]["minor_to_major"]
+        layouts = re.findall(r"_layouts = \[.*?xindex>\]", line)
+        found.append(
+            (re.search(r"fmha\w+", line)[0], pruned(config), layouts, line.split("} : ")[1])
+        )
+    return found
+
+
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_cudnn_is_called_as_jax_calls_it(is_masked):
+    from jax._src.cudnn import fused_attention_stablehlo as theirs
+
+    shapes = (2, 64, 4, 16), (2, 48, 2, 16), (2, 48, 2, 16)
+    inputs = [lt.zeros(x, dtype=lt.bfloat16).transpose(1, 2).requires_grad_() for x in shapes]
+    mask = lt.ones(2, 1, 64, 48, dtype=lt.bool) if is_masked else None
+    output = lt.nn.functional.scaled_dot_product_attention(*inputs, mask, 0, True, enable_gqa=True)
+    ours = lt.graph(*lt.autograd.grad(output.sum(), inputs)).stablehlo("gpu")
+
+    def total(inputs):
+        mask = jnp.ones((2, 1, 64, 48), bool) if is_masked else None
+        options = {"mask": mask, "scale": 0.25, "seed": 0, "mask_type": theirs.MaskType.CAUSAL}
+        return theirs.dot_product_attention(*inputs, **options).sum()
+
+    # JAX 0.10 would ask for a gradient of the mask.
+    stand_ins = {"check_cudnn_version": lambda: 91000, "should_export_dbias": lambda *_: False}
+    with mock.patch.multiple(theirs, create=True, **stand_ins):
+        traced = jax.jit(jax.grad(total)).trace([jnp.zeros(x, jnp.bfloat16) for x in shapes])
+        expected = cudnn_calls(traced.lower(lowering_platforms=("cuda",)).as_text())
+    assert len(expected) == 2 and cudnn_calls(ours) == expected

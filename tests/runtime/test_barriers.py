@@ -28,14 +28,15 @@ def test_dead_work_is_dropped():
 
 
 def test_leaving_a_device_is_a_barrier_and_restores_the_default():
+    default = lt.devices()[0]
     with lt.device("cpu:1"):
         x = lt.ones(2) * 3
         assert counts("executions") == 0
     assert counts("executions") == 1
-    assert (str(x.device), str(lt.ones(1).device)) == ("cpu:1", "cpu:0")
+    assert (str(x.device), str(lt.ones(1).device)) == ("cpu:1", str(default))
     with pytest.raises(RuntimeError, match="same device"):
         x + lt.ones(2)
-    assert (x.to("cpu:0") + lt.ones(2)).tolist() == [4, 4]
+    assert (x.to(default) + lt.ones(2)).tolist() == [4, 4]
 
 
 def test_an_absent_device_lists_the_present_ones_and_the_extra():

@@ -50,7 +50,7 @@ def test_one_function_trains_model_after_model_without_a_late_compile(T):
 
 
 @both
-def test_a_masked_loss_whose_size_changes(T):
+def test_a_masked_loss_whose_size_changes(T, on_cpu):
     model, optimizer, x, y = regression(T, 200)
     for step in range(30):
         optimizer.zero_grad()
@@ -83,7 +83,7 @@ def test_a_loop_without_a_barrier_is_cut_into_pieces_that_repeat(T):
 
 
 @both
-def test_growing_graphs_are_interpreted_and_a_steady_loop_is_compiled_again(T):
+def test_growing_graphs_are_interpreted_and_a_steady_loop_is_compiled_again(T, on_cpu):
     def total(size):
         return (lazy(T, [1.0] * size) * 2).sum().item()
 

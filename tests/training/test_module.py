@@ -6,6 +6,7 @@ import torch
 
 import lazytensor as lt
 from tests.oracle import assert_same
+from tests.releases import needs_torch
 
 
 def build(T):
@@ -96,6 +97,7 @@ def test_initialisers_have_pytorchs_spread(name, options):
     assert ours.std().item() == pytest.approx(theirs.std().item(), rel=0.05)
 
 
+@needs_torch(2, 12)  # Before that, PyTorch's own draws have these faults.
 @pytest.mark.parametrize(
     ("dtype", "options"),
     [

@@ -124,7 +124,15 @@ def _call(
     batch, heads, queries, _ = given.query.shape
     products = _BACKWARD_PRODUCTS if is_backward else _FORWARD_PRODUCTS
     config = {
-        "algorithm": {"math_type": "TENSOR_OP_MATH", "workspace_size": "0"},
+        "algorithm": {
+            "algo_id": "0",
+            "math_type": "TENSOR_OP_MATH",
+            "tuning_knobs": {"17": "1", "24": "0"},
+            "is_cudnn_frontend": True,
+            "workspace_size": "0",
+        },
+        "dropout_rate": 0.0,
+        "seed": 0,
         "fmha_scale": call.scale,
         "intermediate_tensor_shape": {
             "element_type": _HALF_TYPES[given.query.dtype.name],
