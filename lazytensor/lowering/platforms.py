@@ -35,9 +35,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         # Without it, XLA copies each donated parameter and moment before it updates them.
         "xla_cpu_copy_insertion_use_region_analysis": True,
     },
-    "gpu": {
-        "xla_gpu_enable_triton_gemm": False,
-    },
 }
 
 
