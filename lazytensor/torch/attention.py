@@ -32,6 +32,12 @@ def install() -> None:
     internals.register(_BACKWARD, _backward, internals.AUTOGRAD)
 
 
+def _may_fuse() -> bool:
+    """It is false under `sdpa_kernel(SDPBackend.MATH)`."""
+    cuda = torch.backends.cuda
+    return cuda.flash_sdp_enabled() or cuda.mem_efficient_sdp_enabled() or cuda.cudnn_sdp_enabled()
+
+
 @kernel(_NAME)
 def _attend(
     query: Tensor,
@@ -45,13 +51,9 @@ def _attend(
     enable_gqa: bool = False,
 ) -> Tensor:
     arguments = query, key, value, attn_mask, dropout_p, is_causal
-    # `sdpa_kernel(SDPBackend.MATH)` asks for PyTorch's own steps, which have forward derivatives.
-    switches = torch.backends.cuda
-    if not (
-        switches.flash_sdp_enabled()
-        or switches.mem_efficient_sdp_enabled()
-        or switches.cudnn_sdp_enabled()
-    ):
+    # `torch.func` has rules only for PyTorch's own steps.
+    tensors = (each for each in arguments[:4] if each is not None)
+    if not _may_fuse() or any(map(internals.is_transformed, tensors)):
         return _STEPWISE(*arguments, scale=scale, enable_gqa=enable_gqa)
     # The op has no `enable_gqa`, so that travels in the place of `return_debug_mask`.
     return _FUSED.op(*arguments, enable_gqa, scale=unusual(scale, query.shape))[0]

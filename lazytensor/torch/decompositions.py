@@ -91,5 +91,4 @@ def _(
     wide = torch.float32 if first.is_floating_point() and first.itemsize < 4 else first.dtype
     pairs = (first, lacks1), (second, lacks2), (third, lacks3)
     terms = [term for x, lacks in pairs for term in (x.to(wide), without(lacks))]
-    with internals.below_autocast():
-        return torch.einsum(*terms, without(summed)).to(first.dtype)
+    return torch.einsum(*terms, without(summed)).to(first.dtype)

@@ -13,7 +13,7 @@ from lazytensor.ir.op import OMITTED
 from lazytensor.ops.definition import Definition
 from lazytensor.torch import tensors
 from lazytensor.torch.calling import flatten, map_leaves, recorder
-from lazytensor.torch.internals import Kernel, Overload
+from lazytensor.torch.internals import Kernel, Overload, below_autocast
 from lazytensor.torch.matching import Match, is_in_place
 from lazytensor.torch.tensors import layout_of, storage_of, wrap
 from lazytensor.views import layout, striders, targets
@@ -178,9 +178,13 @@ def _returned(overload: Overload, outs: list[Any]) -> Any:
     return None if not count else outs[0] if count == 1 else tuple(outs)
 
 
-def decomposed_kernel(overload: Overload, decomposition: Kernel) -> Kernel:
-    """`decomposition` has the signature of the functional form of `overload`."""
+def decomposed_kernel(overload: Overload, steps: Kernel) -> Kernel:
+    """`steps` has the signature of the functional form of `overload`."""
     out_names = [argument.name for argument in overload.arguments if argument.is_out]
+
+    def decomposition(*args: Any, **kwargs: Any) -> Any:
+        with below_autocast():
+            return steps(*args, **kwargs)
 
     def functional(*args: Any, **kwargs: Any) -> Any:
         result = decomposition(*args, **kwargs)

@@ -64,7 +64,8 @@ def replace_when(name: str, applies: Callable[..., bool], kernel: Kernel) -> Non
 
     def choose(keys: Any, /, *args: Any, **kwargs: Any) -> Any:
         if applies(*args, **kwargs):
-            return kernel(*args, **kwargs)
+            with below_autocast():
+                return kernel(*args, **kwargs)
         return original(keys, *args, **kwargs)
 
     _aten.impl(name, choose, AUTOGRAD, with_keyset=True)
@@ -206,6 +207,7 @@ hollow_copy = _C.TensorBase._lazy_clone
 has_storage = _C._has_storage
 # What `torch.backends.cuda.matmul.fp32_precision` and its like read.
 fp32_precision = _C._get_fp32_precision_getter
+is_transformed = _C._functorch.is_functorch_wrapped_tensor
 bump_versions = _C._increment_version
 # Makes C++ code raise where it would write through the null pointer of a hollow tensor.
 forbid_memory_access = _C._set_throw_on_mutable_data_ptr
@@ -214,6 +216,7 @@ _AUTOCAST_KEYS = _C.DispatchKeySet(_C.DispatchKey.AutocastPrivateUse1)
 
 
 def below_autocast() -> Any:
+    """Also for a kernel of ours that calls other ops: CUDA's own would not have them cast."""
     return _C._ExcludeDispatchKeyGuard(_AUTOCAST_KEYS)
 
 

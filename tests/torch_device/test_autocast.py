@@ -72,3 +72,10 @@ def test_a_recurrent_layer_trains_under_it(layer):
         F.mse_loss(found, found.detach() + 1).backward()
     torch.testing.assert_close(found.float().cpu(), expected, atol=2e-2, rtol=2e-2)
     assert model.weight_ih_l0.grad.dtype is torch.float32
+
+
+def test_the_steps_inside_an_op_are_not_cast():
+    x = torch.ones(2, 2, device=DEVICE, dtype=torch.float16, requires_grad=True)
+    with torch.autocast(DEVICE):
+        found = x.max(), torch._weight_norm_interface(x, x[:, :1], 0)[0]
+    assert [each.dtype for each in found] == [torch.float16] * 2

@@ -170,6 +170,19 @@ def test_attention_is_one_node_each_way(name):
     assert (counts["op.attention"], counts["op.attention_backward"], counts["op.bmm"]) == (1, 1, 0)
 
 
+@agrees(tolerance=1e-9)
+def test_attention_under_torch_func_and_its_third_derivative(device):
+    def loss(x):
+        return F.scaled_dot_product_attention(x, x, x, is_causal=True).square().sum()
+
+    x, grad = numbers(2, 3, 4, dtype=torch.float64).to(device), torch.func.grad
+    found = [grad(loss)(x), torch.vmap(grad(loss))(x), grad(lambda x: grad(loss)(x).norm())(x)]
+    total = loss(x.requires_grad_())
+    for _ in range(3):
+        total = torch.autograd.grad(total, x, create_graph=True)[0].norm()
+    return found, total
+
+
 def test_attention_drops_the_same_weights_both_ways():
     query = numbers(1, 1, 6, 6).to(DEVICE)
     value = torch.eye(6, device=DEVICE).expand(1, 1, 6, 6).clone().requires_grad_()
