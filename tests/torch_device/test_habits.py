@@ -1,5 +1,7 @@
 """What real PyTorch code does around its arithmetic."""
 
+import contextlib
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -173,7 +175,9 @@ def test_attention_is_one_node_each_way(name):
 @agrees(tolerance=1e-9)
 def test_attention_under_torch_func_and_its_third_derivative(device):
     def loss(x):
-        return F.scaled_dot_product_attention(x, x, x, is_causal=True).square().sum()
+        # The CPU's own fused kernel has no second derivative.
+        with sdpa_kernel(SDPBackend.MATH) if device == "cpu" else contextlib.nullcontext():
+            return F.scaled_dot_product_attention(x, x, x, is_causal=True).square().sum()
 
     x, grad = numbers(2, 3, 4, dtype=torch.float64).to(device), torch.func.grad
     found = [grad(loss)(x), torch.vmap(grad(loss))(x), grad(lambda x: grad(loss)(x).norm())(x)]
