@@ -31,7 +31,8 @@ _NAMES = {
         cumprod cumsum log_softmax logsumexp prod softmax sum
 
         cdist cosine_similarity dist frobenius_norm group_norm layer_norm linalg_matrix_norm
-        linalg_matrix_sqrth linalg_vector_norm native_layer_norm norm nuclear_norm pdist renorm rms_norm
+        linalg_matrix_sqrth linalg_vector_norm native_layer_norm norm nuclear_norm pdist renorm
+        rms_norm
 
         binary_cross_entropy_with_logits cosine_embedding_loss
         hinge_embedding_loss huber_loss kl_div l1_loss margin_ranking_loss mse_loss
