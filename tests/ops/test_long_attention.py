@@ -151,10 +151,13 @@ def test_splash(queries, keys, options, with_splash):
     check(case, "xla")
 
 
-def test_on_a_mesh_each_device_runs_the_kernel_on_its_part(with_splash, compiled):
+@pytest.mark.parametrize("kernel", ["with_splash", "small_tiles"])
+def test_on_a_mesh_each_device_works_on_its_part(kernel, request, compiled, on_cpu):
+    request.getfixturevalue(kernel)
+
     def run(spread):
         lt.manual_seed(0)
-        x = spread(lt.randn(4, 1, 128, 64, dtype=lt.bfloat16)).requires_grad_()
+        x = spread(lt.randn(4, 1, 256, 64, dtype=lt.bfloat16)).requires_grad_()
         output = lt.nn.functional.scaled_dot_product_attention(x, x, x, is_causal=True)
         output.square().sum().backward()
         lt.sync()
