@@ -13,6 +13,8 @@ import sys
 from importlib.util import find_spec
 from typing import Any
 
+CUDA_PLUGINS = "jax_cuda12_plugin", "jax_cuda13_plugin"
+
 # What XLA would ask a card about itself. Both are the SXM models with 80 GB.
 _EVERY_GPU = """
     threads_per_block_limit: 1024 threads_per_warp: 32 threads_per_core_limit: 2048
@@ -38,7 +40,7 @@ GPUS = {
 
 def _is_installed(platform: str) -> bool:
     if platform == "gpu":
-        return any(map(find_spec, ("jax_cuda12_plugin", "jax_cuda13_plugin")))
+        return any(map(find_spec, CUDA_PLUGINS))
     return bool(find_spec("libtpu") or os.getenv("TPU_LIBRARY_PATH"))
 
 

@@ -200,10 +200,8 @@ def readable(node: Node) -> Any:
     whole = Sharding.replicated(sharding.mesh, buffer.ndim)
     program = Program.of_one(constraining(node.type, whole))
     placement = Placement(sharding.mesh, (sharding,), (whole,))
-    executable, launched = (
-        cache.find_or_build(program._replace(placement=placement))[1],
-        list[Any](),
-    )
+    _, executable = cache.find_or_build(program._replace(placement=placement))
+    launched: list[Any] = []
     hosts.agree(f"read a sharded {node.type}", sharding)
     executable.launch([buffer], (), NO_ERROR, launched)
     return launched[0][0]

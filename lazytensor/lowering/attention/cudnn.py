@@ -78,7 +78,7 @@ def _operands(call: Attention) -> _Operands:
     if is_causal:
         bias = jnp.where(jnp.tri(queries, keys, dtype=bool), bias, hidden)
     if mask is not None:
-        # cuDNN makes NaN of a row that is all far below zero, so such a row is lifted.
+        # JAX reports that cuDNN mishandles huge negative scores, so a row of them is lifted.
         highest = bias.max(3, keepdims=True)
         is_masked = highest == hidden
         lift = jnp.where((highest < -(2**10)) & ~is_masked, highest, 0)
