@@ -132,7 +132,7 @@ def second_process() -> str:
 @probe
 def chain(length: int) -> list[float]:
     import lazytensor as lt
-    from lazytensor.runtime import size_cap
+    from lazytensor.runtime.execute import size_cap
 
     # Uncut, so that the graph really is this large.
     size_cap.enforce = lambda state: None
@@ -190,18 +190,19 @@ def many_shapes() -> str:
 
 @probe
 def guarded_over_unguarded(front_end: str, name: str) -> float:
-    from lazytensor.runtime import planning, rollback
+    from lazytensor.recorder import liveness
+    from lazytensor.runtime.faults import rollback
 
     def without_guards(state: Any) -> Any:
         state.checks = 0
         return guarded[0](state)
 
-    guarded = planning.close_writes, rollback.may_be_needed
+    guarded = liveness.close_writes, rollback.may_be_needed
     unguarded = without_guards, lambda: False
     step = contenders.OURS[front_end](name, "cpu")
 
     def timed(variant: Any) -> float:
-        planning.close_writes, rollback.may_be_needed = variant
+        liveness.close_writes, rollback.may_be_needed = variant
         start = perf_counter()
         step()
         return perf_counter() - start

@@ -10,8 +10,10 @@ import jax
 import pytest
 
 import lazytensor as lt
-from lazytensor.lowering import platforms, target_compiler
-from lazytensor.runtime import cache, changes, devices, policy
+from lazytensor.lowering import platforms
+from lazytensor.runtime import devices
+from lazytensor.runtime.context import process
+from lazytensor.targets import compiler
 
 pytest.register_assert_rewrite("tests.oracle")
 
@@ -35,7 +37,7 @@ def pytest_configure(config):
     device = config.getoption("--device")
     if device != "tpu":
         # libtpu, if it is installed, must not look for a cloud metadata server.
-        os.environ.update(target_compiler.OFFLINE)
+        os.environ.update(compiler.OFFLINE)
     backends = {"gpu": "cuda,cpu", "tpu": "tpu,cpu"}
     jax.config.update("jax_platforms", backends.get(device, "cpu"))
     if device.endswith("-stand-in"):
@@ -69,6 +71,4 @@ def on_cpu():
 @pytest.fixture
 def cold():
     """As in a new process, nothing has been compiled or seen."""
-    cache.clear()
-    policy.clear()
-    changes.clear()
+    process.forget_graphs()

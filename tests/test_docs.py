@@ -5,8 +5,8 @@ import re
 import pytest
 
 from tests.debug.support import without_measures
-from tests.devices.support import needs_compiler
 from tests.front_ends import ROOT, python
+from tests.targets.support import needs_compiler
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SNIPPET = re.compile(r"```python\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)

@@ -12,15 +12,16 @@ import jax
 
 from lazytensor.cli import scripts
 from lazytensor.config import configure
-from lazytensor.debug import target_check
-from lazytensor.debug.target_check import OpAtLine
-from lazytensor.debug.text import counted, printable
 from lazytensor.errors import describe
 from lazytensor.ir.program import Program, Recording
 from lazytensor.lowering import platforms
-from lazytensor.lowering.target_compiler import OFFLINE, TargetCompiler
-from lazytensor.runtime import events, interpreter
-from lazytensor.runtime.events import Event
+from lazytensor.runtime.context import process
+from lazytensor.runtime.diagnostics.events import Event
+from lazytensor.runtime.diagnostics.text import counted, printable
+from lazytensor.runtime.execute import interpreter
+from lazytensor.targets import check
+from lazytensor.targets.check import OpAtLine
+from lazytensor.targets.compiler import OFFLINE, TargetCompiler
 
 _STEP_CAUSES = ("optimizer.step()", "lt.compile")
 
@@ -85,17 +86,16 @@ class Collector:
         self._steps_left = steps
 
     def __enter__(self) -> Collector:
-        events.listeners.append(self._add)
+        process.listeners.append(self._add)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        events.listeners.remove(self._add)
+        process.listeners.remove(self._add)
 
     def _add(self, event: Event) -> None:
         if event.kind == "fallback":
             self.fallbacks[OpAtLine.of(event.cause, event.origin)] += 1
-        elif event.kind != "host_read":
-            recording = events.last_run[0]
+        elif event.kind != "host_read" and (recording := process.last_run):
             if platforms.platform_of(recording.program.device) == self._platform:
                 self.graphs.setdefault(recording.program, (recording, event))
             if self._steps_left is not None and event.cause in _STEP_CAUSES:
@@ -128,7 +128,7 @@ def _report(compiler: TargetCompiler, collector: Collector, folder: Path | None)
         place = printable(describe(event.origin))
         size = counted(len(program.instructions), "op")
         _say(f"Graph {number}, {size}, run by {event.cause} at {place}")
-        report = target_check.check(compiler, recording)
+        report = check.check(compiler, recording)
         _say("  " + str(report).replace("\n  ", "\n").replace("\n", "\n  "))
         good += report.fits
         if folder and report.compiles:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import os
 
-from lazytensor.debug.text import in_units
 from lazytensor.lowering import platforms
 from lazytensor.runtime import devices
+from lazytensor.runtime.diagnostics.text import in_units
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lazytensor.cli import scripts
 from lazytensor.cli.bundle import Bundle
-from lazytensor.debug.text import counted, in_units
+from lazytensor.runtime.diagnostics.text import counted, in_units
 
 _INTERRUPTED = 130
 

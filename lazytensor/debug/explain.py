@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lazytensor.debug.text import counted
 from lazytensor.errors import describe
-from lazytensor.runtime import events
-from lazytensor.runtime.events import Summary
+from lazytensor.runtime.context import process
+from lazytensor.runtime.diagnostics import events
+from lazytensor.runtime.diagnostics.events import Summary
+from lazytensor.runtime.diagnostics.text import counted
 
 _OUTCOMES = {
     "compile": "compiled",
@@ -33,7 +34,7 @@ class _Text(str):
 def explain() -> str:
     """Why each recent barrier, compile and fallback happened, grouped by the user's line."""
     groups: dict[str, list[Summary]] = {}
-    for summary in list(events.summaries.values()):
+    for summary in list(process.summaries.values()):
         kind, cause, origin = summary.last[:3]
         title = f"fallback of {cause}" if kind == "fallback" else f"barrier: {cause}"
         groups.setdefault(f"{describe(origin)}  {title}", []).append(summary)

@@ -8,17 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lazytensor.debug import target_check
 from lazytensor.debug.dot import to_dot
 from lazytensor.debug.graph_page import to_frame, to_html
 from lazytensor.debug.svg import to_svg
+from lazytensor.frontend import registry
 from lazytensor.ir.printer import GraphNode, Listing
 from lazytensor.ir.program import Capture, Recording, pending_ancestry
 from lazytensor.lowering import platforms
 from lazytensor.lowering.executable import lower
-from lazytensor.lowering.target_compiler import TargetCompiler
-from lazytensor.runtime import cache, events, frontends, planning, spmd
-from lazytensor.runtime.state import barrier_lock, local
+from lazytensor.recorder import liveness
+from lazytensor.runtime.cache import executables
+from lazytensor.runtime.context import local, process
+from lazytensor.runtime.spmd import placement
+from lazytensor.targets import check
+from lazytensor.targets.compiler import TargetCompiler
 
 
 class Graph:
@@ -53,15 +56,15 @@ class Graph:
     def hlo(self) -> str:
         """The HLO after XLA's optimisation. This compiles the graph if it is not cached."""
         self._require_ops()
-        with barrier_lock:
-            executable = cache.peek(self._program) or cache.build(self._program)[1]
+        with process.barrier_lock:
+            executable = executables.peek(self._program) or executables.build(self._program)[1]
         return executable.compiled.as_text() or ""
 
-    def compile_for(self, target: str) -> target_check.CompileReport:
+    def compile_for(self, target: str) -> check.CompileReport:
         """Compile it for a target such as "h100" or "v5e:2x2". The hardware is not needed."""
         self._require_ops()
         with TargetCompiler(target) as compiler:
-            return target_check.check(compiler, self._recording)
+            return check.check(compiler, self._recording)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the graph in the format of the suffix: .txt, .mlir, .dot, .svg or .html."""
@@ -97,22 +100,22 @@ _FORMATS: dict[str, Callable[[Graph], str]] = {
 
 def graph(*tensors: Any) -> Graph:
     """The pending ops that `tensors` need; with no arguments, all of this thread's."""
-    with barrier_lock:
+    with process.barrier_lock:
         if tensors:
-            roots = dict.fromkeys(map(frontends.node_of, tensors))
+            roots = dict.fromkeys(map(registry.node_of, tensors))
             capture = Capture(pending_ancestry(roots))
             program = capture.program(root for root in roots if root.buffer is None)
         else:
             # The capture takes the list itself: a second one would count as a holder.
-            planning.sweep(local.state.nodes)
+            liveness.sweep(local.state.nodes)
             capture = Capture(local.state.nodes)
-            program = planning.choose_outputs_and_donations(capture, {}, guarded=False)
-        program = spmd.with_placement(program, capture)
+            program = liveness.choose_outputs_and_donations(capture, {}, guarded=False)
+        program = placement.with_placement(program, capture)
         return Graph(Recording(program, capture.numbers, [node.origin for node in capture.nodes]))
 
 
 def last_graph() -> Graph:
     """The graph that ran most recently."""
-    if not events.last_run:
+    if not process.last_run:
         raise RuntimeError("no graph has run yet; lt.graph() shows the pending one")
-    return Graph(events.last_run[0])
+    return Graph(process.last_run)

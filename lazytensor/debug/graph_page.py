@@ -9,8 +9,8 @@ from typing import Any
 from lazytensor.debug.layout import Cell, Feed, Layout
 from lazytensor.debug.markup import asset, page
 from lazytensor.debug.outline import Group, Leaf, outline
-from lazytensor.debug.text import counted
 from lazytensor.ir.printer import Listing
+from lazytensor.runtime.diagnostics.text import counted
 
 
 def to_html(listing: Listing) -> str:

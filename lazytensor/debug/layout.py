@@ -12,8 +12,8 @@ from statistics import median_low
 from typing import NamedTuple
 
 from lazytensor.debug.outline import Group, Item, producer
-from lazytensor.debug.text import counted
 from lazytensor.ir.printer import Listing
+from lazytensor.runtime.diagnostics.text import counted
 
 _ROW_LIMIT = 6
 _VALUES_SHOWN = 3

@@ -12,8 +12,8 @@ from functools import cached_property
 from itertools import groupby
 from typing import TypeVar
 
-from lazytensor.debug.text import Source, printable
 from lazytensor.ir.printer import GraphNode, Listing
+from lazytensor.runtime.diagnostics.text import Source, printable
 
 Key = TypeVar("Key")
 
@@ -46,7 +46,7 @@ class Leaf:
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    kind: str  # "module", "line", "repeat", "piece" or, for the root, "graph".
+    kind: str  # "call", "module", "line", "repeat", "piece" or, for the root, "graph".
     title: str
     children: list[Item]
 
@@ -74,7 +74,11 @@ def outline(listing: Listing) -> Group:
         )
         for node in listing.nodes
     ]
-    return _group("graph", "", list(_by_module(leaves, 0)))
+    children: list[Item] = []
+    for call, run in _runs(leaves, lambda leaf: leaf.node.call):
+        items = list(_by_module(run, 0))
+        children += [_group("call", printable(call), items)] if call else items
+    return _group("graph", "", children)
 
 
 def _by_module(leaves: list[Leaf], depth: int) -> Iterator[Item]:

@@ -9,11 +9,11 @@ from operator import attrgetter
 from time import perf_counter
 
 from lazytensor import metrics
-from lazytensor.debug.text import Source
 from lazytensor.errors import Origin, place_of
-from lazytensor.runtime import events
-from lazytensor.runtime.changes import Change
-from lazytensor.runtime.events import Event
+from lazytensor.runtime.context import process
+from lazytensor.runtime.diagnostics.changes import Change
+from lazytensor.runtime.diagnostics.events import Event
+from lazytensor.runtime.diagnostics.text import Source
 
 SLOTS = 256
 MAX_SITES = 1024
@@ -81,11 +81,11 @@ class Profile:
         self._lock = threading.RLock()
 
     def start(self) -> None:
-        events.listeners.append(self.add)
+        process.listeners.append(self.add)
         metrics.on_reset.append(self._note_reset)
 
     def stop(self) -> None:
-        events.listeners.remove(self.add)
+        process.listeners.remove(self.add)
         metrics.on_reset.remove(self._note_reset)
         with self._lock:
             self.seconds = perf_counter() - self._start

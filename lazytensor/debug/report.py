@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from lazytensor import metrics
 from lazytensor.debug.profile import Profile, Site
-from lazytensor.debug.text import counted, printable
-from lazytensor.runtime.events import FALLBACK_REMEDY
+from lazytensor.runtime.diagnostics.events import FALLBACK_REMEDY
+from lazytensor.runtime.diagnostics.text import counted, printable
 
 # The kinds of event, in the order they are shown.
 TITLES = {

@@ -5,7 +5,7 @@ from lazytensor.distributed.checkpoints import load, save
 from lazytensor.distributed.job import host_count, host_index, init
 from lazytensor.distributed.mesh import sharding_of
 from lazytensor.distributed.modules import data_parallel, fully_shard
-from lazytensor.runtime.hosts import HostError
+from lazytensor.runtime.spmd.agreement import HostError
 
 __all__ = [
     "HostError",

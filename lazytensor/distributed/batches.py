@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from lazytensor.distributed.mesh import Axis, Mesh, batch_axes, checked_sharding, node_on
+from lazytensor.frontend import registry, trees
+from lazytensor.frontend.registry import is_whole
 from lazytensor.ir.sharding import Sharding
 from lazytensor.lowering import meshes
-from lazytensor.runtime import frontends, hosts, trees
+from lazytensor.runtime.spmd import agreement
 from lazytensor.tensors.functions.exchange import tensor
-from lazytensor.views.sharding import is_whole
 
 _NAME = "shard_batches"
 
@@ -35,8 +36,8 @@ class shard_batches:
         if not _hosts_hold_distinct_parts(mesh, self._axes):
             raise ValueError(
                 f"{_NAME}: axis {axis or self._axes[0]!r} of {mesh} does not give each of the "
-                f"{hosts.count()} hosts its own part of a batch; make it the mesh's first axis, "
-                "or load the whole batch on every host and use lt.shard"
+                f"{agreement.count()} hosts its own part of a batch; make it the mesh's first "
+                "axis, or load the whole batch on every host and use lt.shard"
             )
 
     def __len__(self) -> int:
@@ -70,14 +71,14 @@ class shard_batches:
             return self._batch_on_mesh(dict(leaf))
         if isinstance(leaf, np.ndarray) and leaf.dtype.kind not in "OSU":
             leaf = tensor(leaf)
-        front_end = frontends.find(leaf)
+        front_end = registry.find(leaf)
         if front_end is None:
             return leaf
         leaf = leaf if front_end.locate(leaf)[0] else leaf.to("lazytensor")
         if not leaf.ndim:
             return leaf
         part = _on_host(*front_end.locate(leaf))
-        shape = (len(part) * hosts.count(), *part.shape[1:])
+        shape = (len(part) * agreement.count(), *part.shape[1:])
         buffer = meshes.join(part, checked_sharding(_NAME, self._mesh, (self._axes,), shape))
         return front_end.wrap(node_on(self._mesh, buffer))
 

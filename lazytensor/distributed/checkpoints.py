@@ -14,7 +14,8 @@ from lazytensor.checkpoints.structure import Decoder, Encoder
 from lazytensor.distributed.mesh import Mesh, checked_axes, node_on, sharding_of
 from lazytensor.ir.sharding import Sharding, axes_of
 from lazytensor.lowering import meshes
-from lazytensor.runtime import barrier, devices, hosts
+from lazytensor.runtime import barrier, devices
+from lazytensor.runtime.spmd import agreement
 from lazytensor.tensors.tensor import Tensor, wrap
 
 FORMAT_VERSION = 1
@@ -50,7 +51,7 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
         entries.append(_Entry(name, array.dtype.name, array.shape, sharding and sharding.spec))
         if entries[-1].is_stored:
             arrays[str(position)] = array
-    hosts.agree(f"save {len(entries)} arrays", (entries, folder.name, exists))
+    agreement.agree(f"save {len(entries)} arrays", (entries, folder.name, exists))
     if exists:
         raise FileExistsError(f"cannot save {path}: it exists; give each checkpoint its own name")
     _require_shared(folder.parent)
@@ -71,7 +72,7 @@ def load(path: str | os.PathLike[str], mesh: Mesh | None = None) -> Any:
         checked_axes("load", mesh, None)
     ocp, folder = _orbax(), _folder(path)
     exists = folder.exists()
-    hosts.agree(f"load {folder.name}, which it {'finds' if exists else 'does not find'},")
+    agreement.agree(f"load {folder.name}, which it {'finds' if exists else 'does not find'},")
     if not exists:
         raise FileNotFoundError(f"there is no checkpoint at {path}")
     try:
@@ -112,18 +113,20 @@ def _folder(path: str | os.PathLike[str]) -> Any:
 
 def _require_shared(folder: Any) -> None:
     """On disks of their own, the hosts would each write a part of a checkpoint, and not notice."""
-    if hosts.count() == 1:
+    if agreement.count() == 1:
         return
     folder.mkdir(parents=True, exist_ok=True)
     own = folder / f".host-{secrets.token_hex(8)}"
     own.touch()
     try:
-        names = hosts.gather("save", own.name).values()
-        seen = hosts.gather("save", all((folder / name).exists() for name in names))
+        names = agreement.gather("save", own.name).values()
+        seen = agreement.gather("save", all((folder / name).exists() for name in names))
     finally:
         own.unlink()
     if not all(seen.values()):
-        raise hosts.HostError(f"cannot save in {folder}: it is not the same folder on all hosts")
+        raise agreement.HostError(
+            f"cannot save in {folder}: it is not the same folder on all hosts"
+        )
 
 
 def _restore(ocp: Any, folder: Any, item: str, how: Any) -> Any:

@@ -7,8 +7,9 @@ from typing import Any
 import jax
 
 from lazytensor.lowering import platforms, startup
-from lazytensor.runtime import hosts
+from lazytensor.runtime.context import process
 from lazytensor.runtime.random import default_state
+from lazytensor.runtime.spmd import agreement
 
 _LONGEST_SILENCE = 100
 
@@ -48,13 +49,13 @@ def init(
             "lt.distributed.init() must be called once, before any tensor, device or mesh is made"
         )
     jax.distributed.initialize(coordinator_address, num_processes, process_id, **defaults | options)
-    hosts.Patience.seconds = timeout
+    process.host_timeout = timeout
     # A random op on a mesh is one op, so it needs one seed, also where the script sets none.
-    default_state.reseed(hosts.gather("join the job", default_state.seed_value)[0])
+    default_state.reseed(agreement.gather("join the job", default_state.seed_value)[0])
 
 
 def host_count() -> int:
-    return hosts.count()
+    return agreement.count()
 
 
 def host_index() -> int:

@@ -10,12 +10,14 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from lazytensor import dtypes
+from lazytensor.frontend import registry
+from lazytensor.frontend.registry import is_whole
 from lazytensor.ir.node import Node
 from lazytensor.ir.sharding import Grid, Sharding, axes_of
 from lazytensor.ir.types import TensorType
 from lazytensor.lowering import meshes, platforms
-from lazytensor.runtime import barrier, devices, frontends, hosts, spmd
-from lazytensor.views.sharding import is_whole
+from lazytensor.runtime import barrier, devices
+from lazytensor.runtime.spmd import agreement, placement
 from lazytensor.views.storage import Storage
 
 T = TypeVar("T")
@@ -38,8 +40,8 @@ class Mesh(Grid):
         available, fixed = len(meshes.devices_of(platform)), abs(math.prod(sizes.values()))
         rest = available // fixed
         super().__init__(tuple((k, rest if n == -1 else n) for k, n in sizes.items()), platform)
-        if available % fixed or (self.size < available and hosts.count() > 1):
-            rule = "be that number" if hosts.count() > 1 else "be that number or divide it"
+        if available % fixed or (self.size < available and agreement.count() > 1):
+            rule = "be that number" if agreement.count() > 1 else "be that number or divide it"
             hint = "; JAX_NUM_CPU_DEVICES sets how many CPU devices there are" * (platform == "cpu")
             raise ValueError(
                 f"the mesh {sizes} needs {'a multiple of ' * (-1 in sizes.values())}{fixed} "
@@ -74,9 +76,9 @@ def shard(tensor: T, mesh: Mesh, spec: Sequence[Any]) -> T:
 
 
 def _located(tensor: Any) -> tuple[Storage, Any]:
-    storage, view = frontends.locate(tensor)
+    storage, view = registry.locate(tensor)
     if storage is None:
-        frontends.node_of(tensor)  # It says what is wrong.
+        registry.node_of(tensor)  # It says what is wrong.
     return storage, view
 
 
@@ -97,7 +99,7 @@ def _shard(tensor: Any, sharding: Sharding) -> None:
 
 
 def _shard_gradient(sharding: Sharding, gradient: Any) -> Any:
-    storage, _ = frontends.locate(gradient)
+    storage, _ = registry.locate(gradient)
     # The hook outlasts a move of its parameter to another device.
     stayed = storage and platforms.platform_of(storage.device) == sharding.mesh.platform
     return sharded_copy(gradient, sharding) if stayed else None
@@ -157,7 +159,7 @@ def checked_sharding(name: str, mesh: Mesh, spec: Sequence[Any], shape: Sequence
 
 def sharding_of(tensor: Any) -> Sharding | None:
     """Its `mesh` and `spec`, or None for a plain tensor. A barrier, if XLA has yet to choose."""
-    node = frontends.node_of(tensor)
-    if node.buffer is None and not spmd.sharding_of(node):
+    node = registry.node_of(tensor)
+    if node.buffer is None and not placement.sharding_of(node):
         barrier.run("lt.distributed.sharding_of")
-    return spmd.sharding_of(node)
+    return placement.sharding_of(node)

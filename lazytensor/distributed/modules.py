@@ -13,10 +13,11 @@ from lazytensor.distributed.mesh import (
     shard,
     sharded_copy,
 )
+from lazytensor.frontend import registry, trees
+from lazytensor.frontend.registry import whole_storage
 from lazytensor.ir.sharding import axes_of
 from lazytensor.nn.module import Module
-from lazytensor.runtime import frontends, spmd, trees
-from lazytensor.views.sharding import whole_storage
+from lazytensor.runtime.spmd import placement
 
 M = TypeVar("M")
 
@@ -44,7 +45,7 @@ def _distribute(name: str, module: Any, mesh: Mesh, axis: Axis, split_parameters
     if not hasattr(module, "named_parameters"):
         raise TypeError(f"{name}: expected a module, not {type(module).__name__}")
     for label, tensor in [*module.named_parameters(), *module.named_buffers()]:
-        if frontends.locate(tensor)[0] is None:
+        if registry.locate(tensor)[0] is None:
             raise TypeError(f'{name}: {label} is not lazy; call .to("lazytensor") on the module')
     for tensors, splits in (module.parameters(), split_parameters), (module.buffers(), False):
         # A view, such as an expanded buffer, has no storage of its own to place.
@@ -59,7 +60,7 @@ def _distribute(name: str, module: Any, mesh: Mesh, axis: Axis, split_parameters
 
 def _spec_on(mesh: Mesh, tensor: Any) -> list[Any]:
     storage = whole_storage(tensor)
-    sharding = storage and (storage.sharding or spmd.sharding_of(storage.node))
+    sharding = storage and (storage.sharding or placement.sharding_of(storage.node))
     return list(sharding.spec) if sharding and sharding.mesh == mesh else [None] * tensor.ndim
 
 
@@ -75,7 +76,7 @@ def _shard_inputs(name: str, mesh: Mesh, axes: tuple[str, ...], module: Any, *gi
     """The first tensor tells the batch size. Others that begin with that size are split too."""
     leaves: list[Any] = []
     structure = trees.flatten(given, leaves)
-    tensors = {i: x for i, x in enumerate(leaves) if frontends.locate(x)[0] and x.ndim}
+    tensors = {i: x for i, x in enumerate(leaves) if registry.locate(x)[0] and x.ndim}
     batch = next((x.shape[0] for x in tensors.values()), None)
     for position, tensor in tensors.items():
         if tensor.shape[0] == batch and not any(_spec_on(mesh, tensor)):

@@ -9,6 +9,7 @@ from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.ir.op import Namespace, Op, Role, Uncast
 from lazytensor.ir.promotion import Casts
+from lazytensor.ir.sharding import Sharding, constraint
 from lazytensor.ir.types import TensorType
 
 ResultType = TensorType | tuple[TensorType | None, ...]
@@ -32,8 +33,10 @@ class Instruction:
     """
 
     type: Any = None  # A ResultType; None if it never lowers, since the data then decide.
-    checked = False  # Whether the kernel can report an error in the data.
+    checked = 0  # 1 if the kernel can report an error in the data; a Call has its ops' sum.
     lowers = True
+    # The sharding that its result is told to take.
+    sharding: Sharding | None = None
     # For an op with several results, the instructions that pick each one.
     projections: tuple[Instruction | None, ...] = ()
 
@@ -56,6 +59,8 @@ class Instruction:
         self.number_dtypes = tuple(
             slot.dtype for slot in slots if isinstance(slot, NumberSlot) and slot.default is None
         )
+        if op is constraint:
+            self.sharding = arguments[1]
         self.arity = len(self.operand_types)
         # repr tells 1 from 1.0 and True, and 0.0 from -0.0, which == does not.
         self.text = f"{op.name}{arguments!r} {casts.common.short if casts else ''} {device}"
@@ -121,9 +126,11 @@ class Projection(Instruction):
 
     _OP = Op(_pick, name="result")
 
-    def __init__(self, index: int, result_type: TensorType) -> None:
+    def __init__(
+        self, index: int, result_type: TensorType, sharding: Sharding | None = None
+    ) -> None:
         super().__init__(self._OP, (result_type, index), result_type.device)
-        self.index = index
+        self.index, self.sharding = index, sharding
         self.type = result_type
 
     def run(self, xp: Namespace, operands: Sequence[Any], numbers: Sequence[Any]) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -25,6 +26,8 @@ Operand: TypeAlias = Any  # A tensor or a number; takes part in promotion.
 Scalar: TypeAlias = Any  # A number or a 0-d tensor; cast to the compute dtype, never raises it.
 Number: TypeAlias = Any  # A number or a 0-d tensor, as bool, int64, float64 or complex128.
 Seed: TypeAlias = Any  # A generator or None; the kernel gets a fresh int64 drawn from it.
+# For an option whose type has no name in `_STATIC_TYPES`. Its value is compiled in.
+Static: TypeAlias = Any
 
 
 class Role(enum.Enum):
@@ -34,7 +37,7 @@ class Role(enum.Enum):
     SCALAR = enum.auto()
     NUMBER = enum.auto()
     SEED = enum.auto()
-    STATIC = enum.auto()  # Any other annotation: the value is part of the compiled program.
+    STATIC = enum.auto()  # The value is part of the compiled program.
 
     @property
     def takes_numbers(self) -> bool:
@@ -42,6 +45,41 @@ class Role(enum.Enum):
 
 
 _ROLES = {role.name.title(): role for role in Role} | {"Index": Role.UNCAST, "Mask": Role.UNCAST}
+_STATIC_TYPES = {"bool", "int", "float", "str", "None", "tuple", "Shape", "Sizes", "Dims", "DType"}
+_STATIC_TYPES |= {"Instruction", "Sharding", "Static"}
+
+
+class Trait(enum.Flag):
+    """What other layers must know of an op, so that none of them keeps a list of names."""
+
+    NONE = 0
+    POINTWISE = enum.auto()
+    PAIRWISE = enum.auto()  # Pointwise when it is given two tensors.
+
+    # How XLA treats it.
+    FUSES = enum.auto()  # It is copied into its readers. Every pointwise op is.
+    BROADCASTS = enum.auto()  # Storing its result would multiply the size.
+
+    # The strides of its result. Otherwise a pointwise op follows all its operands, and any other
+    # op gives a contiguous result.
+    KEEPS_STRIDES = enum.auto()  # Those of the first operand.
+    KEEPS_CHANNELS_LAST = enum.auto()
+    CONTIGUOUS = enum.auto()
+
+    # What it demands of the tensor that its `out=` or in-place form writes to.
+    EXACT_OUT = enum.auto()  # It does not cast its result to the dtype of `out`.
+    MOVES_ELEMENTS = enum.auto()  # `out` may not even coincide with an operand.
+    SCATTERS = enum.auto()  # Likewise the target of the in-place form.
+    REAL_IN_PLACE = enum.auto()  # The in-place form refuses a complex tensor.
+    FILLS = enum.auto()  # It writes one number, so the target may be expanded.
+    ACCUMULATES = enum.auto()  # Without `dtype`, it computes in that of the target.
+
+    # Habits of PyTorch.
+    SAVES_NUMBERS = enum.auto()  # Autograd saves a number as if it were a tensor.
+    COMPARES = enum.auto()  # In place on floats it stays on the tape, with a gradient of zero.
+    CPU_INDICES = enum.auto()  # As on CUDA, its index tensors may be on the CPU.
+    PACKED_SCALARS = enum.auto()  # Its `_foreach_` form takes its numbers as one 1-d tensor.
+
 
 NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
 
@@ -69,6 +107,11 @@ class Parameter(NamedTuple):
             raise TypeError("kernels need annotations and `from __future__ import annotations`")
         bare = annotation.replace(" | None", "")
         role = _ROLES.get(bare.removeprefix("list[").removesuffix("]"), Role.STATIC)
+        if role is Role.STATIC and not _STATIC_TYPES.issuperset(re.findall(r"\w+", annotation)):
+            raise TypeError(
+                f"the annotation `{annotation}` of {parameter.name!r} does not say how it is "
+                "passed; use Array, Operand or Scalar for data, or Static to compile the value in"
+            )
         is_list = role is not Role.STATIC and bare.startswith("list[")
         default = OMITTED if parameter.default is parameter.empty else parameter.default
         return cls(parameter.name, role, is_list, bare != annotation, default)
@@ -92,6 +135,7 @@ class Op:
         promote: Promotion | None = None,
         accepts: frozenset[DType] = dtypes.ALL,
         pointwise: bool = False,
+        traits: Trait = Trait.NONE,
         lowers: bool | Callable[..., bool] = True,
         multiplier: Literal["matmul", "conv"] | None = None,
     ) -> None:
@@ -104,6 +148,7 @@ class Op:
         self.promotion = promote
         self.accepts = accepts
         self.pointwise = pointwise
+        self.traits = traits | Trait.POINTWISE | Trait.FUSES if pointwise else traits
         self.lowers = lowers
         self.multiplier = multiplier
         declared = list(inspect.signature(kernel).parameters.values())[1:]

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from lazytensor.dtypes import DType
 from lazytensor.errors import Origin, describe
+from lazytensor.ir.call import inlined_with_calls
 from lazytensor.ir.instruction import Instruction, NumberSlot, Projection
 from lazytensor.ir.op import OMITTED, Role
-from lazytensor.ir.program import Program
+from lazytensor.ir.program import Program, Recording
 from lazytensor.ir.sharding import Sharding
 from lazytensor.ir.types import Shape, TensorType
 
@@ -25,6 +29,8 @@ class GraphNode:
     operands: tuple[str, ...]
     arguments: str
     origin: Origin | None
+    # The name of the Call that it is part of, if there is one.
+    call: str = ""
 
     @property
     def shape(self) -> Shape:
@@ -49,6 +55,12 @@ class Listing:
     def __init__(
         self, program: Program, numbers: Sequence[Any], origins: Sequence[Origin | None]
     ) -> None:
+        places = origins
+        (program, _, origins), callers = inlined_with_calls(Recording(program, numbers, origins))
+        calls = {
+            step: f"call {number} at {os.path.basename(describe(places[step]))}"
+            for number, step in enumerate(dict.fromkeys(callers.values()))
+        }
         self.inputs = {f"%in{i}": each for i, each in enumerate(program.input_types())}
         self.nodes: list[GraphNode] = []
         names = [""] * len(program.instructions) + list(self.inputs)
@@ -67,6 +79,7 @@ class Listing:
                     operand_names,
                     _arguments(instruction, iter(operand_names), iter(numbers[own_numbers])),
                     origins[value],
+                    calls.get(callers.get(value, -1), ""),
                 )
             )
         self.outputs = [names[value] for value in program.outputs]
@@ -85,7 +98,9 @@ class Listing:
             f"{name}: {each}{split(name, '')} = input{' (donated)' if name in self.donated else ''}"
             for name, each in self.inputs.items()
         ]
-        lines += map(str, self.nodes)
+        for call, run in groupby(self.nodes, attrgetter("call")):
+            body = list(map(str, run))
+            lines += [f"{call} {{", *(f"  {line}" for line in body), "}"] if call else body
         lines.append(f"return {', '.join(name + split(name, '') for name in self.outputs)}".strip())
         heading = f"graph on {self.mesh}" if self.mesh else "graph"
         return heading + " {\n" + "".join(f"  {line}\n" for line in lines) + "}"

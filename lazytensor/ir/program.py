@@ -40,7 +40,7 @@ class Program(NamedTuple):
         size = 1 + len(picks)
         wiring = (*range(size, size + instruction.arity), *[0] * len(picks))
         outputs = tuple(range(1, size)) or (0,)
-        return cls((instruction, *picks), wiring, outputs, guarded=instruction.checked)
+        return cls((instruction, *picks), wiring, outputs, guarded=bool(instruction.checked))
 
     @property
     def device(self) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from jax.experimental import serialize_executable
 
 from lazytensor import dtypes
+from lazytensor.ir.call import flat
 from lazytensor.ir.checks import Check
 from lazytensor.ir.op import Array
 from lazytensor.ir.program import Program
@@ -74,6 +75,7 @@ def _traced(program: Program, platform: str | None) -> tuple[Any, Convention]:
 
 def lower(program: Program, platform: str | None = None) -> tuple[jax.stages.Lowered, Convention]:
     """StableHLO for the Program's own device or, to be read only, for another platform."""
+    program = flat(program)
     with tracing():
         body, convention = _traced(program, platform)
     order, packing, _ = convention

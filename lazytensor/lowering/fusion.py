@@ -12,13 +12,11 @@ from collections import Counter
 import jax.numpy as jnp
 from jax import lax
 
-from lazytensor.ir.op import Array
+from lazytensor.ir.op import Array, Trait
 from lazytensor.ir.program import Program
 
 # How many ops a value may stand for, if several ops read it and if one does.
 _SHARED_CHAIN, _OWN_CHAIN = 6, 128
-# Beside the pointwise ops, those that XLA fuses into their readers.
-_FUSED = {"cat", "expand", "flip", "permute", "reshape", "slice", "slice_update", "stack"}
 
 
 def cuts(program: Program) -> set[int]:
@@ -26,11 +24,10 @@ def cuts(program: Program) -> set[int]:
     readers, found = Counter(program.wiring), set()
     lengths: Counter[int] = Counter()
     for value, (instruction, operands, _) in enumerate(program.steps()):
-        if instruction.op.pointwise or instruction.op.name in _FUSED:
+        if Trait.FUSES in instruction.op.traits:
             length = 1 + sum(lengths[each] for each in operands)
             limit = _SHARED_CHAIN if readers[value] > 1 else _OWN_CHAIN
-            # Storing an expanded value would multiply its size.
-            if length > limit and instruction.op.name != "expand":
+            if length > limit and Trait.BROADCASTS not in instruction.op.traits:
                 found.add(value)
             else:
                 lengths[value] = length

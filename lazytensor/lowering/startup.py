@@ -12,8 +12,6 @@ from importlib.util import find_spec
 import jax
 from jax._src import hardware_utils
 
-from lazytensor.lowering.target_child import CUDA_PLUGINS
-
 # JAX would take 75% of a GPU at once, and never more than that.
 _GROWING = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "XLA_CLIENT_MEM_FRACTION": "0.98"}
 _USERS_OWN = (*_GROWING, "XLA_PYTHON_CLIENT_MEM_FRACTION")
@@ -49,7 +47,7 @@ def _problem() -> str | None:
 
 def _expects_gpu() -> bool:
     is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-    is_installed = any(map(find_spec, CUDA_PLUGINS))
+    is_installed = any(map(find_spec, ("jax_cuda12_plugin", "jax_cuda13_plugin")))
     return is_installed and not is_hidden and hardware_utils.has_visible_nvidia_gpu()
 
 

@@ -38,7 +38,7 @@ def trace(
     """All the values of `program`, by number."""
     values: list[Array] = [None] * len(program.instructions) + list(inputs)
     cuts = fusion.cuts(program) if xp.platform == "cpu" else ()
-    convolves = any(each.op.name == "convolution" for each in program.instructions)
+    convolves = any(each.op.multiplier == "conv" for each in program.instructions)
     for step, (instruction, operands, own_numbers) in enumerate(program.steps()):
         xp.step, checks_before = step, len(xp.checks)
         result = instruction.run(xp, [values[each] for each in operands], numbers[own_numbers])

@@ -8,13 +8,15 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 from lazytensor import dtypes
+from lazytensor.frontend.scopes import call_within
 from lazytensor.nn.parameter import Parameter
-from lazytensor.runtime.state import local
+from lazytensor.runtime.context import local
 from lazytensor.tensors.engine import clear_gradients
-from lazytensor.tensors.functions.history import RemovableHandle
+from lazytensor.tensors.functions.autograd import RemovableHandle
 from lazytensor.tensors.functions.storing import parse_targets
 from lazytensor.tensors.tape import no_grad
 from lazytensor.tensors.tensor import Tensor
+from lazytensor.views.storage import Storage
 
 _BUFFERS = ("buffer", "transient buffer")
 
@@ -46,22 +48,19 @@ class Module:
         raise NotImplementedError(f"the module {type(self).__name__} has no forward method")
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        state = local.state
-        outer = state.scope
-        state.scope = (
-            f"{outer}.{self._scope_label or type(self).__name__}" if outer else type(self).__name__
-        )
-        try:
-            for name in self._buffer_names:
-                if isinstance(buffer := getattr(self, name, None), Tensor):
-                    buffer._storage.is_module_buffer = True
-            if self._forward_pre_hooks or self._forward_hooks:
-                return self._forward_with_hooks(arguments, keywords)
-            return self.forward(*arguments, **keywords)
-        finally:
-            state.scope = outer
+        state, scope = local.state, type(self).__name__
+        if state.scope:
+            scope = f"{state.scope}.{self._scope_label or scope}"
+        buffers = self._buffer_storages() if self._buffer_names else ()
+        hooked = self._forward_pre_hooks or self._forward_hooks
+        forward = self._forward_with_hooks if hooked else self.forward
+        return call_within(state, scope, buffers, forward, arguments, keywords)
 
-    def _forward_with_hooks(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    def _buffer_storages(self) -> list[Storage]:
+        buffers = map(vars(self).get, self._buffer_names)
+        return [buffer._storage for buffer in buffers if isinstance(buffer, Tensor)]
+
+    def _forward_with_hooks(self, /, *arguments: Any, **keywords: Any) -> Any:
         for hook in list(self._forward_pre_hooks.values()):
             if (changed := hook(self, arguments)) is not None:
                 arguments = changed if isinstance(changed, tuple) else (changed,)

@@ -3,5 +3,5 @@
 import importlib
 import pkgutil
 
-for _family in pkgutil.iter_modules(__path__, f"{__name__}."):
+for _family in pkgutil.walk_packages(__path__, f"{__name__}."):
     importlib.import_module(_family.name)

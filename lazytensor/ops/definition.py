@@ -19,6 +19,8 @@ from lazytensor.ir.op import (
     Operand,
     Scalar,
     Seed,
+    Static,
+    Trait,
     Uncast,
 )
 from lazytensor.ir.promotion import Promotion
@@ -39,12 +41,15 @@ __all__ = [
     "Operand",
     "Scalar",
     "Seed",
+    "Static",
+    "Trait",
     "Uncast",
     "Value",
     "conjugate",
     "op",
     "pointwise",
     "table",
+    "traits_of",
 ]
 
 # What a gradient rule works on: a tensor with PyTorch's methods and operators, or a number.
@@ -161,6 +166,12 @@ def op(**options: Any) -> Callable[[Callable[..., Any]], Definition]:
         return definition
 
     return define
+
+
+def traits_of(name: str) -> Trait:
+    """Those of the table's op for a function of this name, or for its in-place form."""
+    found = table.get(name.removesuffix("_"))
+    return found.traits if found else Trait.NONE
 
 
 def pointwise(promote: Promotion, **options: Any) -> Callable[[Callable[..., Any]], Definition]:

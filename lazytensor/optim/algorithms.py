@@ -7,9 +7,9 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.ops import basics
-from lazytensor.ops import optimizers as updates
+from lazytensor.ops.optim import updates
 from lazytensor.optim.optimizer import Group, Optimizer, Params, require_non_negative
-from lazytensor.runtime import script
+from lazytensor.runtime import effects
 from lazytensor.tensors.tensor import Tensor
 
 _step_of = itemgetter("step")
@@ -38,7 +38,7 @@ class SGD(Optimizer):
         )
 
     def _update(self, group: Group, params: list[Tensor]) -> None:
-        if not script.assumed(lambda: bool(group["momentum"])):
+        if not effects.assumed(lambda: bool(dict.get(group, "momentum"))):
             self._launch(group, params, [], False)
             return
         fresh = [param for param in params if self.state[param].get("momentum_buffer") is None]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from lazytensor.optim.optimizer import Group, Optimizer
-from lazytensor.runtime import script
+from lazytensor.runtime import effects
 
 __all__ = [
     "CosineAnnealingLR",
@@ -45,7 +45,7 @@ class LRScheduler:
         return self._last_lr
 
     def step(self) -> None:
-        script.live(self._advance)
+        effects.live(self._advance)
 
     def _advance(self) -> None:
         self.last_epoch += 1

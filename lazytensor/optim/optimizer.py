@@ -8,60 +8,47 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from lazytensor.runtime import barrier, rollback, script
-from lazytensor.runtime.state import local
+from lazytensor.frontend import steps
+from lazytensor.runtime import effects
+from lazytensor.runtime.context import local
 from lazytensor.tensors.engine import clear_gradients
 from lazytensor.tensors.tape import enable_grad, no_grad
 from lazytensor.tensors.tensor import Tensor
-from lazytensor.views.sharding import follow_parameters
 
 Params = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]
 
 
-class Group(dict[str, Any]):
-    """A parameter group. It tells `lt.compile` when a hyperparameter is read or set."""
-
-    def __getitem__(self, key: str) -> Any:
-        if local.state.script is None or key == "params":
-            return dict.__getitem__(self, key)
-        return script.assumed(functools.partial(dict.__getitem__, self, key))
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        script.live(functools.partial(dict.__setitem__, self, key, value))
-
-    def get(self, key: str, default: Any = None) -> Any:
-        return self[key] if key in self else default  # noqa: SIM401
+class Group(effects.LiveDict):
+    """A parameter group. Under `lt.compile` its hyperparameters may change between replays."""
 
     def numbers(self, *names: str) -> list[Any]:
-        """Hyperparameters, flattened, as runtime inputs that stay live under `lt.compile`."""
-        numbers = script.live(functools.partial(self._floats, names))
-        if any(isinstance(each, Tensor) for each in numbers):
-            for name in names:
-                self.get(name)  # A tensor is an input of the graph, so it must stay the same one.
-        return numbers
+        """Hyperparameters, flattened, as runtime inputs."""
+        floats = functools.partial(self._floats, names)
+        if local.state.effects:
+            effects.assumed(lambda: Tensor in map(type, floats()))
+        return effects.live(floats)
 
     def _floats(self, names: tuple[str, ...]) -> list[Any]:
         flat: list[Any] = []
-        for value in map(super().__getitem__, names):
+        for name in names:
+            value = dict.__getitem__(self, name)
             flat += value if isinstance(value, tuple | list) else (value,)
-        # Always floats, so that a rate of 0 compiles nothing new, and always new objects.
-        return [each if isinstance(each, Tensor) else float(each) * 1.0 for each in flat]
+        # Always floats, so that a rate of 0 compiles nothing new.
+        return [each if isinstance(each, Tensor) else float(each) for each in flat]
 
 
 def _ending_in_barrier(step: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(step)
     def wrapper(self: Optimizer, *arguments: Any, **keywords: Any) -> Any:
-        before = rollback.Snapshot.before_step(self.state, (*arguments, *keywords.values()))
+        before = steps.begin(self, (*arguments, *keywords.values()))
         # A subclass's step may call its parent's; only the outermost is the barrier.
         outermost, self._stepping = not self._stepping, True
         try:
-            follow_parameters(self.state, self.param_groups)
             loss = step(self, *arguments, **keywords)
         finally:
             self._stepping = not outermost
         if outermost:
-            follow_parameters(self.state, self.param_groups)
-            barrier.end_step(before)
+            steps.end(self, before)
         return loss
 
     return wrapper

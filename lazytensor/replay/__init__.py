@@ -1,1 +1,1 @@
-"""`lt.compile`: recording a function once, and running its graph again without calling it."""
+"""Running a function's graph again without calling it, when that is sure to give the same."""

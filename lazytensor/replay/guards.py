@@ -3,75 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
-from functools import partial
 from itertools import chain
-from operator import attrgetter, call, is_
+from operator import call, is_
 from typing import Any
 
-from lazytensor.nn.module import Module
-from lazytensor.optim.optimizer import Group, Optimizer
-from lazytensor.tensors.tensor import Tensor
-
-_facts_of = attrgetter("_storage", "_storage.layout", "_layout", "_requires_grad", "_hooks")
+from lazytensor.errors import Origin
+from lazytensor.replay.purity import CONSTANTS
 
 
 class Guards:
     def __init__(self) -> None:
-        self._tensors: list[Tensor] = []
-        self._facts: list[tuple[Any, ...]] = []
         self._collections: list[Collection[Any]] = []
+        self._lengths: list[int] = []
         self._contents: list[Any] = []
         self._questions: list[Callable[[], Any]] = []
         self._answers: list[Any] = []
+        # The lines that lead to each collection and each question.
+        self._origins: tuple[list[Origin | None], list[Origin | None]] = [], []
 
-    def hold(self) -> bool:
-        contents = list(chain.from_iterable(self._collections))
-        answers = list(map(call, self._questions))
-        return (
-            len(contents) == len(self._contents)
-            and all(map(is_, contents, self._contents))
-            and list(map(_facts_of, self._tensors)) == self._facts
-            and (all(map(is_, answers, self._answers)) or all(map(_same, answers, self._answers)))
-        )
+    def on_items(self, collection: Collection[Any], origin: Origin | None) -> None:
+        self._collections.append(collection)
+        self._lengths.append(len(collection))
+        self._contents += collection
+        self._origins[0].append(origin)
 
-    def on_tensor(self, tensor: Tensor) -> None:
-        self._tensors.append(tensor)
-        self._facts.append(_facts_of(tensor))
-        self.on_contents(tensor._hooks)
-
-    def on_contents(self, container: Any, depth: int = 3) -> None:
-        """The items of a list or dict, and of those inside it. Anything else is passed over."""
-        if type(container) is Group:
-            # Hyperparameters are live, or assumed one by one.
-            self.on_contents(container["params"])
-        elif isinstance(container, list | dict) and depth:
-            items = container.values() if isinstance(container, dict) else container
-            self._collections.append(items)
-            self._contents += items
-            for item in items:
-                self.on_contents(item, depth - 1)
-
-    def on_answer(self, question: Callable[[], Any], answer: Any) -> None:
+    def on_answer(self, question: Callable[[], Any], answer: Any, origin: Origin | None) -> None:
         self._questions.append(question)
         self._answers.append(answer)
+        self._origins[1].append(origin)
 
-    def on_variables(self, function: Any) -> None:
-        """The globals and enclosing variables by which `function` reaches our objects."""
-        code = getattr(function, "__code__", None)
-        if code is None:
-            return
-        questions = [partial(function.__globals__.get, name) for name in code.co_names]
-        questions += [
-            partial(getattr, cell, "cell_contents") for cell in function.__closure__ or ()
-        ]
-        for question in questions:
-            # A cell may be empty.
-            with suppress(ValueError):
-                if isinstance(answer := question(), Tensor | Module | Optimizer):
-                    self.on_answer(question, answer)
+    def hold(self) -> bool:
+        return (
+            list(map(len, self._collections)) == self._lengths
+            and _all_same(list(chain.from_iterable(self._collections)), self._contents)
+            and _all_same(list(map(call, self._questions)), self._answers)
+        )
+
+    def first_broken(self) -> Origin | None:
+        """The line that uses the first thing that has changed."""
+        start = 0
+        for collection, length, origin in zip(self._collections, self._lengths, self._origins[0]):
+            if not _same(tuple(collection), tuple(self._contents[start : start + length])):
+                return origin
+            start += length
+        asked = zip(self._questions, self._answers, self._origins[1])
+        return next((line for ask, answer, line in asked if not _same(ask(), answer)), None)
 
 
-def _same(answer: Any, expected: Any) -> bool:
-    comparable = type(answer) is type(expected) and not isinstance(answer, Tensor)
-    return answer is expected or (comparable and answer == expected)
+def _all_same(found: list[Any], expected: list[Any]) -> bool:
+    return all(map(is_, found, expected)) or all(map(_same, found, expected))
+
+
+def _same(found: Any, expected: Any) -> bool:
+    if found is expected or type(found) is not type(expected):
+        return found is expected
+    if isinstance(found, tuple):
+        return len(found) == len(expected) and all(map(_same, found, expected))
+    # Unlike ==, repr tells 0.0 from -0.0.
+    by_text = isinstance(found, float | complex)
+    return (
+        repr(found) == repr(expected)
+        if by_text
+        else isinstance(found, CONSTANTS) and found == expected
+    )

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import atexit
-from collections.abc import Callable
 from operator import attrgetter
 
 from lazytensor.errors import warn
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
-from lazytensor.ir.program import Capture, Program, pending_ancestry
+from lazytensor.ir.program import Capture, pending_ancestry
 from lazytensor.lowering import meshes, platforms
-from lazytensor.runtime import data_errors, execution, planning, rollback, spmd
-from lazytensor.runtime.state import SIZE_CHECK_INTERVAL, ThreadState, barrier_lock, local
-
-# Sees each Program before it runs, and returns the one to run.
-Observer = Callable[[Program, Capture], Program]
+from lazytensor.recorder import liveness
+from lazytensor.runtime.context import SIZE_CHECK_INTERVAL, ThreadState, local, process
+from lazytensor.runtime.execute import launching
+from lazytensor.runtime.faults import data_errors, rollback
+from lazytensor.runtime.slots import close_writes
+from lazytensor.runtime.spmd import placement
 
 _is_checked = attrgetter("checked")
 
@@ -26,23 +26,23 @@ def sync(wait: bool = False) -> None:
         run("lt.sync()")
         return
     run_and_check("lt.sync()")
-    with barrier_lock:
-        execution.wait()
+    with process.barrier_lock:
+        launching.wait()
 
 
 @atexit.register
 def _finish() -> None:
     """Let launched work end before the interpreter does, and tell of an error nobody saw."""
-    if not platforms.Process.forked and barrier_lock.acquire(timeout=1):
+    if not platforms.Process.forked and process.barrier_lock.acquire(timeout=1):
         try:
             data_errors.settle()
             if local.state.error is not None:
                 raise local.state.error
-            execution.wait()
+            launching.wait()
         except Exception as error:
             warn(f"the program ended before it saw this error: {error}")
         finally:
-            barrier_lock.release()
+            process.barrier_lock.release()
 
 
 def run_and_check(cause: str) -> None:
@@ -64,34 +64,29 @@ def raise_data_error(cause: str) -> None:
         raise error
 
 
-def run(cause: str, ends_step: bool = False, observer: Observer | None = None) -> None:
+def run(cause: str, ends_step: bool = False) -> None:
     """Launch the pending graph. `ends_step` says that it is a training step, and so will repeat."""
     state = local.state
-    if not (state.nodes or state.writes or state.undos) or state.script:
+    if state.effects:
+        state.effects.wants_barrier = True
+        return
+    if not (state.nodes or state.writes or state.undos):
         return
     if state.nodes or state.writes:
         platforms.refuse_if_forked()
-    with barrier_lock:
-        planner = spmd.Planner(state) if meshes.known else None
-        successors = planning.close_writes(state)
-        planning.sweep(state.nodes)
+    with process.barrier_lock:
+        planner = placement.Planner(state) if meshes.known else None
+        successors = close_writes(state)
+        liveness.sweep(state.nodes)
         while state.nodes:
-            _run_one_device(state, successors, planner, cause, ends_step, observer)
+            _run_one_device(state, successors, planner, cause, ends_step)
         state.checks, state.next_size_check = 0, SIZE_CHECK_INTERVAL
-        close_graph(state)
+        _close_graph(state)
     if state.error is not None and ends_step:
         raise_data_error(cause)
 
 
-def end_step(before: rollback.Snapshot | None) -> None:
-    """The barrier after an optimizer's step."""
-    run("optimizer.step()", ends_step=True)
-    if before and before.holds_replaced_values():
-        # Each step that may yet be undone keeps a whole old copy of such state alive.
-        data_errors.settle(keep=1)
-
-
-def close_graph(state: ThreadState) -> None:
+def _close_graph(state: ThreadState) -> None:
     """Call it once all of the thread's graph has been launched."""
     state.graphs += 1
     if state.error_word is None:
@@ -101,23 +96,22 @@ def close_graph(state: ThreadState) -> None:
 
 def run_foreign(roots: list[Node], cause: str) -> None:
     """Compute nodes that another thread recorded. Its graph stays whole, so nothing is donated."""
-    with barrier_lock:
+    with process.barrier_lock:
         while nodes := pending_ancestry(roots):
             capture = Capture(_take_one_device(nodes))
             if not _spread_failures(capture):
                 wanted = [node for node in dict.fromkeys(roots) if node in capture.numbering]
                 guarded = _needs_error_word(local.state, capture)
-                program = spmd.with_placement(capture.program(wanted), capture)
-                execution.run(program._replace(guarded=guarded), capture, cause)
+                program = placement.with_placement(capture.program(wanted), capture)
+                launching.run(program._replace(guarded=guarded), capture, cause)
 
 
 def _run_one_device(
     state: ThreadState,
     successors: dict[int, int],
-    planner: spmd.Planner | None,
+    planner: placement.Planner | None,
     cause: str,
     ends_step: bool,
-    observer: Observer | None,
 ) -> None:
     nodes, program = _take_one_device(state.nodes), None
     try:
@@ -128,14 +122,12 @@ def _run_one_device(
             run_foreign(foreign, cause)
         elif not _spread_failures(capture):
             guarded = _needs_error_word(state, capture)
-            program = planning.choose_outputs_and_donations(capture, successors, guarded)
+            program = liveness.choose_outputs_and_donations(capture, successors, guarded)
             if planner:
-                program = spmd.with_placement(program, capture, planner.wishes)
+                program = placement.with_placement(program, capture, planner.wishes)
             if not planner or planner.is_common(program, successors):
-                if observer:
-                    program = observer(program, capture)
                 if program.outputs or guarded:
-                    execution.run(program, capture, cause, ends_step)
+                    launching.run(program, capture, cause, ends_step)
                 nodes = []
     finally:
         # After an interrupt, or one of the detours above, what is left is still pending. But once
@@ -145,7 +137,7 @@ def _run_one_device(
         state.nodes[:0] = [node for node in nodes if node.buffer is None]
     if nodes:
         del capture, nodes
-        planning.sweep(state.nodes)
+        liveness.sweep(state.nodes)
 
 
 def _take_one_device(nodes: list[Node]) -> list[Node]:

@@ -8,7 +8,7 @@ import jax
 
 from lazytensor.lowering import platforms
 from lazytensor.runtime import barrier
-from lazytensor.runtime.state import local
+from lazytensor.runtime.context import local
 
 _SPEC = re.compile(r"(cpu|gpu|cuda|tpu)(?::(\d+))?")
 _EXTRAS = {"gpu": "cuda", "tpu": "tpu"}

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import operator
 import secrets
-import threading
 
 import numpy as np
 
-from lazytensor.runtime import script
+from lazytensor.runtime import effects
+from lazytensor.runtime.context import process
 
 _MASK = 2**64 - 1
 _WORD = np.dtype("<u8")
-_drawing = threading.Lock()
 
 
 def _scramble(word: int) -> int:
@@ -38,15 +37,16 @@ class RandomState:
         seed = operator.index(seed)
         if not -(2**63) <= seed <= _MASK:
             raise ValueError(f"the seed {seed} does not fit in 64 bits")
-        script.live(lambda: vars(self).update(seed_value=seed & _MASK, offset=0))
+        effects.live(lambda: vars(self).update(seed_value=seed & _MASK, offset=0))
 
     def draw(self) -> int:
-        with _drawing:
+        with process.drawing_lock:
             self.offset += 1
             return stream_key(self.seed_value, self.offset)
 
 
 def to_bytes(state: RandomState) -> np.ndarray:
+    effects.obstruct("it reads the random state")
     return np.array([state.seed_value, state.offset], _WORD).view(np.uint8)
 
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
+from lazytensor.frontend import forms
 from lazytensor.ir.types import TensorType
 from lazytensor.ops import basics
-from lazytensor.ops.strided import strided_scatter
-from lazytensor.runtime.recording import record
+from lazytensor.ops.shape.strided import strided_scatter
+from lazytensor.runtime.bind import record
 from lazytensor.tensors.tape import NOWHERE, Edge, Step, already_released, grad_mode
 from lazytensor.tensors.tensor import Tensor, alias, wrap
-from lazytensor.views import targets
 from lazytensor.views.layout import Layout, contiguous, preserved
 from lazytensor.views.storage import fit
 
@@ -172,7 +172,7 @@ def check_followable(target: Tensor) -> None:
 def assign(target: Tensor, value: Tensor, replaces: bool = True) -> Tensor:
     """Write `value` to `target`. `replaces` is False if `value` was computed from `target`."""
     if value._storage is target._storage:
-        targets.check_overlap(target._layout, value._layout)
+        forms.check_overlap(target._layout, value._layout)
     node = fit(value._node(), target._layout)
     if grad_mode.enabled and target._layout.dtype.is_inexact:
         take_history(target, value, replaces)

@@ -7,16 +7,16 @@ from functools import cache
 from typing import Any
 
 from lazytensor import dtypes
+from lazytensor.frontend import forms, strides
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import Role
-from lazytensor.ops.definition import Definition
+from lazytensor.ops.definition import Definition, Trait, traits_of
 from lazytensor.runtime import devices
-from lazytensor.runtime.recording import Call, emit, prepare
+from lazytensor.runtime.bind import Prepared, emit, prepare
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.op_entry import OpEntry, tensors_in, track
 from lazytensor.tensors.tape import Step, grad_mode
 from lazytensor.tensors.tensor import Tensor, wrap
-from lazytensor.views import striders, targets
 
 
 class _Defaults:
@@ -24,13 +24,11 @@ class _Defaults:
 
 
 defaults = _Defaults()
-# In place on floats, these stay on PyTorch's tape.
-_COMPARISONS = frozenset({"eq_", "ne_", "lt_", "le_", "gt_", "ge_"})
 
 
 def applier(op: Definition) -> Callable[..., Any]:
     """The function that applies `op`. Its `device` is for ops without tensor arguments."""
-    differentiable, strider = op.differentiable, striders.of(op.family, op.pointwise)
+    differentiable, stride_rule = op.differentiable, strides.of(op.traits)
 
     def apply(*given: Any, device: Any = None, **keywords: Any) -> Any:
         arguments = op.bind(given, keywords) if keywords else given
@@ -52,8 +50,10 @@ def applier(op: Definition) -> Callable[..., Any]:
         recorded = emit(*call)
         tracked = tracked and differentiable and grad_mode.enabled
         if type(recorded) is not Node:
-            return _several(op, arguments, call, recorded, tracked, strider if permuted else None)
-        result = _wrap_by(strider, recorded, arguments) if permuted else wrap(recorded)
+            return _several(
+                op, arguments, call, recorded, tracked, stride_rule if permuted else None
+            )
+        result = _wrap_by(stride_rule, recorded, arguments) if permuted else wrap(recorded)
         if tracked:
             track(op, arguments, call, (result,))
         return result
@@ -68,10 +68,10 @@ Definition.__call__ = property(cache(applier))  # type: ignore[assignment]
 def _several(
     op: Definition,
     arguments: Sequence[Any],
-    call: Call,
+    call: Prepared,
     nodes: Any,
     tracked: bool,
-    strider: striders.Strider | None,
+    stride_rule: strides.Rule | None,
 ) -> Any:
     if op.mutates:
         nodes, changes = op.split_mutations(arguments, nodes)
@@ -80,7 +80,7 @@ def _several(
     single = type(nodes) is Node
     nodes = (nodes,) if single else nodes
     results = tuple(
-        [x and (_wrap_by(strider, x, arguments) if strider else wrap(x)) for x in nodes]
+        [x and (_wrap_by(stride_rule, x, arguments) if stride_rule else wrap(x)) for x in nodes]
     )
     if tracked and results:
         track(op, arguments, call, results)
@@ -91,21 +91,20 @@ def _takes_tensors(op: Definition, position: int) -> bool:
     return position < len(op.roles) and op.roles[position] is not Role.STATIC
 
 
-def _wrap_by(strider: striders.Strider | None, result: Node, arguments: Sequence[Any]) -> Tensor:
-    if strider is None:
+def _wrap_by(stride_rule: strides.Rule | None, result: Node, arguments: Sequence[Any]) -> Tensor:
+    if stride_rule is None:
         return wrap(result)
-    return wrap(result, strider(result, [x._layout for x in arguments if isinstance(x, Tensor)]))
+    return wrap(
+        result, stride_rule(result, [x._layout for x in arguments if isinstance(x, Tensor)])
+    )
 
 
 def apply_in_place(
     name: str, function: Callable[..., Any], target: Tensor, /, *arguments: Any, **keywords: Any
 ) -> Tensor:
     """`target = function(target, ...)`, written through to its storage."""
-    for _, other in tensors_in([*arguments, *keywords.values()]):
-        if other._storage is target._storage:
-            targets.check_overlap(target._layout, other._layout)
-            if name in targets.SCATTER:
-                targets.check_apart(name, target._layout, other._layout, other is target)
+    traits, sharing = traits_of(name), _sharing(target, [*arguments, *keywords.values()])
+    forms.check_sources(name, traits, target._layout, sharing)
     before = target
     if grad_mode.enabled:
         aliasing.check_writable(target)
@@ -116,8 +115,8 @@ def apply_in_place(
         if aliasing.edge_of(target) and target._grad_fn:
             target._grad_fn.adopt(before, target._output_index)
     result = function(before, *arguments, **keywords)
-    targets.check_in_place(name, result._layout, target._layout)
-    if name in _COMPARISONS and target.dtype.is_inexact:
+    forms.check_in_place(name, traits, result._layout, target._layout)
+    if result.dtype is not target.dtype and target.dtype.is_inexact and Trait.COMPARES in traits:
         result = _with_zero_gradients(name, result.to(target.dtype), [before, *arguments])
     aliasing.assign(target, result, replaces=False)
     if type(result._grad_fn) is OpEntry and result._grad_fn is not before._grad_fn:
@@ -134,10 +133,19 @@ def _with_zero_gradients(name: str, result: Tensor, operands: Sequence[Any]) -> 
     return result
 
 
-def store_out(name: str, result: Any, out: Any) -> Any:
+def _sharing(target: Tensor, arguments: Sequence[Any]) -> forms.Sharing:
+    operands = tensors_in(arguments)
+    return [(x._layout, x is target) for _, x in operands if x._storage is target._storage]
+
+
+def store_out(
+    name: str, result: Any, out: Any, traits: Trait = Trait.NONE, arguments: Sequence[Any] = ()
+) -> Any:
     """The `out=` form: each tensor of `out` takes the shape and the value of its result."""
     several = isinstance(result, tuple)
     pairs = list(zip(result, out, strict=True)) if several else [(result, out)]
+    if Trait.PAIRWISE in traits and len(tensors_in(arguments)) == 2:
+        traits |= Trait.POINTWISE
     for value, target in pairs:
         if not isinstance(target, Tensor):
             raise TypeError(f"{name}: out must be a tensor, not {type(target).__name__}")
@@ -146,10 +154,9 @@ def store_out(name: str, result: Any, out: Any) -> Any:
                 f"{name}: functions with out=... arguments don't support automatic "
                 "differentiation, but one of the arguments requires grad"
             )
-        targets.check_cast(name, value._layout, target._layout)
+        forms.check_out(name, traits, value._layout, target._layout, _sharing(target, arguments))
     for value, target in pairs:
         if target.shape != value.shape:
-            targets.check_unexpanded(target._layout)
             aliasing.resize(target, value._layout)
         aliasing.assign(target, value)
     return getattr(result, "_make", tuple)(out) if several else out

@@ -1,4 +1,4 @@
-"""`lt.autocast`: casting the operands of the functions that `ops.autocast` lists."""
+"""`lt.autocast`: casting the operands of the functions that `frontend.autocast` lists."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
+from lazytensor.frontend.autocast import ELIGIBLE, POLICIES, is_overridden, target_dtype
 from lazytensor.ops import basics
-from lazytensor.ops.autocast import ELIGIBLE, POLICIES, target_dtype
 from lazytensor.tensors.op_entry import tensors_in
 from lazytensor.tensors.tape import grad_mode
 from lazytensor.tensors.tensor import Tensor
@@ -68,7 +68,7 @@ def autocasting(function: F, name: str | None = None) -> F:
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
         lower = grad_mode.autocast
-        if lower is None or DType in map(type, (*arguments, *keywords.values())):
+        if lower is None or is_overridden(policy, (*arguments, *keywords.values()), DType):
             return function(*arguments, **keywords)
         given = [x.dtype for _, x in tensors_in([*arguments, *keywords.values()])]
         dtype = target_dtype(policy, lower, [each for each in given if each in ELIGIBLE])

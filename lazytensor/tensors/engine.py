@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from lazytensor.ops import basics
-from lazytensor.ops.arithmetic import add
-from lazytensor.runtime import rollback
-from lazytensor.runtime.recording import record
-from lazytensor.runtime.state import local
+from lazytensor.ops.pointwise.arithmetic import add
+from lazytensor.runtime.bind import record
+from lazytensor.runtime.context import local
+from lazytensor.runtime.faults import rollback
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.tape import Edge, Entry, grad_mode, set_grad_enabled
 from lazytensor.tensors.tensor import Tensor, wrap

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from lazytensor.runtime.state import local
+from lazytensor.runtime.context import local
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.tape import Edge, Entry, Version, already_released, check_versions, no_grad
 from lazytensor.tensors.tensor import Tensor, alias
@@ -51,7 +51,7 @@ class FunctionCtx(Entry):
 
     def release(self) -> None:
         if self._saved:
-            self._saved, self._versions = None, []
+            self._saved, self._versions, self.is_released = None, [], True
 
     def backward(self, grads: list[Any]) -> Sequence[Tensor | None]:
         for index, place in enumerate(self._output_places):

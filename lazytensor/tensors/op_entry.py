@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lazytensor.errors import Origin
-from lazytensor.ir.op import OMITTED
+from lazytensor.ir.op import OMITTED, Trait
 from lazytensor.ops import basics
 from lazytensor.ops.definition import Definition
-from lazytensor.runtime.recording import Call
-from lazytensor.runtime.state import local
+from lazytensor.runtime.bind import Prepared
+from lazytensor.runtime.context import local
 from lazytensor.tensors.aliasing import edge_of, requires_grad
 from lazytensor.tensors.tape import (
     Edge,
@@ -31,8 +31,6 @@ Place = tuple[int, int | None]
 
 # What a rule may ask for besides the op's parameters. These come first in an entry's context.
 _GIVEN = ("grad", "grads", "out", "outs")
-# PyTorch saves a number that these are given as if it were a tensor.
-_SAVE_NUMBERS = ("mul", "div")
 # Not written out at each use: making a union takes as long as the test.
 _SEQUENCES = (list, tuple)
 
@@ -76,7 +74,7 @@ class _Plan:
         self.saves_first_result = "out" in wants
         self.saves_results = "out" in wants or "outs" in wants
         # Whether backward frees it even if it watches no tensor.
-        self.saves = self.saves_results or bool(idle) or op.family in _SAVE_NUMBERS
+        self.saves = self.saves_results or bool(idle) or Trait.SAVES_NUMBERS in op.traits
         self.needs = [tuple(target in needed for target in rule.targets) for rule in rules]
         self.rules = [
             _Rule(
@@ -109,7 +107,7 @@ def tensors_in(arguments: Sequence[Any]) -> list[tuple[Place, Tensor]]:
 
 
 def track(
-    op: Definition, arguments: Sequence[Any], call: Call, results: Sequence[Tensor | None]
+    op: Definition, arguments: Sequence[Any], call: Prepared, results: Sequence[Tensor | None]
 ) -> None:
     """Give the results a grad_fn if any argument needs a gradient."""
     places: list[int | Place] = []
@@ -180,7 +178,7 @@ class OpEntry(Entry):
 
     def release(self) -> None:
         if self._plan.saves or self._versions:
-            self._kept, self._versions = None, []
+            self._kept, self._versions, self.is_released = None, [], True
 
     def backward(self, grads: list[Any]) -> Sequence[Tensor | None]:
         plan, kept = self._plan, self._kept
@@ -228,7 +226,7 @@ class AutodiffEntry(Entry):
     """For an op without rules: its gradient is `jax.vjp` of the very instruction that ran."""
 
     def __init__(
-        self, call: Call, operands: list[Tensor], results: Sequence[Tensor | None]
+        self, call: Prepared, operands: list[Tensor], results: Sequence[Tensor | None]
     ) -> None:
         super().__init__(list(map(edge_of, operands)), len(results), _origin(results))
         self._instruction, _, self._numbers = call
@@ -237,7 +235,7 @@ class AutodiffEntry(Entry):
         self._operands: Sequence[Tensor] | None = _keep(operands, self._versions)
 
     def release(self) -> None:
-        self._operands, self._versions = None, []
+        self._operands, self._versions, self.is_released = None, [], True
 
     def backward(self, grads: list[Any]) -> Sequence[Tensor | None]:
         if self._operands is None:

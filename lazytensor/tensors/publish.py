@@ -9,14 +9,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from lazytensor.errors import Refusal
+from lazytensor.frontend import foreach
 from lazytensor.ir.op import NUMPY_NAMES, OMITTED
-from lazytensor.ops import foreach
-from lazytensor.ops.definition import PUBLIC, Definition, Form, table
+from lazytensor.ops.definition import PUBLIC, Definition, Form, Trait, table, traits_of
 from lazytensor.tensors.apply import applier, apply_in_place, store_out
 from lazytensor.tensors.autocast import autocasting
-from lazytensor.tensors.op_entry import tensors_in
 from lazytensor.tensors.tensor import Tensor
-from lazytensor.views import targets
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
@@ -34,11 +32,13 @@ def public(
     name: str | None = None,
     aliases: Sequence[str] = (),
     synonyms: Mapping[str, str] | None = None,
+    traits: Trait = Trait.NONE,
 ) -> Callable[[F], F]:
     """Publish a function written on tensors, for where PyTorch's Python API differs from ATen.
 
     Inside it, `require` and `refuse` work as they do in a kernel. `synonyms` maps other keywords
     that PyTorch takes to its parameters; NumPy's `axis` and `keepdims` are always among them.
+    It has the `traits` given, and those of the table's op of its name.
     """
 
     def decorate(function: F) -> F:
@@ -59,9 +59,10 @@ def public(
             except Refusal as refusal:
                 raise refusal.naming(own_name) from None
 
-        _publish(own_name, named, forms)
+        all_traits = traits | traits_of(own_name)
+        _publish(own_name, named, forms, all_traits)
         for each in aliases:
-            _publish(each, named, forms & ~Form.FOREACH, alias_of=own_name)
+            _publish(each, named, forms & ~Form.FOREACH, all_traits)
         return autocasting(named, own_name)  # type: ignore[return-value]
 
     return decorate
@@ -87,9 +88,9 @@ def attribute(name: str, setter: Callable[[Tensor, Any], None] | None = None) ->
 def publish_table() -> None:
     for op in table.values():
         if op.forms:
-            _publish(op.family, _caller(op), op.forms)
+            _publish(op.family, _caller(op), op.forms, op.traits)
             for name in op.aliases:
-                _publish(name, _caller(op), op.forms & ~Form.FOREACH, alias_of=op.family)
+                _publish(name, _caller(op), op.forms & ~Form.FOREACH, op.traits)
 
 
 def _caller(op: Definition) -> Function:
@@ -109,12 +110,12 @@ def _caller(op: Definition) -> Function:
     return call
 
 
-def _publish(name: str, uncast: Function, forms: Form, alias_of: str | None = None) -> None:
+def _publish(name: str, uncast: Function, forms: Form, traits: Trait) -> None:
     function = autocasting(uncast, name)
     if Form.FUNCTION in forms:
         prefix, _, rest = name.partition("_")
         module, short = (prefix, rest) if prefix in _SUBMODULES and rest else ("", name)
-        _add_function(module, short, _with_out(short, alias_of or name, function))
+        _add_function(module, short, _with_out(short, traits, function))
     if name.partition("_")[0] in _SUBMODULES:
         return
     in_place = _in_place(f"{name}_", uncast)
@@ -138,29 +139,15 @@ def _add_method(name: str, function: Function) -> None:
     setattr(Tensor, name, function)
 
 
-def _with_out(name: str, family: str, function: Function) -> Function:
+def _with_out(name: str, traits: Trait, function: Function) -> Function:
     @functools.wraps(function)
     def call(*arguments: Any, out: Any = None, **keywords: Any) -> Any:
         result = function(*arguments, **keywords)
-        if isinstance(out, Tensor):
-            operands = [x for _, x in tensors_in([*arguments, *keywords.values()])]
-            sharing = [x._layout for x in operands if x._storage is out._storage]
-            if family in targets.MOVE_ELEMENTS:
-                targets.check_moved_to(name, result._layout, out._layout, sharing)
-            elif _is_pointwise(family, len(operands)):
-                for source in sharing:
-                    targets.check_overlap(out._layout, source)
-                if any(x is out for x in operands):
-                    targets.check_same_shape(name, result._layout, out._layout)
-        return result if out is None else store_out(name, result, out)
+        if out is None:
+            return result
+        return store_out(name, result, out, traits, [*arguments, *keywords.values()])
 
     return function if "out" in inspect.signature(function).parameters else call
-
-
-def _is_pointwise(family: str, operand_count: int) -> bool:
-    if family in ("max", "min"):
-        return operand_count == 2
-    return family in table and table[family].pointwise
 
 
 def _in_place(name: str, function: Function) -> Function:

@@ -11,7 +11,7 @@ from typing import Any
 
 from lazytensor.dtypes import DType
 from lazytensor.errors import Origin
-from lazytensor.runtime.state import local
+from lazytensor.runtime.context import local
 from lazytensor.tensors.tensor import Tensor, alias
 from lazytensor.views.layout import Layout
 from lazytensor.views.storage import Storage
@@ -103,6 +103,8 @@ class Entry:
     """One step of the tape. It is younger than every entry that its edges lead to."""
 
     name = "Entry"
+    # Whether a backward pass has freed what it saved, so that another would raise.
+    is_released = False
     # For each output that has any, the hooks to call with its gradient.
     hooks: dict[int, dict[int, Callable[..., Any]]] | None = None
 
@@ -160,6 +162,27 @@ class Step(Entry):
 
     def backward(self, grads: list[Any]) -> Sequence[Tensor | None]:
         return self._rule(*grads)
+
+
+class Spent(Entry):
+    """Stands for the tape of a replayed result, which the function's backward pass used up."""
+
+    name, is_released = "compiled", True
+
+    def backward(self, grads: list[Any]) -> Sequence[Tensor | None]:
+        raise already_released()
+
+
+def is_spent(entry: Entry) -> bool:
+    """Whether a backward pass from here would meet an entry that has been released."""
+    entries, seen = [entry], {entry}
+    for each in entries:
+        if each.is_released:
+            return True
+        fresh = {edge[0] for edge in each.edges if edge and isinstance(edge[0], Entry)} - seen
+        entries += fresh
+        seen |= fresh
+    return False
 
 
 # A view without history requires grad if its base does, but its gradient goes nowhere.

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from lazytensor.dtypes import DType
 from lazytensor.errors import Refusal
+from lazytensor.frontend import registry
 from lazytensor.ir.node import Node
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import TensorType
-from lazytensor.runtime import frontends
 from lazytensor.runtime.devices import Device
 from lazytensor.views.layout import Layout, contiguous
 from lazytensor.views.storage import Storage
@@ -191,6 +191,4 @@ def wrap(node: Node, layout: Layout | None = None) -> Tensor:
     return tensor
 
 
-frontends.register(
-    Tensor, frontends.FrontEnd(Tensor._node, wrap, lambda x: (x._storage, x._layout))
-)
+registry.register(Tensor, registry.FrontEnd(Tensor._node, wrap, lambda x: (x._storage, x._layout)))

@@ -9,7 +9,7 @@ if importlib.util.find_spec("torch") is None:
         name="torch",
     )
 
-from lazytensor.torch import registration
+from lazytensor.torch.dispatch import registration
 
 __all__: list[str] = []
 

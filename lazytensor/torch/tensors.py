@@ -17,18 +17,14 @@ from torch import Tensor
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.ir.node import Node
-from lazytensor.ops.arithmetic import neg
-from lazytensor.ops.complex_parts import conj_physical
-from lazytensor.runtime import devices, host
-from lazytensor.runtime.recording import record
+from lazytensor.ops.pointwise.arithmetic import neg
+from lazytensor.ops.pointwise.complex_parts import conj_physical
+from lazytensor.runtime import devices, transfers
+from lazytensor.runtime.bind import record
 from lazytensor.torch import internals
 from lazytensor.views import layout
 from lazytensor.views.layout import MEMO_SIZE, Layout
 from lazytensor.views.storage import Storage
-
-
-class _DeviceStorage(Storage):
-    is_replayable = False
 
 
 class _DTypes(dict[torch.dtype, DType]):
@@ -127,11 +123,11 @@ def wrap(node: Node, view: Layout | None = None) -> Tensor:
         view, template = _contiguous(node.type)
     else:
         template = _template(view)
-    return _holding(_DeviceStorage(node, view), template)
+    return _holding(Storage(node, view), template)
 
 
 def empty(view: Layout) -> Tensor:
-    return _holding(_DeviceStorage.empty(view, devices.current()), _template(view))
+    return _holding(Storage.empty(view, devices.current()), _template(view))
 
 
 def _holding(storage: Storage, template: Tensor) -> Tensor:
@@ -173,7 +169,7 @@ def upload(tensor: Tensor) -> Node:
     # Always a copy: the node must own it, and `numpy()` would forbid resizing the user's tensor.
     own = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor.detach())
     array = (own.view(torch.int16) if dtype is dtypes.bfloat16 else own).numpy()
-    return host.upload(array.view(dtype.numpy), devices.current())
+    return transfers.upload(array.view(dtype.numpy), devices.current())
 
 
 def from_numpy(array: np.ndarray) -> Tensor:

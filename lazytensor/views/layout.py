@@ -134,6 +134,14 @@ def preserved(result: TensorType, source: Layout) -> Layout:
     return like(result, (source,))
 
 
+def check_unexpanded(target: Layout) -> None:
+    if target.is_expanded:
+        raise RuntimeError(
+            "unsupported operation: more than one element of the written-to tensor refers to "
+            "a single memory location. Please clone() the tensor before writing to it"
+        )
+
+
 def _is_contiguous(shape: Sequence[int], strides: Sequence[int]) -> bool:
     expected = 1
     for size, stride in zip(reversed(shape), reversed(strides)):

@@ -9,8 +9,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lazytensor.ir.types import Shape
-from lazytensor.ops import strided as ops
 from lazytensor.ops.definition import Definition
+from lazytensor.ops.shape import strided as ops
 from lazytensor.views.layout import MEMO_SIZE, Layout, dense
 
 # An op and its arguments after the operand.

@@ -15,13 +15,14 @@ from lazytensor.ir.sharding import Sharding, constraint
 from lazytensor.ir.types import TensorType
 from lazytensor.lowering import platforms
 from lazytensor.ops import basics
-from lazytensor.ops import strided as ops
-from lazytensor.runtime import host, spmd
-from lazytensor.runtime.recording import emit, prepare, record
-from lazytensor.runtime.state import Slot, local
-from lazytensor.views.layout import MEMO_SIZE, Layout, contiguous
+from lazytensor.ops.shape import strided as ops
+from lazytensor.runtime import transfers
+from lazytensor.runtime.bind import emit, prepare, record
+from lazytensor.runtime.context import local
+from lazytensor.runtime.slots import Slot
+from lazytensor.runtime.spmd import placement
+from lazytensor.views.layout import MEMO_SIZE, Layout, check_unexpanded, contiguous
 from lazytensor.views.routes import Move, route
-from lazytensor.views.targets import check_unexpanded
 
 # From an accelerator, a view this many bytes smaller than its storage is cut out before it moves.
 _WORTH_SLICING = 1 << 20
@@ -34,8 +35,6 @@ class Storage(Slot):
     """
 
     version = 0
-    # False if its tensors keep state that `lt.compile` cannot see.
-    is_replayable = True
 
     def __init__(self, node: Node, layout: Layout) -> None:
         self.node = node
@@ -71,6 +70,8 @@ class Storage(Slot):
         node, base = self._as_dtype(view.dtype)
         for instruction, numbers in _reading(node.type, base, view):
             node = emit(instruction, (node,), numbers)
+        if recording := local.state.effects:
+            recording.views_read[node] = self, view
         return node
 
     def write(self, view: Layout, value: Node) -> None:
@@ -78,7 +79,7 @@ class Storage(Slot):
         if view is not self.layout or value.type is not self.node.type:
             value = fit(value, view)
             if value.type.device != self.device:
-                value = host.transfer(value, self.device)
+                value = transfers.transfer(value, self.device)
         self.version += 1
         if view is self.layout:
             if self.sharding and value.buffer is not None:
@@ -130,8 +131,8 @@ class Storage(Slot):
         """A fresh, writable copy of the view. Slicing on the host spares a compile."""
         spare = self.nbytes - view.size * view.dtype.itemsize
         if spare > _WORTH_SLICING and platforms.platform_of(self.device) != "cpu":
-            return np.array(host.read(Slot(self.read(view)), cause), order="C")
-        array = host.read(self, cause)
+            return np.array(transfers.read(Slot(self.read(view)), cause), order="C")
+        array = transfers.read(self, cause)
         if view is not self.layout:
             memory = np.ascontiguousarray(array.transpose(self.layout.outermost_first()))
             width = view.dtype.itemsize
@@ -147,12 +148,12 @@ class Storage(Slot):
 
 def sharded(node: Node, sharding: Sharding) -> Node:
     """The same value with `sharding`. A plain buffer is copied there, which takes no graph."""
-    found, state = spmd.sharding_of(node), local.state
-    if found is sharding and not state.script:
+    found, state = placement.sharding_of(node), local.state
+    if found is sharding and not state.effects:
         return node
-    if found or state.script or not spmd.is_final(node):
+    if found or state.effects or not placement.is_final(node):
         return record(constraint, (node, sharding))
-    return Node.holding(spmd.spread(node.buffer, sharding), node.type)
+    return Node.holding(placement.spread(node.buffer, sharding), node.type)
 
 
 def fit(value: Node, view: Layout) -> Node:

@@ -5,7 +5,7 @@ import pytest
 
 import lazytensor as lt
 from benchmarks.workloads import build
-from lazytensor.runtime import policy
+from lazytensor.runtime.execute import policy
 
 CHROMIUM_NAMES = "chromium", "chromium-browser", "google-chrome"
 CHROMIUM_FLAGS = [

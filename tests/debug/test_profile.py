@@ -3,7 +3,7 @@ import pytest
 import lazytensor as lt
 from lazytensor.debug import report
 from lazytensor.debug.profile import MAX_SITES, SLOTS, Profile
-from lazytensor.runtime.events import Event
+from lazytensor.runtime.diagnostics.events import Event
 from tests.debug.support import here
 from tests.front_ends import both, lazy
 

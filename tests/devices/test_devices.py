@@ -8,7 +8,7 @@ import torch
 
 import lazytensor as lt
 from lazytensor.cli import main
-from lazytensor.runtime.frontends import node_of
+from lazytensor.frontend.registry import node_of
 from tests.front_ends import both, counts, lazy, place, run_source
 
 
@@ -66,7 +66,7 @@ def test_what_a_tpu_cannot_compile_falls_back_with_the_right_values():
     source = """
         import lazytensor as lt, numpy as np
         from lazytensor.lowering import platforms
-        from lazytensor.runtime import cache
+        from lazytensor.runtime.context import process
         platforms.Process.stand_in_for = "tpu"
 
         def work():
@@ -81,7 +81,7 @@ def test_what_a_tpu_cannot_compile_falls_back_with_the_right_values():
         with lt.device("tpu"):
             found = work()
         print(*(name for name in lt.metrics.counters() if name.startswith("fallback.")))
-        for program, executable in cache._executables.items():
+        for program, executable in process.executables.items():
             assert program.device == "cpu:0" or "c128" not in executable.compiled.as_text()
         with lt.device("cpu"), lt.configure(mode="eager"):
             for ours, expected in zip(found, work()):
@@ -95,7 +95,7 @@ def test_an_interpreted_graph_moves_its_inputs_once_and_spares_the_cache():
     source = """
         import lazytensor as lt, numpy as np
         from lazytensor.lowering import platforms
-        from lazytensor.runtime.frontends import node_of
+        from lazytensor.frontend.registry import node_of
         platforms.Process.stand_in_for = "gpu"
 
         lt.configure(max_executables=2)

@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 
 import lazytensor as lt
-from lazytensor.runtime.frontends import node_of
+from lazytensor.frontend.registry import node_of
 from tools import quick
 
 # Compiling takes most of the time. Unless this is set, gpt is cut and LLVM does not optimise.

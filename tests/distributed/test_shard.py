@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import lazytensor as lt
-from lazytensor.runtime import cache
+from lazytensor.runtime.context import process
 from tests.distributed.support import spec_of
 from tests.front_ends import both, counts, lazy
 
@@ -160,7 +160,7 @@ def test_a_fallback_and_another_thread_read_sharded_values(mesh):
 
 def test_the_disk_cache_tells_shardings_apart(mesh, cold, tmp_path):
     def run(spec):
-        cache.clear()
+        process.forget_graphs()
         result = lt.shard(lt.tensor(DATA), mesh, spec) + 1
         assert spec_of(result) == spec and (result.numpy() == DATA + 1).all()
         return counts("compiles", "disk_hits")

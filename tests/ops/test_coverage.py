@@ -20,7 +20,7 @@ def test_every_op_is_reached_by_a_table_of_cases(monkeypatch):
             test_optim.step(*test_optim.make(lt, name, options), 1)
     # Recording counts an op, so these need not run.
     with lt.configure(mode="auto"):
-        for found in pkgutil.iter_modules(tests.ops.__path__, "tests.ops."):
+        for found in pkgutil.walk_packages(tests.ops.__path__, "tests.ops."):
             for case in getattr(importlib.import_module(found.name), "CASES", ()):
                 if not case.raises:
                     oracle.run(lt, case)

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from torch._subclasses import FakeTensorMode
 
 import lazytensor as lt
-from lazytensor.ops.autocast import POLICIES
+from lazytensor.frontend.autocast import POLICIES
 from lazytensor.torch import internals
 from tests.front_ends import both, lazy
 from tests.torch_device.support import DEVICE

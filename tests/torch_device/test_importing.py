@@ -5,7 +5,7 @@ import sys
 import pytest
 import torch
 
-from lazytensor.torch import accelerator
+from lazytensor.torch.patches import accelerator
 from tests.front_ends import python
 from tests.torch_device import bystanders, neighbours
 from tests.torch_device.bystanders import Run

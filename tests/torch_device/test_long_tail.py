@@ -5,7 +5,8 @@ import torch
 from torch import nn
 
 import lazytensor as lt
-from lazytensor.torch import internals, registration
+from lazytensor.torch import internals
+from lazytensor.torch.dispatch import registration
 from tests.torch_device.support import DEVICE, agrees, assert_raises_alike, gradients, numbers
 
 aten = torch.ops.aten

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from lazytensor.ops import strided
+from lazytensor.ops.shape import strided
 from tools.fuzz.profiles import Profile
 from tools.fuzz.running import has_history
 

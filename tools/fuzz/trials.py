@@ -10,7 +10,7 @@ from unittest import mock
 
 import lazytensor as lt
 from lazytensor.config import settings
-from lazytensor.runtime import policy
+from lazytensor.runtime.execute import policy
 from tools.fuzz.generating import generate
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.profiles import PROFILES

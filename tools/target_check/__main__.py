@@ -12,8 +12,8 @@ from pathlib import Path
 
 from lazytensor import dtypes
 from lazytensor.cli.check import stand_in_for
-from lazytensor.lowering.target_compiler import TargetCompiler
 from lazytensor.ops.definition import table
+from lazytensor.targets.compiler import TargetCompiler
 from tools.target_check import ops, steps
 
 

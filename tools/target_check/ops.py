@@ -16,7 +16,6 @@ from unittest import mock
 import lazytensor as lt
 import tests.ops
 from lazytensor import dtypes
-from lazytensor.debug.target_check import brief, find_refused
 from lazytensor.dtypes import DType
 from lazytensor.errors import Refusal
 from lazytensor.ir.instruction import Instruction, NumberSlot
@@ -24,9 +23,11 @@ from lazytensor.ir.node import Node
 from lazytensor.ir.op import OMITTED
 from lazytensor.ir.program import Program
 from lazytensor.ir.types import TensorType
-from lazytensor.lowering.target_compiler import Rejected, TargetCompiler, stablehlo
 from lazytensor.ops.definition import table
-from lazytensor.runtime import inference, state
+from lazytensor.recorder import inference
+from lazytensor.runtime import context
+from lazytensor.targets.check import brief, find_refused
+from lazytensor.targets.compiler import Rejected, TargetCompiler, stablehlo
 from tests import oracle
 from tests.ops import test_random
 from tools.target_check.steps import uncompiled
@@ -56,15 +57,15 @@ def recorded() -> list[Instruction]:
     ):
         for case in _cases():
             # A new state drops what is pending. On the CPU, no case is cut short by a fallback.
-            state.local.state = state.ThreadState()
-            state.local.state.devices.append("cpu:0")
+            context.local.state = context.ThreadState()
+            context.local.state.devices.append("cpu:0")
             oracle.run(lt, case)
-    state.local.state = state.ThreadState()
+    context.local.state = context.ThreadState()
     return list(found)
 
 
 def _cases() -> Iterator[oracle.Case]:
-    for module in pkgutil.iter_modules(tests.ops.__path__, "tests.ops."):
+    for module in pkgutil.walk_packages(tests.ops.__path__, "tests.ops."):
         cases = getattr(importlib.import_module(module.name), "CASES", ())
         yield from (case for case in cases if not case.raises)
     # Random ops and optimizers have tests of other kinds.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lazytensor.ops.loss_reduction import MEAN, NONE, SUM
+from lazytensor.ops.nn.losses.reduction import MEAN, NONE, SUM
 from lazytensor.tensors.tensor import Tensor
 
 __all__: list[str] = []

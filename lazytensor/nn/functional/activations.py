@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from lazytensor.ops import activations
 from lazytensor.ops.definition import Definition
+from lazytensor.ops.nn import activations
 from lazytensor.tensors.apply import apply_in_place
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.functions.activations import prelu

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lazytensor.ops.attention import attention, dropout_arguments, unusual
+from lazytensor.ops.nn.attention import attention, dropout_arguments, unusual
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.tensor import Tensor
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lazytensor.nn.functional._reduction import reduce_losses, reduction_code
-from lazytensor.ops import class_losses, ctc, margin_losses
-from lazytensor.ops.softmax import log_softmax
+from lazytensor.ops.nn.losses import ctc
+from lazytensor.ops.nn.losses import margin as margin_ops
+from lazytensor.ops.nn.losses import nll_loss as nll_ops
+from lazytensor.ops.nn.softmax import log_softmax
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.functions.exchange import tensor
 from lazytensor.tensors.tensor import Tensor
@@ -37,13 +39,13 @@ def nll_loss(
         raise ValueError("nll_loss: the input must have a dimension of classes")
     _check_batch("nll_loss", input, target)
     if input.ndim <= 2:
-        return class_losses.nll_loss_forward(input, target, *options)[0]
+        return nll_ops.nll_loss_forward(input, target, *options)[0]
     if target.shape[1:] != input.shape[2:]:
         raise RuntimeError(
             f"nll_loss: the target {list(target.shape)} does not fit the input {list(input.shape)}"
         )
     image, labels = input.flatten(2).unsqueeze(2), target.flatten(1).unsqueeze(1)
-    loss = class_losses.nll_loss2d_forward(image, labels, *options)[0]
+    loss = nll_ops.nll_loss2d_forward(image, labels, *options)[0]
     return loss.view(target.shape) if loss.ndim else loss
 
 
@@ -70,7 +72,7 @@ def cross_entropy(
         return _soft_cross_entropy(input, target, weight, reduction, smoothing)
     _check_batch("cross_entropy", input, target)
     options = weight, reduction_code(reduction), ignore_index, smoothing
-    return class_losses.cross_entropy(input, target, *options)[0]
+    return nll_ops.cross_entropy(input, target, *options)[0]
 
 
 def _soft_cross_entropy(
@@ -105,12 +107,12 @@ def multi_margin_loss(
     if weight is not None and weight.ndim != 1:
         raise ValueError(f"multi_margin_loss: the weight must be 1-d, not {list(weight.shape)}")
     code = reduction_code(reduction)
-    return margin_losses.multi_margin_loss(input, target, p, margin, weight, code)
+    return margin_ops.multi_margin_loss(input, target, p, margin, weight, code)
 
 
 @autocasting
 def multilabel_margin_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
-    return margin_losses.multilabel_margin_loss_forward(input, target, reduction_code(reduction))[0]
+    return margin_ops.multilabel_margin_loss_forward(input, target, reduction_code(reduction))[0]
 
 
 @autocasting

@@ -7,10 +7,10 @@ from typing import Any
 
 from lazytensor.errors import require
 from lazytensor.ir.types import Shape
-from lazytensor.ops.convolution import convolution
 from lazytensor.ops.definition import FUNCTION
-from lazytensor.ops.rearranging import constant_pad_nd
-from lazytensor.ops.sliding import Sizes, per_axis
+from lazytensor.ops.nn.convolution import convolution
+from lazytensor.ops.nn.sliding_window import Sizes, per_axis
+from lazytensor.ops.shape.flip_roll_repeat import constant_pad_nd
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 

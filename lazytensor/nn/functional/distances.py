@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from lazytensor.ops.norms import linalg_vector_norm
-from lazytensor.ops.reductions import Dims
+from lazytensor.ops.reduce.norms import linalg_vector_norm
+from lazytensor.ops.reduce.sums import Dims
 from lazytensor.tensors.apply import store_out
 from lazytensor.tensors.autocast import autocasting
-from lazytensor.tensors.functions.norms import cosine_similarity, pairwise_distance, pdist
+from lazytensor.tensors.functions.linalg.norms import cosine_similarity, pairwise_distance, pdist
 from lazytensor.tensors.tensor import Tensor
 
 __all__ = ["cosine_similarity", "normalize", "pairwise_distance", "pdist"]

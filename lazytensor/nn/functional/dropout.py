@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from lazytensor.errors import warn
 from lazytensor.ir.types import Shape
-from lazytensor.ops.dropout import native_dropout
-from lazytensor.ops.random import bernoulli_of_size
+from lazytensor.ops.nn.dropout import native_dropout
+from lazytensor.ops.random.sampling import bernoulli_of_size
 from lazytensor.tensors.apply import apply_in_place
 from lazytensor.tensors.tensor import Tensor
 

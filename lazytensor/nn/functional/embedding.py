@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from lazytensor.ops import embedding as ops
-from lazytensor.ops import embedding_bag as bags
+from lazytensor.ops.nn import embedding as ops
+from lazytensor.ops.nn import embedding_bag as bags
 from lazytensor.tensors.functions.factories import arange
 from lazytensor.tensors.tape import no_grad
 from lazytensor.tensors.tensor import Tensor

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lazytensor.ops import products
+from lazytensor.ops.linalg import matmul
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.tensor import Tensor
 
@@ -12,4 +12,4 @@ __all__ = ["linear"]
 @autocasting
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`input @ weight.T + bias`, as one node."""
-    return products.linear(input, weight, bias)
+    return matmul.linear(input, weight, bias)

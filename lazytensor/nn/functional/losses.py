@@ -6,9 +6,9 @@ import math
 
 from lazytensor.errors import warn
 from lazytensor.nn.functional._reduction import reduce_losses, reduction_code
-from lazytensor.ops import elementwise_losses as ops
+from lazytensor.ops.nn.losses import elementwise as ops
 from lazytensor.tensors.autocast import autocasting
-from lazytensor.tensors.functions.norms import pairwise_distance
+from lazytensor.tensors.functions.linalg.norms import pairwise_distance
 from lazytensor.tensors.tensor import Tensor
 
 __all__ = [

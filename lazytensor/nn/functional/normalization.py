@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 
 from lazytensor.errors import require
-from lazytensor.ops import layer_norms
-from lazytensor.ops.batch_norm import native_batch_norm
 from lazytensor.ops.definition import Form
+from lazytensor.ops.nn.normalization import layer_norm as layer_norm_ops
+from lazytensor.ops.nn.normalization.batch_norm import native_batch_norm
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
@@ -23,7 +23,7 @@ def layer_norm(
     bias: Tensor | None = None,
     eps: float = 1e-5,
 ) -> Tensor:
-    return layer_norms.native_layer_norm(input, tuple(normalized_shape), weight, bias, eps)[0]
+    return layer_norm_ops.native_layer_norm(input, tuple(normalized_shape), weight, bias, eps)[0]
 
 
 @public(Form.NONE)
@@ -33,7 +33,7 @@ def rms_norm(
     weight: Tensor | None = None,
     eps: float | None = None,
 ) -> Tensor:
-    return layer_norms.rms_norm(input, tuple(normalized_shape), weight, eps)[0]
+    return layer_norm_ops.rms_norm(input, tuple(normalized_shape), weight, eps)[0]
 
 
 @public(Form.NONE)
@@ -47,7 +47,7 @@ def group_norm(
     require(input.ndim >= 2, f"expected at least 2 dimensions, but got {list(input.shape)}")
     batch, channels, *rest = input.shape
     sizes = batch, channels, math.prod(rest)
-    return layer_norms.native_group_norm(input, weight, bias, *sizes, num_groups, eps)[0]
+    return layer_norm_ops.native_group_norm(input, weight, bias, *sizes, num_groups, eps)[0]
 
 
 @public(Form.NONE)

@@ -8,8 +8,8 @@ from typing import Any
 from lazytensor.errors import require
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Form, table
-from lazytensor.ops.pool_windows import check_images
-from lazytensor.ops.sliding import Sizes, per_axis
+from lazytensor.ops.nn.pooling.windows import check_images
+from lazytensor.ops.nn.sliding_window import Sizes, per_axis
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 

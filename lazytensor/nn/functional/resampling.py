@@ -8,10 +8,12 @@ from typing import Any
 
 from lazytensor.errors import require, warn
 from lazytensor.nn.functional import pooling
-from lazytensor.ops import grid_sampling, interpolation, patches
 from lazytensor.ops.definition import Form, table
-from lazytensor.ops.grid_sampling import INTERPOLATION_MODES, PADDING_MODES
-from lazytensor.ops.sliding import Sizes, per_axis
+from lazytensor.ops.nn import im2col
+from lazytensor.ops.nn.resampling import grid_sample as grid_sample_ops
+from lazytensor.ops.nn.resampling import upsample
+from lazytensor.ops.nn.resampling.grid_sample import INTERPOLATION_MODES, PADDING_MODES
+from lazytensor.ops.nn.sliding_window import Sizes, per_axis
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
@@ -53,7 +55,7 @@ def interpolate(
         (size is None or not recompute_scale_factor, "recompute_scale_factor needs scale_factor"),
         (blends or align_corners is None, f"mode {mode!r} takes no align_corners"),
         (
-            not antialias or (mode, rank, True) in interpolation.by_mode,
+            not antialias or (mode, rank, True) in upsample.by_mode,
             "antialias needs 4D input and the mode 'bilinear', 'bicubic' or 'lanczos'",
         ),
         (
@@ -72,8 +74,8 @@ def interpolate(
         return getattr(pooling, f"adaptive_avg_pool{rank}d")(input, size)
     key = mode, rank, antialias
     message = f"mode {mode!r} does not support {input.ndim}D input"
-    require(key in interpolation.by_mode, message, NotImplementedError)
-    return interpolation.by_mode[key](input, size, *[bool(align_corners)] * blends, *scales)
+    require(key in upsample.by_mode, message, NotImplementedError)
+    return upsample.by_mode[key](input, size, *[bool(align_corners)] * blends, *scales)
 
 
 def _aligned(align_corners: bool | None) -> bool:
@@ -108,7 +110,7 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
         f"but got {theta.dtype.name} {list(theta.shape)} and {list(size)}",
         ValueError,
     )
-    return grid_sampling.affine_grid_generator(theta, tuple(size), _aligned(align_corners))
+    return grid_sample_ops.affine_grid_generator(theta, tuple(size), _aligned(align_corners))
 
 
 def _pairs(*sizes: Sizes) -> list[Sequence[int]]:
@@ -118,7 +120,7 @@ def _pairs(*sizes: Sizes) -> list[Sequence[int]]:
 def unfold(
     input: Tensor, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1
 ) -> Tensor:
-    return patches.im2col(input, *_pairs(kernel_size, dilation, padding, stride))
+    return im2col.im2col(input, *_pairs(kernel_size, dilation, padding, stride))
 
 
 def fold(
@@ -129,16 +131,16 @@ def fold(
     padding: Sizes = 0,
     stride: Sizes = 1,
 ) -> Tensor:
-    return patches.col2im(input, *_pairs(output_size, kernel_size, dilation, padding, stride))
+    return im2col.col2im(input, *_pairs(output_size, kernel_size, dilation, padding, stride))
 
 
 def pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:
-    return patches.pixel_shuffle(input, upscale_factor)
+    return im2col.pixel_shuffle(input, upscale_factor)
 
 
 def pixel_unshuffle(input: Tensor, downscale_factor: int) -> Tensor:
-    return patches.pixel_unshuffle(input, downscale_factor)
+    return im2col.pixel_unshuffle(input, downscale_factor)
 
 
 def channel_shuffle(input: Tensor, groups: int) -> Tensor:
-    return patches.channel_shuffle(input, groups)
+    return im2col.channel_shuffle(input, groups)

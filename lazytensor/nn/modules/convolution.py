@@ -11,7 +11,7 @@ from lazytensor.ir.types import Shape
 from lazytensor.nn.functional.convolution import conv1d, conv2d, named_margins
 from lazytensor.nn.functional.padding import pad
 from lazytensor.nn.modules.linear import _LinearMap
-from lazytensor.ops.sliding import Sizes
+from lazytensor.ops.nn.sliding_window import Sizes
 from lazytensor.tensors.tensor import Tensor
 
 __all__ = ["Conv1d", "Conv2d"]

@@ -8,7 +8,7 @@ from typing import Any
 from lazytensor.nn.functional import pooling
 from lazytensor.nn.functional.pooling import OutputSize
 from lazytensor.nn.module import Module
-from lazytensor.ops.sliding import Sizes
+from lazytensor.ops.nn.sliding_window import Sizes
 from lazytensor.tensors.tensor import Tensor
 
 __all__ = [

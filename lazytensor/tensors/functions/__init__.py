@@ -6,5 +6,5 @@ import pkgutil
 from lazytensor.tensors.publish import publish_table
 
 publish_table()
-for _family in pkgutil.iter_modules(__path__, f"{__name__}."):
+for _family in pkgutil.walk_packages(__path__, f"{__name__}."):
     importlib.import_module(_family.name)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from lazytensor.errors import require
-from lazytensor.ops import activations
 from lazytensor.ops.definition import FUNCTION
+from lazytensor.ops.nn import activations
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from lazytensor import dtypes
 from lazytensor.errors import require
-from lazytensor.ops import complex_parts
-from lazytensor.ops.definition import FUNCTION, MUTABLE, Form
+from lazytensor.ops.definition import FUNCTION, MUTABLE, Form, Trait
+from lazytensor.ops.pointwise import complex_parts
 from lazytensor.releases import error_since
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.apply import apply_in_place
@@ -67,7 +67,7 @@ def conj(input: Tensor) -> Tensor:
     return complex_parts.conj_physical(input) if input.is_complex() else input
 
 
-public(MUTABLE, name="conj_physical")(conj)
+public(MUTABLE, name="conj_physical", traits=Trait.EXACT_OUT)(conj)
 
 
 @public(aliases=["resolve_neg"])
@@ -87,5 +87,4 @@ def _absolute(input: Tensor) -> Tensor:
 
 @public(Form.METHOD, aliases=["absolute_"])
 def abs_(self: Tensor) -> Tensor:
-    require(not self.is_complex(), "in-place abs is not supported for complex tensors")
     return apply_in_place("abs_", complex_parts.absolute, self)

@@ -15,8 +15,8 @@ from lazytensor.fallback.namespace import NumpyNamespace
 from lazytensor.lowering import platforms
 from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import FUNCTION, Form
-from lazytensor.runtime import devices, host
-from lazytensor.runtime.inference import plain_number
+from lazytensor.recorder.inference import plain_number
+from lazytensor.runtime import devices, transfers
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.apply import defaults
 from lazytensor.tensors.publish import public
@@ -35,7 +35,7 @@ def tensor(
     if isinstance(data, Tensor):
         result = data.detach().to(dtype=dtype, device=device, copy=True)
     else:
-        result = wrap(host.upload(_to_array(data, dtype), devices.resolve(device)))
+        result = wrap(transfers.upload(_to_array(data, dtype), devices.resolve(device)))
     return result.requires_grad_() if requires_grad else result
 
 

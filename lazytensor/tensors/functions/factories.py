@@ -11,10 +11,12 @@ from lazytensor.dtypes import DType
 from lazytensor.errors import refuse, require
 from lazytensor.ir.shapes import check_sizes
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops import basics, factories, spectral_windows
+from lazytensor.ops import basics
 from lazytensor.ops.definition import FUNCTION, Definition, Form
+from lazytensor.ops.fft import windows
+from lazytensor.ops.shape import factories
+from lazytensor.recorder.inference import plain_number
 from lazytensor.runtime import devices
-from lazytensor.runtime.inference import plain_number
 from lazytensor.tensors.apply import defaults, store_out
 from lazytensor.tensors.functions.exchange import tensor
 from lazytensor.tensors.functions.views import ints
@@ -237,4 +239,4 @@ def _publish_window(op: Definition) -> None:
 
 
 for _name in ("bartlett", "blackman", "hamming", "hann", "kaiser"):
-    _publish_window(getattr(spectral_windows, f"{_name}_window"))
+    _publish_window(getattr(windows, f"{_name}_window"))

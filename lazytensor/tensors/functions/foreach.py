@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from lazytensor.dtypes import DType
-from lazytensor.ops import foreach, loss_scaling, norms
+from lazytensor.frontend import foreach
 from lazytensor.ops.definition import FUNCTION
+from lazytensor.ops.optim import grad_scaler
+from lazytensor.ops.reduce import norms
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
@@ -74,7 +76,7 @@ def _foreach_powsum(self: Tensors, ord: float = 2, dtype: DType | None = None) -
 def _amp_foreach_non_finite_check_and_unscale_(
     self: Tensors, found_inf: Tensor, inv_scale: Tensor
 ) -> None:
-    loss_scaling.check_and_unscale(self, found_inf, inv_scale)
+    grad_scaler.check_and_unscale(self, found_inf, inv_scale)
 
 
 @public(FUNCTION)
@@ -87,5 +89,5 @@ def _amp_update_scale_(
     growth_interval: int,
 ) -> Tensor:
     factors = scale_growth_factor, scale_backoff_factor
-    loss_scaling.update_scale(input, growth_tracker, found_inf, *factors, growth_interval)
+    grad_scaler.update_scale(input, growth_tracker, found_inf, *factors, growth_interval)
     return input

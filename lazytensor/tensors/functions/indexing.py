@@ -11,10 +11,11 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.errors import refuse, require
-from lazytensor.ops import basics, indexing
+from lazytensor.ops import basics
 from lazytensor.ops.definition import Form
+from lazytensor.ops.indexing import advanced
+from lazytensor.recorder.inference import plain_number
 from lazytensor.releases import since
-from lazytensor.runtime.inference import plain_number
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.apply import apply_in_place
 from lazytensor.tensors.functions.exchange import tensor
@@ -38,7 +39,7 @@ def _read(self: Tensor, subscript: Any) -> Tensor:
     cuts, indices = _split([_as_int(item) for item in items], self)
     if not indices:
         return _view(self, cuts)
-    return indexing.index(_view_if_cut(self, cuts), indices)
+    return advanced.index(_view_if_cut(self, cuts), indices)
 
 
 @public(Form.METHOD, name="__setitem__")
@@ -60,7 +61,7 @@ def _write(self: Tensor, subscript: Any, value: Any) -> None:
     if indices:
         if value.ndim == 0:
             value = to(value, self)
-        apply_in_place("index_put_", indexing.index_put, target, indices, value)
+        apply_in_place("index_put_", advanced.index_put, target, indices, value)
         return
     extra = value.ndim - target.ndim
     if extra > 0 and all(size == 1 for size in value.shape[:extra]):
@@ -104,7 +105,7 @@ def _item(item: Any, x: Tensor) -> Any:
         return item.item()
     if isinstance(item, list | tuple | range | np.ndarray):
         listed = tensor(item, device=x._storage.device)
-        return listed if listed.dtype in indexing.MASK_DTYPES else to(listed, dtypes.int64)
+        return listed if listed.dtype in advanced.MASK_DTYPES else to(listed, dtypes.int64)
     if hasattr(item, "__index__"):
         return operator.index(item)
     refuse(
@@ -119,13 +120,13 @@ def _bound(bound: Any) -> int | None:
 
 
 def _is_position(item: Any) -> bool:
-    return isinstance(item, Tensor) and not item.ndim and item.dtype in indexing.POSITION_DTYPES
+    return isinstance(item, Tensor) and not item.ndim and item.dtype in advanced.POSITION_DTYPES
 
 
 def _as_int(item: Any) -> Any:
     """A 0-d integer tensor selects a view, as an int does, and that takes its value."""
     if isinstance(item, Tensor) and not item.ndim:
-        integral = item.dtype in dtypes.INTEGER and item.dtype not in indexing.MASK_DTYPES
+        integral = item.dtype in dtypes.INTEGER and item.dtype not in advanced.MASK_DTYPES
         return int(item) if integral else item
     return item
 
@@ -133,7 +134,7 @@ def _as_int(item: Any) -> Any:
 def _span(item: Any) -> int:
     """How many dimensions an item addresses."""
     if isinstance(item, Tensor):
-        return item.ndim if item.dtype in indexing.MASK_DTYPES else 1
+        return item.ndim if item.dtype in advanced.MASK_DTYPES else 1
     return type(item) is int or type(item) is tuple
 
 

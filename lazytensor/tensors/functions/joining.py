@@ -10,8 +10,8 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir import shapes
-from lazytensor.ops import joining
 from lazytensor.ops.definition import FUNCTION
+from lazytensor.ops.shape import cat as cat_ops
 from lazytensor.tensors.functions.views import expand, ints, reshape, unsqueeze
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Size, Tensor
@@ -37,13 +37,13 @@ def _listed(given: Sequence[Any]) -> Sequence[Tensor]:
 @public(FUNCTION, aliases=["concat", "concatenate"])
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     _check_tensors(tensors, ValueError)
-    return joining.cat(tensors, dim)
+    return cat_ops.cat(tensors, dim)
 
 
 @public(FUNCTION)
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     _check_tensors(tensors)
-    return joining.stack(tensors, dim)
+    return cat_ops.stack(tensors, dim)
 
 
 def _at_least_1d(x: Tensor) -> Tensor:
@@ -78,22 +78,22 @@ def _raised(tensors: Sequence[Tensor], raise_rank: Callable[[Tensor], Tensor]) -
 @public(FUNCTION)
 def hstack(tensors: Sequence[Tensor]) -> Tensor:
     parts = _raised(tensors, _at_least_1d)
-    return joining.cat(parts, 0 if parts[0].ndim == 1 else 1)
+    return cat_ops.cat(parts, 0 if parts[0].ndim == 1 else 1)
 
 
 @public(FUNCTION, aliases=["row_stack"])
 def vstack(tensors: Sequence[Tensor]) -> Tensor:
-    return joining.cat(_raised(tensors, _at_least_2d), 0)
+    return cat_ops.cat(_raised(tensors, _at_least_2d), 0)
 
 
 @public(FUNCTION)
 def dstack(tensors: Sequence[Tensor]) -> Tensor:
-    return joining.cat(_raised(tensors, _at_least_3d), 2)
+    return cat_ops.cat(_raised(tensors, _at_least_3d), 2)
 
 
 @public(FUNCTION)
 def column_stack(tensors: Sequence[Tensor]) -> Tensor:
-    return joining.cat(_raised(tensors, lambda x: x if x.ndim > 1 else reshape(x, x.numel(), 1)), 1)
+    return cat_ops.cat(_raised(tensors, lambda x: x if x.ndim > 1 else reshape(x, x.numel(), 1)), 1)
 
 
 @public(synonyms=_CUTS)

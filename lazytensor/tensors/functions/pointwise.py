@@ -7,8 +7,10 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
-from lazytensor.ops import choosing, comparisons, gamma, powers
 from lazytensor.ops.definition import FUNCTION, MUTABLE, Form
+from lazytensor.ops.pointwise import comparisons, powers
+from lazytensor.ops.pointwise import where as where_ops
+from lazytensor.ops.special import gamma
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
@@ -17,12 +19,12 @@ from lazytensor.tensors.tensor import Tensor
 def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
     if input is None and other is None:
         return condition.nonzero(as_tuple=True)
-    return choosing.where(condition, input, other)
+    return where_ops.where(condition, input, other)
 
 
 @public(Form.METHOD, name="where")
 def _where_method(self: Tensor, condition: Tensor, other: Any) -> Tensor:
-    return choosing.where(condition, self, other)
+    return where_ops.where(condition, self, other)
 
 
 @public()

@@ -7,9 +7,9 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
-from lazytensor.ops import distributions
-from lazytensor.ops import random as ops
 from lazytensor.ops.definition import Definition, Form
+from lazytensor.ops.random import distributions
+from lazytensor.ops.random import sampling as ops
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.apply import defaults
 from lazytensor.tensors.functions.factories import factory, publish_like, sizes_of

@@ -9,16 +9,17 @@ from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.shapes import wrap_dim
-from lazytensor.ops import basics, extremes, histograms, reductions, scans, sorting
-from lazytensor.ops.definition import FUNCTION, PUBLIC, Definition, Form, table
-from lazytensor.ops.reductions import Dims
+from lazytensor.ops import basics
+from lazytensor.ops.definition import FUNCTION, PUBLIC, Definition, Form, Trait, table
+from lazytensor.ops.reduce import cumulative, histograms, minmax, sorting, sums
+from lazytensor.ops.reduce.sums import Dims
 from lazytensor.tensors.apply import apply_in_place
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
 
 def _publish_extreme(of_all: Definition, with_indices: Definition, pairwise: str) -> None:
-    @public(name=of_all.family)
+    @public(name=of_all.family, traits=Trait.PAIRWISE)
     def extreme(
         input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor | None = None
     ) -> Any:
@@ -28,8 +29,8 @@ def _publish_extreme(of_all: Definition, with_indices: Definition, pairwise: str
         return of_all(input) if dim is None else with_indices(input, dim, keepdim)
 
 
-_publish_extreme(extremes.max_all, extremes.max_dim, "maximum")
-_publish_extreme(extremes.min_all, extremes.min_dim, "minimum")
+_publish_extreme(minmax.max_all, minmax.max_dim, "maximum")
+_publish_extreme(minmax.min_all, minmax.min_dim, "minimum")
 
 
 def _publish_median(of_all: Definition, with_indices: Definition) -> None:
@@ -60,10 +61,10 @@ def _publish_spread(op: Definition, forms: Form) -> None:
         return op(input, dim, correction, keepdim)
 
 
-_publish_spread(reductions.var, PUBLIC)
-_publish_spread(reductions.std, PUBLIC)
-_publish_spread(reductions.var_mean, FUNCTION)
-_publish_spread(reductions.std_mean, FUNCTION)
+_publish_spread(sums.var, PUBLIC)
+_publish_spread(sums.std, PUBLIC)
+_publish_spread(sums.var_mean, FUNCTION)
+_publish_spread(sums.std_mean, FUNCTION)
 
 
 def _publish_quantile(name: str, skips_nan: bool) -> None:
@@ -93,8 +94,8 @@ def _publish_in_place_scan(name: str, scan: Callable[..., Tensor]) -> None:
         return apply_in_place(name, scan, self, dim, self.dtype)
 
 
-_publish_in_place_scan("cumsum_", scans.cumsum)
-_publish_in_place_scan("cumprod_", scans.cumprod)
+_publish_in_place_scan("cumsum_", cumulative.cumsum)
+_publish_in_place_scan("cumprod_", cumulative.cumprod)
 
 
 @public()
@@ -103,8 +104,8 @@ def nanmean(
 ) -> Tensor:
     for each in (input.dtype, dtype or input.dtype):
         require(each.is_inexact, f"expected a floating point or complex dtype, got {each.name}")
-    count = reductions.sum_(~input.isnan(), dim, keepdim)
-    return reductions.nansum(input, dim, keepdim, dtype=dtype) / count
+    count = sums.sum_(~input.isnan(), dim, keepdim)
+    return sums.nansum(input, dim, keepdim, dtype=dtype) / count
 
 
 @public()
@@ -122,7 +123,7 @@ def argsort(
     return sorting.sort(input.detach(), dim, descending).indices
 
 
-@public()
+@public(traits=Trait.EXACT_OUT)
 def msort(input: Tensor) -> Tensor:
     return sorting.sort(input, 0).values
 

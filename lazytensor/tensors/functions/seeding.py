@@ -7,6 +7,7 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.ops.definition import FUNCTION
+from lazytensor.runtime import effects
 from lazytensor.runtime.devices import Device
 from lazytensor.runtime.random import RandomState, default_state, set_from_bytes, to_bytes
 from lazytensor.tensors.functions.exchange import tensor
@@ -37,6 +38,7 @@ class Generator(RandomState):
         return self.manual_seed(secrets.randbits(63)).initial_seed()
 
     def initial_seed(self) -> int:
+        effects.obstruct("it reads the random state")
         return self.seed_value
 
     def get_state(self) -> Tensor:

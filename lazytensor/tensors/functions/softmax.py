@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lazytensor.dtypes import DType
-from lazytensor.ops import softmax as ops
+from lazytensor.ops.nn import softmax as ops
 from lazytensor.tensors.functions.storing import to
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor

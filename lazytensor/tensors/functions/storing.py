@@ -11,7 +11,7 @@ from lazytensor.errors import require
 from lazytensor.ir.shapes import check_sizes
 from lazytensor.ops import basics
 from lazytensor.ops.definition import Form
-from lazytensor.runtime import devices, host
+from lazytensor.runtime import devices, transfers
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.functions.views import ints
 from lazytensor.tensors.publish import public
@@ -67,7 +67,7 @@ def to(
         result = basics.convert(self if dtype.is_inexact else self.detach(), dtype)
     source = self._storage.device
     if device is not None and (name := devices.resolve(device)) != source:
-        moved = wrap(host.transfer(result._node(), name))
+        moved = wrap(transfers.transfer(result._node(), name))
         result = aliasing.derive("to", result, moved, lambda grad: to(grad, source))
     return clone(self) if copy and result is self else result
 

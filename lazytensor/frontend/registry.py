@@ -1,0 +1,49 @@
+"""How the shared tools get at the node behind a tensor of either front end."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lazytensor.ir.node import Node
+from lazytensor.views.layout import Layout
+from lazytensor.views.storage import Storage
+
+
+class FrontEnd(NamedTuple):
+    unwrap: Callable[[Any], Node]
+    wrap: Callable[[Node], Any]
+    # A tensor's storage and layout; two Nones for one that is not lazy.
+    locate: Callable[[Any], tuple[Any, Any]]
+
+
+_front_ends: dict[type, FrontEnd] = {}
+
+
+def register(tensor_type: type, front_end: FrontEnd) -> None:
+    _front_ends[tensor_type] = front_end
+
+
+def find(value: Any) -> FrontEnd | None:
+    return next((each for kind, each in _front_ends.items() if isinstance(value, kind)), None)
+
+
+def locate(value: Any) -> tuple[Any, Any]:
+    front_end = find(value)
+    return front_end.locate(value) if front_end else (None, None)
+
+
+def node_of(tensor: Any) -> Node:
+    if front_end := find(tensor):
+        return front_end.unwrap(tensor)
+    raise TypeError(f"expected a lazy tensor, not {type(tensor).__name__}")
+
+
+def whole_storage(tensor: Any) -> Storage | None:
+    """The storage of a lazy tensor that is no view."""
+    storage, view = locate(tensor)
+    return storage if is_whole(storage, view) else None
+
+
+def is_whole(storage: Storage | None, view: Layout | None) -> bool:
+    return storage is not None and storage.real is storage and view == storage.layout

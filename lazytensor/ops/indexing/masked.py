@@ -1,0 +1,79 @@
+"""Packing the elements that a mask picks, and spreading them out again."""
+
+from __future__ import annotations
+
+import math
+
+from lazytensor import dtypes
+from lazytensor.errors import require
+from lazytensor.ir.promotion import same_dtype_unwidened
+from lazytensor.ir.shapes import broadcast_shapes
+from lazytensor.ir.types import Shape
+from lazytensor.ops.definition import MUTABLE, PUBLIC, Array, Mask, Namespace, Trait, Value, op
+from lazytensor.ops.gradient_terms import zeros_for
+from lazytensor.ops.indexing.advanced import compacted, true_positions, unravel
+
+
+def _broadcast_with_mask(xp: Namespace, x: Array, mask: Mask) -> tuple[Array, Mask]:
+    require(dtypes.of(mask) is dtypes.bool_, f"the mask must be bool, but got {mask.dtype}")
+    shape = broadcast_shapes(x.shape, mask.shape)
+    return xp.broadcast_to(x, shape), xp.broadcast_to(mask, shape)
+
+
+@op(lowers=False, forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS)
+def masked_select(xp: Namespace, x: Array, mask: Mask) -> Array:
+    x, mask = _broadcast_with_mask(xp, x, mask)
+    return x[mask]
+
+
+@masked_select.gradient
+def _(grad: Value, x_type: Value, mask: Value) -> Value:
+    return masked_scatter(zeros_for(x_type, grad), mask, grad)
+
+
+@op(promote=same_dtype_unwidened, forms=MUTABLE)
+def masked_scatter(xp: Namespace, x: Array, mask: Mask, source: Array) -> Array:
+    x, mask = _broadcast_with_mask(xp, x, mask)
+    count = xp.sum(mask, dtype=xp.int64)
+    message = f"the mask picks {{}} elements, but the source has only {source.size}"
+    xp.check(count <= source.size, RuntimeError, message, count)
+    if not source.size:
+        return x
+    ranks = xp.maximum(xp.cumsum(xp.reshape(mask, -1), dtype=xp.int64) - 1, 0)
+    spread = xp.gather_at(xp.reshape(source, -1), (ranks,))
+    return xp.where(mask, xp.reshape(spread, x.shape), x)
+
+
+masked_scatter.gradient("x")(lambda grad, mask: grad.masked_fill(mask, 0))
+
+
+@masked_scatter.gradient("source")
+def _(grad: Value, mask: Value, source_type: Value) -> Value:
+    return masked_scatter_backward(grad, mask, source_type.shape)
+
+
+@op(shape=lambda grad_output, mask, sizes: sizes)
+def masked_scatter_backward(xp: Namespace, grad_output: Array, mask: Mask, sizes: Shape) -> Array:
+    grad_output, mask = _broadcast_with_mask(xp, grad_output, mask)
+    return xp.reshape(compacted(xp, grad_output, mask, math.prod(sizes)), sizes)
+
+
+@masked_scatter_backward.gradient
+def _(grad: Value, grad_output_type: Value, mask: Value) -> Value:
+    return masked_scatter(zeros_for(grad_output_type, grad), mask, grad)
+
+
+@op(lowers=False, differentiable=False)
+def nonzero(xp: Namespace, x: Array) -> Array:
+    return xp.cast(xp.argwhere(x != 0), dtypes.int64)
+
+
+@op(forms=PUBLIC, differentiable=False)
+def nonzero_static(xp: Namespace, x: Array, size: int, fill_value: int = -1) -> Array:
+    """`nonzero`, cut or padded to `size` rows, so that it needs no fallback."""
+    require(size >= 0, f"size must be non-negative, but got {size}")
+    if not x.ndim:
+        return xp.zeros((size, 0), xp.int64)
+    mask = x != 0
+    found = xp.stack(unravel(true_positions(xp, mask, size), x.shape), 1)
+    return xp.where(xp.arange(size)[:, None] < xp.sum(mask), found, fill_value)

@@ -1,0 +1,137 @@
+"""Average pooling over the last two or three axes, with fixed or adaptive windows."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lazytensor import dtypes
+from lazytensor.errors import require
+from lazytensor.ir.promotion import same_dtype
+from lazytensor.ir.types import Shape
+from lazytensor.ops.definition import Array, Namespace, Trait, Value, op
+from lazytensor.ops.nn.axis_filter import Taps, resample, resample_back
+from lazytensor.ops.nn.pooling.windows import adaptive_windows, check_images, pool_slides
+from lazytensor.ops.nn.sliding_window import Sizes, Slide, stops
+from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, check_gradient
+from lazytensor.releases import error_since
+
+
+def _divisors(axes: list[Slide], count_include_pad: bool, divisor_override: int | None) -> Array:
+    """A number if it is the same for every window, or else an array."""
+    require(divisor_override != 0, "divisor_override must not be zero")
+    if divisor_override:
+        return divisor_override
+    counts = []
+    for slide in axes:
+        margin, positions = slide.padding * count_include_pad, slide.positions()
+        counts.append(((positions >= -margin) & (positions < slide.size + margin)).sum(1))
+    if all((each == each[0]).all() for each in counts):
+        return math.prod(int(each[0]) for each in counts)
+    return math.prod(np.ix_(*counts))
+
+
+def _divided(xp: Namespace, x: Array, divisors: Array) -> Array:
+    divisors = np.asarray(divisors, x.dtype)
+    return x / divisors if dtypes.of(x).is_inexact else (x - xp.fmod(x, divisors)) // divisors
+
+
+def _define_fixed(rank: int) -> None:
+    options: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT | {dtypes.int64}}
+
+    def checked_slides(
+        x: Array, kernel_size: Sizes, stride: Sizes, padding: Sizes, ceil_mode: bool
+    ) -> list[Slide]:
+        axes = pool_slides(x, rank, kernel_size, stride, padding, 1, ceil_mode)
+        require(
+            rank < 3 or all(slide.size >= slide.kernel for slide in axes),
+            f"the input {list(x.shape)} is smaller than the kernel size {kernel_size}",
+        )
+        return axes
+
+    @op(name=f"avg_pool{rank}d", traits=Trait.KEEPS_CHANNELS_LAST, **options)
+    def forward(
+        xp: Namespace,
+        x: Array,
+        kernel_size: Sizes,
+        stride: Sizes = (),
+        padding: Sizes = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int | None = None,
+    ) -> Array:
+        axes = checked_slides(x, kernel_size, stride, padding, ceil_mode)
+        _, kernel, steps, *_ = zip(*axes)
+        sums = xp.window_sums(xp.pad_or_crop(x, [slide.margins for slide in axes]), kernel, steps)
+        return _divided(xp, sums, _divisors(axes, count_include_pad, divisor_override))
+
+    @op(
+        name=f"avg_pool{rank}d_backward", autodiff=True, traits=Trait.KEEPS_CHANNELS_LAST, **options
+    )
+    def backward(
+        xp: Namespace,
+        grad_output: Array,
+        x: Array,
+        kernel_size: Sizes,
+        stride: Sizes,
+        padding: Sizes,
+        ceil_mode: bool,
+        count_include_pad: bool,
+        divisor_override: int | None,
+    ) -> Array:
+        axes = checked_slides(x, kernel_size, stride, padding, ceil_mode)
+        check_gradient(grad_output, x.shape[:-rank] + stops(axes))
+        _, kernel, steps, *_ = zip(*axes)
+        shares = _divided(xp, grad_output, _divisors(axes, count_include_pad, divisor_override))
+        if kernel == steps:
+            for axis, step in enumerate(steps, -rank):
+                shares = xp.repeat(shares, step, axis)
+            return xp.pad_or_crop(shares, [(-each.padding, -each.margins[1]) for each in axes])
+        spread = xp.pad_or_crop(shares, [slide.reverse_margins for slide in axes], 0, steps)
+        return xp.window_sums(spread, kernel, (1,) * rank)
+
+    @forward.gradient
+    def _(
+        grad: Value,
+        x: Value,
+        kernel_size: Sizes,
+        stride: Sizes,
+        padding: Sizes,
+        ceil_mode: bool,
+        count_include_pad: bool,
+        divisor_override: int | None,
+    ) -> Value:
+        geometry = kernel_size, stride, padding, ceil_mode
+        return backward(grad, x, *geometry, count_include_pad, divisor_override)
+
+
+def _averaging(x: Array, rank: int, output_size: Sizes) -> list[Taps]:
+    windows = adaptive_windows(x, rank, output_size, error_since(2, 16, ValueError))
+    return [each._replace(weights=each.present / each.present.sum(1)[:, None]) for each in windows]
+
+
+def _define_adaptive(rank: int) -> None:
+    @op(name=f"_adaptive_avg_pool{rank}d", traits=Trait.KEEPS_CHANNELS_LAST, **ONE_FLOAT_DTYPE)
+    def forward(xp: Namespace, x: Array, output_size: Shape) -> Array:
+        return resample(xp, x, _averaging(x, rank, output_size))
+
+    @op(
+        name=f"_adaptive_avg_pool{rank}d_backward",
+        traits=Trait.KEEPS_CHANNELS_LAST,
+        **ONE_FLOAT_DTYPE,
+    )
+    def backward(xp: Namespace, grad_output: Array, x: Array) -> Array:
+        check_images(grad_output, rank)
+        output_size = grad_output.shape[-rank:]
+        check_gradient(grad_output, x.shape[:-rank] + output_size)
+        return resample_back(xp, grad_output, _averaging(x, rank, output_size))
+
+    forward.gradient(lambda grad, x: backward(grad, x.detach()))
+    backward.gradient(lambda grad, grad_output_type: forward(grad, grad_output_type.shape[-rank:]))
+
+
+for _rank in (2, 3):
+    _define_fixed(_rank)
+    _define_adaptive(_rank)

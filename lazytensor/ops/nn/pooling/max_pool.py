@@ -1,0 +1,210 @@
+"""Max pooling over the last two or three axes, and its inverse."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lazytensor import dtypes
+from lazytensor.errors import require
+from lazytensor.ir.promotion import same_dtype, same_dtype_unwidened
+from lazytensor.ir.types import Shape
+from lazytensor.ops.definition import Array, Definition, Index, Namespace, Trait, Value, op
+from lazytensor.ops.nn.pooling.window_argmax import (
+    as_planes,
+    back_through_slides,
+    largest_along,
+    largest_by_axis,
+    largest_in_slides,
+    scatter_to_winners,
+)
+from lazytensor.ops.nn.pooling.windows import adaptive_windows, check_images, pool_slides
+from lazytensor.ops.nn.sliding_window import Sizes, per_axis, stops
+from lazytensor.ops.requirements import ORDERED, check_gradient
+
+
+def _read_winners(grad: Value, indices: Value, rank: int) -> Value:
+    """The gradient of every op that puts values at `indices`."""
+    return grad.flatten(-rank).gather(-1, indices.flatten(-rank)).view(indices.shape)
+
+
+def _backward_op(name: str, rank: int) -> Any:
+    def define(kernel: Any) -> Definition:
+        backward = op(
+            name=f"{name}_backward",
+            promote=same_dtype,
+            accepts=dtypes.FLOAT,
+            traits=Trait.KEEPS_CHANNELS_LAST,
+        )(kernel)
+        backward.gradient(lambda grad, indices: _read_winners(grad, indices, rank))
+        return backward
+
+    return define
+
+
+def _define_fixed(rank: int) -> None:
+    name = f"max_pool{rank}d_with_indices"
+
+    @op(name=name, accepts=ORDERED, traits=Trait.KEEPS_CHANNELS_LAST)
+    def forward(
+        xp: Namespace,
+        x: Array,
+        kernel_size: Sizes,
+        stride: Sizes = (),
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        ceil_mode: bool = False,
+    ) -> tuple[Array, Index]:
+        axes = pool_slides(x, rank, kernel_size, stride, padding, dilation, ceil_mode)
+        return largest_in_slides(xp, x, axes)
+
+    @_backward_op(name, rank)
+    def backward(
+        xp: Namespace,
+        grad_output: Array,
+        x: Array,
+        kernel_size: Sizes,
+        stride: Sizes,
+        padding: Sizes,
+        dilation: Sizes,
+        ceil_mode: bool,
+        indices: Index,
+    ) -> Array:
+        axes = pool_slides(x, rank, kernel_size, stride, padding, dilation, ceil_mode)
+        check_gradient(grad_output, x.shape[:-rank] + stops(axes))
+        return back_through_slides(xp, grad_output, x, indices, axes)
+
+    @forward.gradient
+    def _(
+        grad: Value,
+        outs: Value,
+        x: Value,
+        kernel_size: Sizes,
+        stride: Sizes,
+        padding: Sizes,
+        dilation: Sizes,
+        ceil_mode: bool,
+    ) -> Value:
+        geometry = kernel_size, stride, padding, dilation, ceil_mode
+        return backward(grad, x.detach(), *geometry, outs[1])
+
+
+def _define_adaptive(rank: int) -> None:
+    name = f"adaptive_max_pool{rank}d"
+
+    @op(name=name, accepts=dtypes.FLOAT, traits=Trait.KEEPS_CHANNELS_LAST)
+    def forward(xp: Namespace, x: Array, output_size: Shape) -> tuple[Array, Index]:
+        check_images(x, rank)
+        return largest_by_axis(xp, x, adaptive_windows(x, rank, output_size))
+
+    @_backward_op(name, rank)
+    def backward(xp: Namespace, grad_output: Array, x: Array, indices: Index) -> Array:
+        return scatter_to_winners(xp, grad_output, x, indices, rank)
+
+    forward.gradient(lambda grad, outs, x: backward(grad, x.detach(), outs[1]))
+
+
+def _fractional_starts(xp: Namespace, samples: Array, size: int, kernel: int, count: int) -> Index:
+    """`[planes, count]`: steps of a fractional length from a random offset, rounded down."""
+    step = np.asarray(size - kernel, samples.dtype) / np.asarray(max(count - 1, 1), samples.dtype)
+    starts = xp.floor(xp.opaque(np.arange(count, dtype=samples.dtype) + samples[:, None]) * step)
+    starts = xp.cast(starts - xp.floor(samples[:, None] * step), dtypes.int64)
+    return xp.where(np.arange(count) < count - 1, xp.clip(starts, 0, size - kernel), size - kernel)
+
+
+def _define_fractional(rank: int) -> None:
+    name = f"fractional_max_pool{rank}d"
+
+    @op(name=name, promote=same_dtype, accepts=dtypes.FLOAT, traits=Trait.KEEPS_CHANNELS_LAST)
+    def forward(
+        xp: Namespace, x: Array, kernel_size: Sizes, output_size: Sizes, random_samples: Array
+    ) -> tuple[Array, Index]:
+        check_images(x, rank)
+        lead, space = x.shape[:-rank], x.shape[-rank:]
+        kernel = per_axis("kernel_size", kernel_size, rank)
+        counts = per_axis("output_size", output_size, rank)
+        require(
+            all(0 < k <= size - n + (rank == 2) for k, n, size in zip(kernel, counts, space)),
+            f"{list(counts)} windows of size {list(kernel)} do not fit the input {list(x.shape)}",
+        )
+        batch, channels = (1, *lead)[-2:]
+        require(
+            random_samples.shape[1:] == (channels, rank) and len(random_samples) >= batch,
+            f"expected samples of size {[batch, channels, rank]}, not {list(random_samples.shape)}",
+        )
+        samples = xp.reshape(random_samples[:batch], (batch * channels, rank))
+        samples = samples[:, ::-1] if rank == 2 else samples  # PyTorch's order differs.
+        positions = xp.zeros((len(samples), 1, 1), np.int64)
+        for axis, (size, taps, count) in enumerate(zip(space, kernel, counts)):
+            along = _fractional_starts(xp, samples[:, axis], size, taps, count)
+            along = along[:, None, :, None, None] + np.arange(taps)
+            shape = len(samples), positions.shape[1] * count, positions.shape[2] * taps
+            positions = xp.reshape(positions[:, :, None, :, None] * size + along, shape)
+        values = xp.gather_at(
+            as_planes(xp, x, rank), (np.arange(shape[0])[:, None, None], positions)
+        )
+        return tuple(
+            xp.reshape(each, lead + counts) for each in largest_along(xp, values, positions, 2)
+        )
+
+    @_backward_op(name, rank)
+    def backward(
+        xp: Namespace,
+        grad_output: Array,
+        x: Array,
+        kernel_size: Sizes,
+        output_size: Sizes,
+        indices: Index,
+    ) -> Array:
+        return scatter_to_winners(xp, grad_output, x, indices, rank)
+
+    @forward.gradient
+    def _(grad: Value, outs: Value, x: Value, kernel_size: Sizes, output_size: Sizes) -> Value:
+        return backward(grad, x.detach(), kernel_size, output_size, outs[1])
+
+
+def _unpool(xp: Namespace, x: Array, indices: Index, output_size: Shape, rank: int) -> Array:
+    check_images(x, rank)
+    require(dtypes.of(indices) is dtypes.int64, f"indices must be int64, not {indices.dtype}")
+    require(
+        indices.shape == x.shape,
+        f"expected indices of the input's size {list(x.shape)}, but got {list(indices.shape)}",
+    )
+    require(
+        len(output_size) == rank and min(output_size) >= 0,
+        f"output_size must be {rank} sizes that are not negative, but got {list(output_size)}",
+    )
+    result = xp.zeros(x.shape[:-rank] + output_size, x.dtype)
+    if not result.size:
+        return result
+    message = f"found an invalid max index {{}} for outputs of size {list(output_size)}"
+    xp.check((indices >= 0) & (indices < math.prod(output_size)), RuntimeError, message, indices)
+    planes, indices, values = (as_planes(xp, each, rank) for each in (result, indices, x))
+    return xp.reshape(xp.scatter_along(planes, 1, indices, values), result.shape)
+
+
+@op(promote=same_dtype_unwidened, accepts=dtypes.FLOAT, traits=Trait.KEEPS_CHANNELS_LAST)
+def max_unpool2d(xp: Namespace, x: Array, indices: Index, output_size: Shape) -> Array:
+    return _unpool(xp, x, indices, output_size, 2)
+
+
+@op(promote=same_dtype_unwidened, accepts=dtypes.FLOAT, traits=Trait.KEEPS_CHANNELS_LAST)
+def max_unpool3d(
+    xp: Namespace, x: Array, indices: Index, output_size: Shape, stride: Shape, padding: Shape
+) -> Array:
+    require(
+        len(stride) == len(padding) == 3 and min(stride) > 0,
+        f"expected 3 positive strides and 3 paddings, but got {list(stride)} and {list(padding)}",
+    )
+    return _unpool(xp, x, indices, output_size, 3)
+
+
+max_unpool2d.gradient(lambda grad, indices: _read_winners(grad, indices, 2))
+max_unpool3d.gradient(lambda grad, indices: _read_winners(grad, indices, 3))
+
+for _rank in (2, 3):
+    _define_fixed(_rank)
+    _define_adaptive(_rank)
+    _define_fractional(_rank)

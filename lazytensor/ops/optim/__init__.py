@@ -1,0 +1,1 @@
+"""The arithmetic of optimizers and gradient scalers."""

@@ -1,0 +1,1 @@
+"""Random ops. Each takes a seed as a runtime number."""

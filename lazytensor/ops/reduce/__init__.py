@@ -1,0 +1,1 @@
+"""Ops that combine, order or count the elements along a dimension."""

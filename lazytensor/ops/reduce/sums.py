@@ -1,0 +1,235 @@
+"""Sums, products, moments and truth tests, and what all reductions share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from lazytensor import dtypes
+from lazytensor.dtypes import DType
+from lazytensor.errors import require
+from lazytensor.ir.promotion import int_to_float
+from lazytensor.ir.shapes import wrap_dims
+from lazytensor.ir.types import Shape, TensorType
+from lazytensor.ops.definition import (
+    PUBLIC,
+    Array,
+    Definition,
+    Namespace,
+    Trait,
+    Value,
+    conjugate,
+    op,
+)
+from lazytensor.ops.requirements import NUMERIC
+from lazytensor.releases import error_since
+
+Dims: TypeAlias = int | Sequence[int] | None
+
+
+def reduced_axes(rank: int, dim: Dims) -> Shape:
+    """None and an empty list both mean every axis. A 0-d tensor has none, but accepts dim 0."""
+    require(rank <= 64, f"only tensors with up to 64 dims are supported, not {rank}")
+    axes = () if dim is None else wrap_dims(dim, rank)
+    return axes if axes and rank else tuple(range(rank))
+
+
+def reduced_shape(x: Any, dim: Dims, keepdim: bool, *others: Any) -> Shape:
+    require(isinstance(keepdim, bool), f"keepdim must be a bool, not {keepdim!r}", TypeError)
+    axes = reduced_axes(len(x.shape), dim)
+    sizes = (1 if axis in axes else size for axis, size in enumerate(x.shape))
+    return tuple(size for axis, size in enumerate(sizes) if keepdim or axis not in axes)
+
+
+def reduced_count(shape: Shape, dim: Dims) -> int:
+    """How many elements go into each result."""
+    return math.prod(shape[axis] for axis in reduced_axes(len(shape), dim))
+
+
+def with_kept_dims(reduced: Value, x: Value, dim: Dims) -> Value:
+    """A result or its gradient, shaped to broadcast against the input `x`."""
+    return reduced.reshape(reduced_shape(x, dim, True))
+
+
+def total_dtype(source: DType, dtype: DType | None) -> DType:
+    """Unless `dtype` says otherwise, integers and bools are totalled in int64."""
+    require(isinstance(dtype, DType | None), f"dtype must be a dtype, not {dtype!r}", TypeError)
+    return dtype or (source if source.is_inexact else dtypes.int64)
+
+
+def total(xp: Namespace, function: Any, x: Array, dtype: DType | None, **options: Any) -> Array:
+    """Apply a sum or a product, running or not, with PyTorch's casts around it."""
+    result = total_dtype(dtypes.of(x), dtype)
+    terms = xp.widen(xp.cast(x, result))
+    return xp.cast(function(terms, dtype=terms.dtype, **options), result)
+
+
+def squared_magnitude(xp: Namespace, x: Array) -> Array:
+    if dtypes.of(x).is_complex:
+        return xp.square(xp.real(x)) + xp.square(xp.imag(x))
+    return xp.square(x)
+
+
+@op(name="sum", forms=PUBLIC, traits=Trait.ACCUMULATES)
+def sum_(
+    xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False, dtype: DType | None = None
+) -> Array:
+    return total(xp, xp.sum, x, dtype, axis=reduced_axes(x.ndim, dim), keepdims=keepdim)
+
+
+@sum_.gradient
+def _(grad: Value, x_type: Value, dim: Dims) -> Value:
+    return with_kept_dims(grad, x_type, dim).expand(x_type.shape)
+
+
+@op(accepts=dtypes.REAL, forms=PUBLIC, traits=Trait.ACCUMULATES)
+def nansum(
+    xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False, dtype: DType | None = None
+) -> Array:
+    return sum_.kernel(xp, xp.where(x == x, x, xp.zeros((), x.dtype)), dim, keepdim, dtype)
+
+
+@nansum.gradient
+def _(grad: Value, x: Value, dim: Dims) -> Value:
+    return with_kept_dims(grad, x, dim) * ~x.isnan()
+
+
+@op(forms=PUBLIC, differentiable=False)
+def count_nonzero(xp: Namespace, x: Array, dim: Dims = None) -> Array:
+    return sum_.kernel(xp, x != 0, dim)
+
+
+@op(accepts=NUMERIC, forms=PUBLIC, autodiff=True)
+def trace(xp: Namespace, x: Array) -> Array:
+    require(x.ndim == 2, f"expected a matrix, but got {list(x.shape)}")
+    return sum_.kernel(xp, xp.diagonal(x))
+
+
+@op(accepts=dtypes.REAL, forms=PUBLIC, differentiable=False)
+def hash_tensor(
+    xp: Namespace, x: Array, dim: Dims = (), keepdim: bool = False, mode: int = 0
+) -> Array:
+    """The exclusive or of the elements' bits, each widened to 64."""
+    require(mode == 0, f"unknown hash mode {mode}; only 0 (xor) exists")
+    error_type = RuntimeError if dim in (None, ()) else IndexError
+    require(reduced_count(x.shape, dim), f"nothing to hash in {list(x.shape)}", error_type)
+    wide = xp.cast(x, dtypes.float64 if dtypes.of(x).is_inexact else dtypes.int64)
+    bits = xp.reshape(xp.reinterpret(xp.ravel(wide), xp.uint64), x.shape)
+    return xp.reshape(xp.xor_over(bits, reduced_axes(x.ndim, dim)), reduced_shape(x, dim, keepdim))
+
+
+def _mean_shape(x: TensorType, dim: Dims, keepdim: bool, dtype: DType | None) -> Shape:
+    result = total_dtype(x.dtype, dtype or x.dtype)
+    require(
+        result.is_inexact,
+        f"could not infer output dtype. {'Optional' if dtype else 'Input'} dtype must be "
+        f"either a floating point or complex dtype. Got: {result.name}",
+        error_since(2, 15, NotImplementedError),
+    )
+    return reduced_shape(x, dim, keepdim)
+
+
+@op(shape=_mean_shape, forms=PUBLIC, traits=Trait.ACCUMULATES)
+def mean(
+    xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False, dtype: DType | None = None
+) -> Array:
+    result = dtype or dtypes.of(x)
+    terms = xp.cast(x, dtypes.widened(result))
+    summed = xp.sum(terms, reduced_axes(x.ndim, dim), keepdims=keepdim)
+    count = xp.asarray(reduced_count(x.shape, dim), summed.dtype)
+    return xp.cast(summed / count if result.is_complex else xp.quotient(summed, count), result)
+
+
+@mean.gradient
+def _(grad: Value, x_type: Value, dim: Dims) -> Value:
+    share = grad / reduced_count(x_type.shape, dim)
+    return with_kept_dims(share, x_type, dim).expand(x_type.shape)
+
+
+@op(forms=PUBLIC, autodiff=True, traits=Trait.ACCUMULATES)
+def prod(
+    xp: Namespace,
+    x: Array,
+    dim: int | None = None,
+    keepdim: bool = False,
+    dtype: DType | None = None,
+) -> Array:
+    return total(xp, xp.prod, x, dtype, axis=reduced_axes(x.ndim, dim), keepdims=keepdim)
+
+
+def _truth_test(name: str) -> Definition:
+    @op(name=name, forms=PUBLIC, differentiable=False)
+    def test(xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False) -> Array:
+        # Here alone, an empty list means no axis.
+        axes = () if dim == () else reduced_axes(x.ndim, dim)
+        result = getattr(xp, name)(xp.cast(x, dtypes.bool_), axes, keepdims=keepdim)
+        return xp.cast(result, dtypes.uint8) if dtypes.of(x) is dtypes.uint8 else result
+
+    return test
+
+
+any_, all_ = _truth_test("any"), _truth_test("all")
+
+
+@op(shape=reduced_shape, promote=int_to_float, forms=PUBLIC, aliases=["special_logsumexp"])
+def logsumexp(xp: Namespace, x: Array, dim: Dims, keepdim: bool = False) -> Array:
+    axes = reduced_axes(x.ndim, dim)
+    peak = xp.max(xp.real(x), axes, keepdims=True, initial=-math.inf)
+    peak = xp.where(xp.isinf(peak), 0, peak)
+    result = xp.log(xp.sum(xp.exp(x - peak), axes, keepdims=True)) + peak
+    return xp.reshape(result, reduced_shape(x, dim, keepdim))
+
+
+@logsumexp.gradient
+def _(grad: Value, out: Value, x: Value, dim: Dims) -> Value:
+    return with_kept_dims(grad, x, dim) * conjugate((x - with_kept_dims(out, x, dim)).exp())
+
+
+def _degrees_of_freedom(shape: Shape, dim: Dims, correction: float | None) -> float:
+    return max(reduced_count(shape, dim) - (1 if correction is None else correction), 0)
+
+
+def _spread(name: str, root: bool, with_mean: bool) -> Definition:
+    """The variance or its root, alone or with the mean."""
+
+    @op(name=name)
+    def spread(
+        xp: Namespace,
+        x: Array,
+        dim: Dims = None,
+        correction: float | None = None,
+        keepdim: bool = False,
+    ) -> Any:
+        dtype, axes = dtypes.of(x), reduced_axes(x.ndim, dim)
+        require(dtype.is_inexact, f"only supports floating point and complex, not {dtype.name}")
+        wide = xp.widen(x)
+        center = xp.sum(wide, axes, keepdims=True) / reduced_count(x.shape, dim)
+        squares = xp.sum(squared_magnitude(xp, wide - center), axes, keepdims=keepdim)
+        variance = squares / _degrees_of_freedom(x.shape, dim, correction)
+        result = xp.cast(xp.sqrt(variance) if root else variance, dtype.to_real())
+        return (result, xp.cast(xp.reshape(center, result.shape), dtype)) if with_mean else result
+
+    def of_variance(grads: Value, x: Value, dim: Dims, correction: float | None) -> Value:
+        terms = []
+        if (grad := grads[0]) is not None:
+            freedom = _degrees_of_freedom(x.shape, dim, correction)
+            scale = with_kept_dims(grad * (2 / freedom if freedom else math.inf), x, dim)
+            terms.append(scale * (x - mean(x, dim, True)))
+        if with_mean and grads[1] is not None:
+            share = grads[1] / reduced_count(x.shape, dim)
+            terms.append(with_kept_dims(share, x, dim).expand(x.shape))
+        return sum(terms[1:], terms[0]) if terms else None
+
+    def of_root(grads: Value, out: Value, x: Value, dim: Dims, correction: float | None) -> Value:
+        grad = None if grads[0] is None else (grads[0] / (out * 2)).masked_fill(out == 0, 0)
+        return of_variance([grad, *grads[1:]], x, dim, correction)
+
+    spread.gradient(of_root if root else of_variance)
+    return spread
+
+
+var = _spread("var", root=False, with_mean=False)
+std = _spread("std", root=True, with_mean=False)
+var_mean = _spread("var_mean", root=False, with_mean=True)
+std_mean = _spread("std_mean", root=True, with_mean=True)

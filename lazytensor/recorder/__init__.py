@@ -1,0 +1,1 @@
+"""Nodes in the making: their types, and which of them are live. Nothing here runs an op."""

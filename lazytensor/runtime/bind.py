@@ -1,0 +1,141 @@
+"""Turning a call into a node. This is the hot path: a steady step does only dictionary lookups."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from time import perf_counter
+from typing import Any
+
+from lazytensor import dtypes
+from lazytensor.config import settings
+from lazytensor.dtypes import DType
+from lazytensor.errors import Refusal, user_origin
+from lazytensor.ir.checks import Failure
+from lazytensor.ir.instruction import Instruction
+from lazytensor.ir.node import Node
+from lazytensor.ir.op import OMITTED, Op, Role
+from lazytensor.metrics import seconds, tally
+from lazytensor.recorder import inference
+from lazytensor.recorder.keys import gather, static_key
+from lazytensor.runtime import barrier, devices, effects, transfers
+from lazytensor.runtime.context import local, process
+from lazytensor.runtime.execute import size_cap
+from lazytensor.runtime.random import RandomState, default_state
+
+# An instruction, its operands and its runtime numbers.
+Prepared = tuple[Instruction, list[Node], list[Any]]
+
+_MEMO_LIMIT = 16_384
+_STATIC = Role.STATIC
+_KEYED_AS_IS = frozenset({int, str, type(None), DType, type(OMITTED)})
+
+
+def record(
+    op: Op,
+    arguments: Sequence[Any],
+    device: str | None = None,
+    default_float: DType = dtypes.float32,
+) -> Any:
+    """The node for `op(*arguments)`, or a tuple of them. Tensor arguments are nodes.
+
+    `device` is for ops without operands; it defaults to the current device.
+    """
+    return emit(*prepare(op, arguments, device, default_float))
+
+
+def prepare(
+    op: Op,
+    arguments: Sequence[Any],
+    device: str | None = None,
+    default_float: DType = dtypes.float32,
+    precision: str | None = None,
+) -> Prepared:
+    """The first half of `record`: it checks the call and infers its type, and adds no node.
+
+    `precision` is the front end's wish for products, which the setting overrides.
+    """
+    start = perf_counter()
+    if op.redirect:
+        op, arguments = op.redirect(arguments)
+    if op.seed_position is not None:
+        arguments = _with_seed(arguments, op.seed_position)
+    key: list[Any] = [op, default_float, len(arguments)]
+    if op.multiplier:
+        precision = settings.matmul_precision or precision
+        key.append(precision)
+    operands: list[Node] = []
+    numbers: list[Any] = []
+    try:
+        for argument, role in zip(arguments, op.roles):
+            kind = type(argument)
+            if kind is Node:
+                key.append(argument.type)
+                operands.append(argument)
+            elif role is _STATIC:
+                key.append(argument if kind in _KEYED_AS_IS else static_key(argument))
+            else:
+                key.append(gather(argument, operands, numbers))
+        if not operands:
+            device = device or devices.current()
+            key.append(device)
+        frozen = tuple(key)
+        instruction = process.calls.get(frozen)
+        if instruction is None:
+            instruction = inference.infer(op, arguments, device, default_float, precision)
+            _remember(frozen, instruction, arguments)
+        elif numbers and op.validator:
+            op.validator(arguments)
+    except Refusal as refusal:
+        raise refusal.naming(op.family) from refusal.__cause__
+    seconds["recording"] += perf_counter() - start
+    return instruction, operands, numbers
+
+
+def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[Any]) -> Any:
+    """Add an already inferred instruction to the calling thread's graph."""
+    op = instruction.op
+    tally[op.counter] += 1
+    forced = settings.force_fallback
+    if not instruction.lowers or (forced and (op.family in forced or op.name in forced)):
+        return transfers.fall_back(instruction, operands, numbers)
+    for operand in operands:
+        if type(operand.buffer) is Failure:
+            # Recorded, the op could spread the damage to a parameter by an in-place write.
+            barrier.raise_data_error(op.family)
+            raise operand.buffer.error() from operand.buffer.cause
+    state = local.state
+    nodes = state.nodes
+    if len(nodes) >= state.next_size_check or len(nodes) >= settings.max_graph_size:
+        size_cap.enforce(state)
+    origin = state.origin or user_origin(state.scope, skip=3)
+    result: Any = Node(instruction, operands, numbers, origin)
+    nodes.append(result)
+    if instruction.projections:
+        whole = (result,)
+        result = tuple([pick and Node(pick, whole, (), origin) for pick in instruction.projections])
+        nodes.extend(filter(None, result))
+        del whole
+    if instruction.checked:
+        state.checks += instruction.checked
+        state.epoch = object()
+    if settings.mode == "eager" or settings.debug_nans:
+        barrier.run_and_check("debug_nans" if settings.debug_nans else 'mode="eager"')
+    return result
+
+
+def _remember(key: tuple[Any, ...], instruction: Instruction, arguments: Sequence[Any]) -> None:
+    if validator := instruction.op.validator:
+        validator(arguments)
+    if len(process.calls) >= _MEMO_LIMIT:
+        process.calls.clear()
+    process.calls[key] = instruction
+
+
+def _with_seed(arguments: Sequence[Any], position: int) -> list[Any]:
+    filled = [*arguments, *[OMITTED] * (position + 1 - len(arguments))]
+    generator = filled[position]
+    if generator is None or generator is OMITTED:
+        generator = default_state
+    if isinstance(generator, RandomState):
+        (filled[position],) = effects.live(lambda: [generator.draw()])
+    return filled

@@ -1,0 +1,1 @@
+"""Executables, kept in memory and on disk."""

@@ -1,0 +1,62 @@
+"""The bounded cache of executables."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from time import perf_counter
+
+from lazytensor.config import settings
+from lazytensor.ir.instruction import Instruction
+from lazytensor.ir.program import Program
+from lazytensor.lowering.executable import Executable
+from lazytensor.metrics import seconds, tally
+from lazytensor.runtime.cache import disk
+from lazytensor.runtime.context import process
+
+_Pool = OrderedDict[Program, Executable]
+
+# Executables of one op are small, so this many times as many are kept.
+_SINGLE_OPS_FACTOR = 8
+
+
+def peek(program: Program) -> Executable | None:
+    """Like `find`, but it does not count as a use."""
+    return process.executables.get(program)
+
+
+def find(program: Program, pool: _Pool = process.executables) -> Executable | None:
+    executable = pool.get(program)
+    if executable is not None:
+        # By its own Program, which compares at once.
+        pool.move_to_end(executable.program)
+        tally["cache_hits"] += 1
+    return executable
+
+
+def build(program: Program, pool: _Pool = process.executables) -> tuple[str, Executable]:
+    """Load it from disk or compile it. Also says which, as "disk_hit" or "compile"."""
+    start = perf_counter()
+    try:
+        if executable := disk.load(program):
+            kind = "disk_hit"
+        else:
+            kind, executable = "compile", Executable.compile(program)
+            disk.store(executable)
+    finally:
+        seconds["compiling"] += perf_counter() - start
+    tally[f"{kind}s"] += 1
+    pool[program] = executable
+    limit = settings.max_executables * (_SINGLE_OPS_FACTOR if pool is process.single_ops else 1)
+    while len(pool) > limit:
+        pool.popitem(last=False)
+    return kind, executable
+
+
+def find_or_build(program: Program) -> tuple[str, Executable]:
+    found = find(program)
+    return ("cache_hit", found) if found else build(program)
+
+
+def for_one(instruction: Instruction) -> Executable:
+    program = Program.of_one(instruction)
+    return find(program, process.single_ops) or build(program, process.single_ops)[1]

@@ -1,0 +1,114 @@
+"""All state of the runtime: what each thread has pending, and what the process shares."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections import OrderedDict, deque
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from lazytensor.errors import Origin, user_origin
+from lazytensor.ir.node import Node
+
+if TYPE_CHECKING:
+    from lazytensor.ir.instruction import Instruction
+    from lazytensor.ir.program import Program, Recording
+    from lazytensor.lowering.executable import Executable
+    from lazytensor.runtime.diagnostics.changes import Earlier
+    from lazytensor.runtime.diagnostics.events import Event, Summary
+    from lazytensor.runtime.effects import Effects
+    from lazytensor.runtime.execute.policy import Site
+    from lazytensor.runtime.faults.data_errors import Launch
+    from lazytensor.runtime.slots import Slot
+
+# How many nodes are recorded between two looks at the size of the graph.
+SIZE_CHECK_INTERVAL = 1024
+
+# A slot, the node it held before a write, and how many checked ops were pending by then.
+Write = tuple[weakref.ref["Slot"], Node, int]
+
+
+class Undo(NamedTuple):
+    """For work on the host, done in the thread's nth graph after that many checked ops."""
+
+    graph: int
+    checks_before: int
+    action: Callable[[], Any]
+
+
+class ThreadState:
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.next_size_check = SIZE_CHECK_INTERVAL
+        self.checks = 0
+        self.writes: list[Write] = []
+        # Renewed at each barrier and each checked op. A slot logs one write per epoch.
+        self.epoch = object()
+        # The error word of the last guarded Program, until it is known to be clear.
+        self.error_word: Any = None
+        self.error: Exception | None = None
+        # How many graphs have been run; and for the error, its graph and the checks that passed.
+        self.graphs = 0
+        self.failed_at = (0, 0)
+        self.undos: deque[Undo] = deque()
+        self.devices: list[str] = []
+        self.scope = ""
+        # Set while gradients are recorded, so that they point at the line of the forward op.
+        self.origin: Origin | None = None
+        # Set while `lt.compile` records a function.
+        self.effects: Effects | None = None
+
+    def current_origin(self) -> Origin:
+        return self.origin or user_origin(self.scope)
+
+
+class _Local(threading.local):
+    def __init__(self) -> None:
+        self.state = ThreadState()
+
+
+class ProcessState:
+    def __init__(self) -> None:
+        # Barriers hand buffers from node to node, and threads may share nodes.
+        self.barrier_lock = threading.RLock()
+        self.drawing_lock = threading.Lock()
+        self.logging_lock = threading.RLock()
+
+        # The instruction for each call that has been seen.
+        self.calls: dict[tuple[Any, ...], Instruction] = {}
+        self.executables: OrderedDict[Program, Executable] = OrderedDict()
+        # One interpreted graph brings hundreds of these, which must not push out a training step.
+        self.single_ops: OrderedDict[Program, Executable] = OrderedDict()
+        # The graphs that each place in the user's code has made, and the hashes that XLA failed on.
+        self.sites: OrderedDict[Hashable, Site] = OrderedDict()
+        self.refused: deque[int] = deque(maxlen=1024)
+        # For the cache on disk: the folders warned about, and the bytes until the next eviction.
+        self.bad_folders: set[Path] = set()
+        self.disk_room: dict[tuple[Path, int], float] = {}
+
+        # For each device, its last launch and the outputs of that.
+        self.launched: dict[str, tuple[Recording, list[weakref.ref[Node]]]] = {}
+        self.unsettled: deque[Launch] = deque()
+        # How often the hosts have met, and how many seconds each waits for the others.
+        self.meetings = 0
+        self.host_timeout = 300
+
+        self.last_run: Recording | None = None
+        self.earlier_graphs: deque[Earlier] = deque(maxlen=16)
+        self.summaries: OrderedDict[Hashable, Summary] = OrderedDict()
+        self.listeners: list[Callable[[Event], None]] = []
+        # How many events there have been; and how many when a line was last found to be slow.
+        self.events = 0
+        self.last_slow: int | None = None
+
+    def forget_graphs(self) -> None:
+        """As in a new process, nothing has been compiled or seen."""
+        for each in self.executables, self.single_ops, self.sites, self.refused:
+            each.clear()
+        self.earlier_graphs.clear()
+
+
+local = _Local()
+process = ProcessState()

@@ -1,0 +1,1 @@
+"""Why each barrier, compile and fallback happened."""

@@ -1,0 +1,1 @@
+"""Running a Program: whether to compile it, and launching or interpreting it."""

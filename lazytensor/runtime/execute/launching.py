@@ -1,0 +1,191 @@
+"""Running one Program, compiled or not, and handing its results to their nodes."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Hashable, Sequence
+from operator import attrgetter
+from time import perf_counter
+from typing import Any
+
+import jax
+import numpy as np
+
+from lazytensor.config import settings
+from lazytensor.errors import FallbackWarning, describe, place_of, user_origin, warn
+from lazytensor.ir.call import inlined
+from lazytensor.ir.checks import Failure, guard
+from lazytensor.ir.instruction import Projection
+from lazytensor.ir.node import Node, resolve_all
+from lazytensor.ir.program import Capture, Program, Recording
+from lazytensor.lowering import platforms
+from lazytensor.lowering.executable import NO_ERROR, Executable, home
+from lazytensor.metrics import seconds, tally
+from lazytensor.runtime.cache import executables
+from lazytensor.runtime.context import ThreadState, local, process
+from lazytensor.runtime.diagnostics import changes, events
+from lazytensor.runtime.execute import interpreter, policy
+from lazytensor.runtime.faults import data_errors
+from lazytensor.runtime.spmd import placement
+
+_origin_of = attrgetter("origin")
+_buffer_of = attrgetter("buffer")
+
+
+def wait() -> None:
+    """Return when every launch has finished."""
+    start = perf_counter()
+    while process.launched:
+        recording, outputs = process.launched.popitem()[1]
+        buffers = [node.buffer for reference in outputs if (node := reference())]
+        try:
+            jax.block_until_ready([each for each in buffers if _is_on_device(each)])
+        except jax.errors.JaxRuntimeError as cause:
+            raise data_errors.execution_error(recording, cause) from cause
+    seconds["executing"] += perf_counter() - start
+
+
+def _is_on_device(buffer: Any) -> bool:
+    return isinstance(buffer, jax.Array) and not buffer.is_deleted()
+
+
+def run(program: Program, capture: Capture, cause: str, ends_step: bool = False) -> None:
+    """After an error the outputs hold it as a Failure; after an interrupt they stay pending."""
+    state, start, origin = local.state, perf_counter(), user_origin()
+    recording = Recording(program, capture.numbers, list(map(_origin_of, capture.nodes)))
+    process.last_run = recording
+    outputs = list(map(capture.nodes.__getitem__, program.outputs))
+    # One line may read many things, which their last ops tell apart. A step has no such need.
+    place = place_of(origin), None if ends_step else place_of(recording.origins[-1])
+    try:
+        kind, executable = _choose(recording, place, ends_step)
+        if executable:
+            _launch(state, executable, recording, capture.inputs, outputs)
+            if settings.debug_nans:
+                placement.look_for_nans(state, recording, outputs)
+        else:
+            _interpret(state, recording, capture.inputs, outputs)
+    except Exception as error:
+        for node in capture.nodes:
+            if node.buffer is None:
+                node.resolve(Failure(error))
+        raise
+    explained = kind != "cache_hit" and not settings.op_by_op
+    change = changes.since_nearest(place_of(origin), recording) if explained else None
+    events.log(kind, cause, origin, start, len(capture.nodes), change)
+
+
+def _choose(
+    recording: Recording, place: Hashable, ends_step: bool
+) -> tuple[str, Executable | None]:
+    program = recording.program
+    if program.placement:
+        return executables.find_or_build(program)
+    if settings.op_by_op:
+        return "interpreted", None
+    site = policy.note(place, program)
+    if executable := executables.find(program):
+        return "cache_hit", executable
+    if settings.mode == "compile" or policy.will_pay(site, program, ends_step):
+        try:
+            return executables.build(program)
+        except Exception as error:
+            _survive_compile_error(recording, error)
+    return "interpreted", None
+
+
+def _survive_compile_error(recording: Recording, error: Exception) -> None:
+    """From now on the op at fault falls back, unless the settings ask for an error."""
+    program, _, origins = inlined(recording)
+    step = _first_refused(program)
+    what = "the graph that ends" if step is None else program.instructions[step].op.family
+    message = f"XLA cannot compile {what} at {describe(origins[-1 if step is None else step])}"
+    if settings.mode == "compile" or settings.fallback == "error":
+        raise RuntimeError(f"{message}: {error}") from error
+    process.refused.append(hash(recording.program))
+    if step is not None:
+        program.instructions[step].lowers = False
+    warn(f"{message}, so it runs uncompiled: {error}", FallbackWarning)
+
+
+def _first_refused(program: Program) -> int | None:
+    """The first instruction that does not compile by itself, if there is one."""
+    for instruction in dict.fromkeys(program.instructions):
+        if instruction.op is not guard and type(instruction) is not Projection:
+            try:
+                executables.for_one(instruction)
+            except Exception:
+                return program.instructions.index(instruction)
+    return None
+
+
+def _launch(
+    state: ThreadState,
+    executable: Executable,
+    recording: Recording,
+    inputs: Sequence[Node],
+    outputs: Sequence[Node],
+) -> None:
+    """Start `executable`, and give `outputs` their buffers, come what may."""
+    start, device = perf_counter(), executable.program.device
+    buffers = list(map(_buffer_of, inputs))
+    if executable.program.placement:
+        buffers = placement.inputs_on_mesh(state, recording, inputs)
+    elif np.ndarray in map(type, buffers):
+        buffers = [_on_device(node, device) for node in inputs]
+    word: Any = NO_ERROR if state.error_word is None else state.error_word
+    if type(word) is not np.ndarray and word.sharding != home(executable.program):
+        word = np.asarray(word)
+    launched: list[list[Any]] = []
+    try:
+        executable.launch(buffers, recording.numbers, word, launched)
+        _hand_out(state, executable, recording, inputs, outputs, *launched)
+    except BaseException as cause:
+        # Donated inputs may be gone, and then the outputs cannot be computed again.
+        failed = isinstance(cause, jax.errors.JaxRuntimeError)
+        error = data_errors.execution_error(recording, cause) if failed else cause
+        if launched:
+            _hand_out(state, executable, recording, inputs, outputs, *launched)
+        elif not all(map(_is_on_device, buffers)):
+            resolve_all(outputs, [Failure(error)] * len(outputs))
+        if failed:
+            raise error from cause
+        raise
+    tally["executions"] += 1
+    seconds["executing"] += perf_counter() - start
+
+
+def _on_device(node: Node, device: str) -> Any:
+    if type(node.buffer) is np.ndarray:
+        node.buffer = platforms.put(node.buffer, device)
+    return node.buffer
+
+
+def _hand_out(
+    state: ThreadState,
+    executable: Executable,
+    recording: Recording,
+    inputs: Sequence[Node],
+    outputs: Sequence[Node],
+    results: list[Any],
+) -> None:
+    """It may be called twice. The word comes first, so that no value is out unwatched."""
+    references = list(map(weakref.ref, outputs))
+    if executable.program.guarded and state.error_word is not results[-1]:
+        data_errors.watch(state, results[-1], executable.checks, recording, inputs, references)
+    resolve_all(outputs, results)
+    process.launched[executable.program.device] = recording, references
+
+
+def _interpret(
+    state: ThreadState, recording: Recording, inputs: list[Node], outputs: list[Node]
+) -> None:
+    # The interpreter takes its inputs on trust, so their checks must be in.
+    data_errors.settle()
+    start = perf_counter()
+    device = recording.program.device
+    on_host = interpreter.is_host(device)
+    buffers = [node.buffer if on_host else _on_device(node, device) for node in inputs]
+    resolve_all(outputs, interpreter.interpret(state, recording, buffers))
+    tally["interpreted"] += 1
+    seconds["interpreting"] += perf_counter() - start

@@ -1,0 +1,1 @@
+"""Errors in data: finding them, and undoing what came after."""

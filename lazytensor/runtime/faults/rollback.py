@@ -1,0 +1,83 @@
+"""Undoing, when a data error is raised, what was done on the host after the op that failed.
+
+Guards undo the writes to tensors. But a step also makes gradients and optimizer state, and counts
+in Python; eager code would have stopped before all that.
+"""
+
+from __future__ import annotations
+
+import sys
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from operator import call, is_
+from typing import Any
+
+from lazytensor.runtime.context import ThreadState, Undo, local
+
+
+def may_be_needed() -> bool:
+    """Whether an op that has been recorded may yet turn out to have failed."""
+    state = local.state
+    return bool(state.checks) or state.error_word is not None
+
+
+def on_error(undo: Callable[[], Any], even_if_later: bool = False) -> None:
+    """Call `undo` if an earlier op fails or, with `even_if_later`, any op of the pending graph."""
+    state = local.state
+    state.undos.append(Undo(state.graphs, sys.maxsize if even_if_later else state.checks, undo))
+
+
+def forget_before(state: ThreadState, graph: int) -> None:
+    while state.undos and state.undos[0].graph < graph:
+        state.undos.popleft()
+
+
+def perform(state: ThreadState) -> None:
+    """After an interrupt it can be called again: an undo does no harm if it is repeated."""
+    while state.undos:
+        graph, checks_before, undo = state.undos[-1]
+        if (graph, checks_before) > state.failed_at:
+            undo()
+        state.undos.pop()
+
+
+class GradientDropper:
+    """Undoes giving each of some tensors its first gradient. It keeps none of them alive."""
+
+    def __init__(self, tensors: Iterable[Any]) -> None:
+        self._references = list(map(weakref.ref, tensors))
+
+    def __call__(self) -> None:
+        for tensor in self._with_gradients():
+            tensor.grad = None
+
+    def spare_those_without(self) -> None:
+        """A gradient that they get from now on is somebody else's."""
+        self._references = list(map(weakref.ref, self._with_gradients()))
+
+    def _with_gradients(self) -> list[Any]:
+        return [x for x in map(call, self._references) if x is not None and x.grad is not None]
+
+
+class Snapshot:
+    """The entries of a dict of dicts, such as the state of an optimizer."""
+
+    def __init__(self, table: dict[Any, Any]) -> None:
+        self._dicts = [table, *[each for each in table.values() if isinstance(each, dict)]]
+        self._copies = list(map(dict.copy, self._dicts))
+
+    def values(self) -> Iterator[Any]:
+        return _values(self._copies)
+
+    def holds_replaced_values(self) -> bool:
+        return not all(map(is_, _values(self._dicts), self.values()))
+
+    def restore(self) -> None:
+        for own, copy in zip(self._dicts, self._copies):
+            own.clear()
+            own.update(copy)
+
+
+def _values(dicts: list[dict[Any, Any]]) -> Iterator[Any]:
+    return chain.from_iterable(map(dict.values, dicts))

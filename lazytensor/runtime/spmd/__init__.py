@@ -1,0 +1,1 @@
+"""Graphs on a mesh, and on several hosts."""

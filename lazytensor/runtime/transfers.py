@@ -1,0 +1,117 @@
+"""Moving values between the host and a device, and falling back to the host."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Any
+
+import jax
+import numpy as np
+
+from lazytensor import dtypes
+from lazytensor.config import settings
+from lazytensor.errors import FallbackError, FallbackWarning, Refusal, describe, user_origin, warn
+from lazytensor.fallback.namespace import CheckFailed
+from lazytensor.ir.checks import Failure
+from lazytensor.ir.instruction import Instruction
+from lazytensor.ir.node import Node
+from lazytensor.ir.types import TensorType
+from lazytensor.lowering import platforms
+from lazytensor.metrics import count_fallback, seconds, tally
+from lazytensor.runtime import barrier, effects
+from lazytensor.runtime.context import local, process
+from lazytensor.runtime.diagnostics import events
+from lazytensor.runtime.execute import interpreter
+from lazytensor.runtime.slots import Slot
+from lazytensor.runtime.spmd import placement
+
+
+def upload(array: np.ndarray, device: str) -> Node:
+    """A node that takes `array` over: nobody may write to it afterwards.
+
+    It moves to the device when an executable first needs it.
+    """
+    tally["bytes_to_device"] += array.nbytes
+    node = Node.holding(array, TensorType(array.shape, dtypes.of(array), device))
+    if recording := local.state.effects:
+        recording.uploads.add(node)
+    return node
+
+
+def download(slot: Slot, cause: str) -> np.ndarray:
+    """The slot's value. It may alias the buffer, so do not write to it, and copy it to keep it."""
+    state = local.state
+    platforms.refuse_if_forked()
+    effects.obstruct(f"{cause} needs a value on the host")
+    if slot.node.buffer is None or state.checks:
+        barrier.run(cause)
+    node = slot.node
+    if node.buffer is None:
+        barrier.run_foreign([node], cause)
+    barrier.raise_data_error(cause)
+    start = perf_counter()
+    with process.barrier_lock:
+        buffer = placement.readable(node)
+    if type(buffer) is Failure:
+        raise buffer.error() from buffer.cause
+    try:
+        array = np.asarray(buffer)
+    except jax.errors.JaxRuntimeError as error:
+        raise RuntimeError(
+            f"{error} (the value was recorded at {describe(node.origin)})"
+        ) from error
+    tally["bytes_to_host"] += array.nbytes
+    seconds["executing"] += perf_counter() - start
+    return array
+
+
+def read(slot: Slot, cause: str) -> np.ndarray:
+    """`download`, counted as a host read: the user asked for the value."""
+    start = perf_counter()
+    array = download(slot, cause)
+    tally["host_reads"] += 1
+    events.log("host_read", cause, user_origin(), start)
+    return array
+
+
+def transfer(node: Node, device: str) -> Node:
+    """The value of `node` on another device."""
+    return upload(np.array(download(Slot(node), f"a transfer to {device}")), device)
+
+
+@contextmanager
+def falling_back(op_name: str, operands: Sequence[Node]) -> Iterator[list[np.ndarray]]:
+    """Apply the `fallback` setting, then count and time work on the host. Yields the operands."""
+    origin = local.state.current_origin()
+    effects.obstruct(f"{op_name} falls back to the host")
+    if settings.fallback != "allow":
+        message = f"{op_name} falls back to the host at {describe(origin)}"
+        if settings.fallback == "error":
+            raise FallbackError(f'{message}, and fallback="error" is set')
+        warn(message, FallbackWarning)
+    arrays = [download(Slot(node), f"the fallback of {op_name}") for node in operands]
+    start = perf_counter()
+    yield arrays
+    count_fallback(op_name)
+    seconds["falling_back"] += perf_counter() - start
+    events.log("fallback", op_name, origin, start)
+
+
+def fall_back(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[Any]) -> Any:
+    """Run one instruction in NumPy, now."""
+    name = instruction.op.family
+    with falling_back(name, operands) as arrays:
+        try:
+            result = interpreter.run_on_host(instruction, arrays, numbers)
+        except Refusal as refusal:
+            raise refusal.naming(name) from None
+        except CheckFailed as found:
+            message = found.message.replace("{}", str(found.value))
+            raise found.error_type(f"{name}: {message}") from None
+
+    def node(array: np.ndarray | None) -> Node | None:
+        return None if array is None else upload(interpreter.owned(array), instruction.device)
+
+    return tuple(map(node, result)) if isinstance(result, tuple) else node(result)

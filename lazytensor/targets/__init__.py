@@ -1,0 +1,1 @@
+"""Compiling for a GPU or TPU that is not present."""

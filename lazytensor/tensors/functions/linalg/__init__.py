@@ -1,0 +1,1 @@
+"""The functions of `linalg`, and the products."""

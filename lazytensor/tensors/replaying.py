@@ -1,0 +1,224 @@
+"""One recording of a function under `lt.compile`, in terms of tensors and their gradients."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import attrgetter, is_
+from typing import Any, NamedTuple
+
+from lazytensor.frontend import trees
+from lazytensor.replay.plan import Plan, Start, Unreplayable
+from lazytensor.replay.purity import CONSTANTS
+from lazytensor.replay.reach import Reach
+from lazytensor.replay.tracing import Names
+from lazytensor.runtime.context import local
+from lazytensor.runtime.effects import Effects
+from lazytensor.runtime.faults import rollback
+from lazytensor.tensors import tape
+from lazytensor.tensors.signature import Signature, is_plain_container
+from lazytensor.tensors.tensor import Size, Tensor, alias
+from lazytensor.views.layout import Layout
+from lazytensor.views.storage import Storage
+
+_grad_of = attrgetter("_grad")
+_storage_of = attrgetter("_storage.real")
+_form_of = attrgetter("_layout", "_storage.layout", "_requires_grad")
+_facts_of = attrgetter(
+    "_storage",
+    "_layout",
+    "_storage.layout",
+    "_storage.sharding",
+    "_requires_grad",
+    "_grad_fn",
+    "_hooks",
+)
+# With these, a function can tell where in its storage an argument lies.
+_SEE_OFFSETS = {"storage_offset", "as_strided", "as_strided_", "as_strided_scatter", "_base"}
+
+
+class Surroundings(Reach):
+    """What a function reaches, with the gradients of its tensors and the storages of all."""
+
+    def __init__(self, function: Any, signature: Signature, names: Names) -> None:
+        kinds = trees.containers(signature.structure)
+        super().__init__([function, *signature.roots, *kinds], names, Tensor)
+        self.owners = [tensor for tensor, _ in self.tensors]
+        self._facts = list(map(_facts_of, self.owners))
+        self.fixed: list[Storage] = list(dict.fromkeys(map(_storage_of, self.owners)))
+        self._is_fixed = set(self.fixed)
+        for tensor, origin in self.tensors:
+            if tape.grad_mode.enabled and tensor._grad_fn:
+                self.obstacle = self.obstacle or ("it uses a tensor that has a grad_fn", origin)
+
+    def _instance(self, thing: Any, origin: Any) -> None:
+        super()._instance(thing, origin)
+        if isinstance(thing, Tensor):
+            self._queue.append((thing._hooks, origin))
+
+    def hold(self) -> bool:
+        return self.guards.hold() and list(map(_facts_of, self.owners)) == self._facts
+
+    def storages(self, signature: Signature) -> tuple[list[Storage], list[Tensor], Any] | None:
+        """Those of the arguments, the gradients and the rest; the gradients; and how all of them
+        are laid out and shared. None if a gradient shares its storage."""
+        given = list(map(_grad_of, self.owners))
+        gradients = [each for each in given if each is not None]
+        changing = signature.storages + list(map(_storage_of, gradients))
+        if len(set(changing)) < len(changing):
+            return None
+        shared: Any = None
+        if not self._is_fixed.isdisjoint(changing):
+            tensors = signature.tensors + gradients
+            shared = [
+                (
+                    id(x) in self.objects and id(x),
+                    _storage_of(x) in self._is_fixed and _storage_of(x),
+                )
+                for x in tensors
+            ]
+        form = [each is None for each in given], list(map(_form_of, gradients)), shared
+        return changing + self.fixed, gradients, form
+
+
+class _New(NamedTuple):
+    """A tensor to make on each replay."""
+
+    storage: int
+    layout: Layout
+    has_spent_tape: bool
+
+
+class _Item(NamedTuple):
+    """A tensor by its number: the arguments, the gradients from before, then the new ones."""
+
+    number: int
+
+
+class Attempt:
+    """The state before a call, from which its recording may become a `Replay`."""
+
+    def __init__(self, function: Any, signature: Signature, names: Names) -> None:
+        self.signature = signature
+        self.before = Surroundings(function, signature, names)
+        self.found = self.before.storages(signature)
+        self.start = Start(local.state, self.found[0] if self.found else [])
+        self.gradients = list(map(_grad_of, self.before.owners))
+        self._forms = self._argument_forms()
+
+    def _argument_forms(self) -> list[Any]:
+        tensors = [*self.signature.tensors, *(self.found[1] if self.found else ())]
+        return [(_facts_of(each), _grad_of(each) is None) for each in tensors]
+
+    def kept_its_arguments(self, after: Signature) -> bool:
+        same = after.key == self.signature.key and self._argument_forms() == self._forms
+        return same and all(map(is_, after.leaves, self.signature.leaves))
+
+
+class Replay:
+    def __init__(
+        self, attempt: Attempt, reached: Surroundings, names: Names, effects: Effects, result: Any
+    ) -> None:
+        """`reached` is by the names that this call used, and within what `attempt` covers."""
+        signature, start = attempt.signature, attempt.start
+        if attempt.found is None:
+            raise Unreplayable("it uses a gradient that shares its storage")
+        _, gradients, self._form = attempt.found
+        self._numbered, self._offsets = attempt.before, signature.offsets
+        self._reached = reached
+        for question, answer in effects.assumptions:
+            reached.guards.on_answer(question, answer, None)
+        self._items = {id(x): _Item(i) for i, x in enumerate(signature.tensors + gradients)}
+        self._count = len(signature.tensors + gradients)
+        self._storages = {storage: i for i, storage in reversed(list(enumerate(start.storages)))}
+        self._first_made, self._made = len(start.storages), list[Storage]()
+        self._new: list[_New] = []
+
+        owners = zip(attempt.before.owners, attempt.gradients)
+        changed = [(owner, before) for owner, before in owners if owner._grad is not before]
+        self._gradients = [(owner, self._describe(owner._grad)) for owner, _ in changed]
+        self._undo = rollback.GradientDropper(owner for owner, _ in changed)
+        leaves: list[Any] = []
+        self._structure = trees.flatten(
+            result, leaves, lambda x: is_plain_container(x) and id(x) not in reached.objects
+        )
+        self._results = list(map(self._describe, leaves))
+
+        pinned = {new.storage for new in self._new}
+        parts = [
+            self._storages[_storage_of(x)]
+            for x in signature.tensors
+            if x.nbytes < x._storage.nbytes
+        ]
+        movable = [
+            i for i in parts if i not in pinned and start.storages[i] not in attempt.before.fixed
+        ]
+        sees_offsets = names.any_attribute or not _SEE_OFFSETS.isdisjoint(names.attributes)
+        self._plan = Plan(start, effects, self._made, () if sees_offsets else movable)
+        del self._items, self._storages, self._made
+
+    def _describe(self, leaf: Any) -> Any:
+        if id(leaf) in self._items:
+            return self._items[id(leaf)]
+        if isinstance(leaf, (*CONSTANTS, Size)) or id(leaf) in self._reached.objects:
+            return leaf
+        if type(leaf) is not Tensor:
+            raise Unreplayable(f"it returns a {type(leaf).__name__}, which a replay cannot make")
+        if leaf.requires_grad and not (leaf.grad_fn and tape.is_spent(leaf.grad_fn)):
+            raise Unreplayable(
+                "it gives a tensor that gradients can flow back through; call backward() inside "
+                "it, or use no_grad"
+            )
+        storage = _storage_of(leaf)
+        if storage not in self._storages:
+            self._storages[storage] = self._first_made + len(self._made)
+            self._made.append(storage)
+        self._items[id(leaf)] = _Item(self._count + len(self._new))
+        self._new.append(_New(self._storages[storage], leaf._layout, leaf.requires_grad))
+        return self._items[id(leaf)]
+
+    def first_broken(self) -> Any:
+        return self._reached.guards.first_broken()
+
+    def take_over(self, attempt: Attempt) -> Any:
+        """Put the Call in the place of what the function has just recorded."""
+        assert attempt.found
+        storages, gradients, _ = attempt.found
+        attempt.start.rewind()
+        values = self._plan.operands(storages, {})
+        assert values is not None
+        return self._run(storages, values, attempt.signature.tensors + gradients, again=False)
+
+    def prepare(self, signature: Signature) -> Callable[[], Any] | None:
+        """What does the call's work, or None if this recording may not be right for it."""
+        if not self._reached.hold():
+            return None
+        storages, gradients, form = self._numbered.storages(signature) or ([], [], None)
+        if form != self._form:
+            return None
+        shifts = {}
+        if signature.offsets != self._offsets:
+            pairs = enumerate(zip(signature.offsets, self._offsets))
+            shifts = {number: now - then for number, (now, then) in pairs if now != then}
+        values = self._plan.operands(storages, shifts)
+        if values is None:
+            return None
+        return partial(self._run, storages, values, signature.tensors + gradients)
+
+    def _run(
+        self,
+        storages: list[Storage],
+        values: list[Any],
+        tensors: Sequence[Tensor],
+        again: bool = True,
+    ) -> Any:
+        storages, tensors = self._plan.run(storages, values, again), list(tensors)
+        for number, layout, has_spent_tape in self._new:
+            tensor = alias(storages[number], layout)
+            tensors.append(tape.Spent((), 1, None).adopt(tensor) if has_spent_tape else tensor)
+        if self._gradients and rollback.may_be_needed():
+            rollback.on_error(self._undo)
+        for owner, item in self._gradients:
+            owner._grad = tensors[item.number] if type(item) is _Item else item
+        leaves = (tensors[x.number] if type(x) is _Item else x for x in self._results)
+        return trees.unflatten(self._structure, leaves)

@@ -1,0 +1,1 @@
+"""From a call in PyTorch's dispatcher to an op of the table."""

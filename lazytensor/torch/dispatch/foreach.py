@@ -1,0 +1,161 @@
+"""A `_foreach_` call on floating-point tensors as one node, which is what optimizers send.
+
+Any other call goes to PyTorch's own loop over the single op, and so gets its rules and errors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from torch import Tensor
+
+from lazytensor.config import settings
+from lazytensor.frontend.foreach import PREFIX, unzip
+from lazytensor.ir.instruction import Instruction
+from lazytensor.ir.node import Node
+from lazytensor.ir.op import Op
+from lazytensor.ops.definition import (
+    Array,
+    Definition,
+    Form,
+    Namespace,
+    Number,
+    Static,
+    Uncast,
+    table,
+)
+from lazytensor.runtime.bind import emit, prepare
+from lazytensor.torch import internals
+from lazytensor.torch.dispatch.calling import map_leaves
+from lazytensor.torch.dispatch.matching import functional_base, is_in_place
+from lazytensor.torch.internals import Kernel, Overload
+from lazytensor.torch.tensors import read, wrap
+from lazytensor.views import layout
+from lazytensor.views.layout import MEMO_SIZE, Layout
+
+# One call of the single op: its instruction, and where its operands and its numbers are.
+Row = tuple[Instruction, tuple[int, ...], tuple[int, ...]]
+
+
+def _each(
+    xp: Namespace, operands: list[Uncast], numbers: list[Number], rows: Static
+) -> list[Array]:
+    return [
+        instruction.run(
+            xp,
+            [operands[i] for i in operand_places],
+            [xp.cast(numbers[i], dtype) for i, dtype in zip(places, instruction.number_dtypes)],
+        )
+        for instruction, operand_places, places in rows
+    ]
+
+
+def kernel_for(overload: Overload) -> Kernel | None:
+    base = functional_base(overload)
+    single = table.get(base.removeprefix(PREFIX))
+    if single is None or not single.pointwise or Form.FOREACH not in single.forms:
+        return None
+    for argument in overload.arguments:
+        if argument.is_out or (argument.name, argument.type) == ("scalars", "Tensor"):
+            return None
+    return _Batcher(overload, Op(_each, name=base), single).call
+
+
+class _Batcher:
+    def __init__(self, overload: Overload, batched: Op, single: Definition) -> None:
+        self._overload, self._batched, self._single = overload, batched, single
+        self._in_place = is_in_place(overload)
+        # None where the call cannot be batched.
+        self._instructions: dict[tuple[Any, ...], Instruction | None] = {}
+
+    def call(self, *args: Any, **kwargs: Any) -> Any:
+        # The arguments come in the order of the single op's, and only `alpha` is a keyword.
+        arguments = (*args, *kwargs.values())
+        views: list[Layout] = []
+        results = None
+        if storages := self._own_storages(arguments):
+            results = self._record(arguments, views)
+        if results is None:
+            return self._overload.cpu_kernel()(*args, **kwargs)
+        if not self._in_place:
+            return [
+                wrap(node, None if view.is_contiguous else layout.preserved(node.type, view))
+                for node, view in zip(results, views)
+            ]
+        for storage, view, node in zip(storages, views, results):
+            storage.lazy.write(view, node)
+        internals.bump_versions(args[0])
+        return None
+
+    def _own_storages(self, arguments: Sequence[Any]) -> list[Any]:
+        """Those of the first list; none if the call needs the loop."""
+        if settings.force_fallback or type(arguments[0]) is not list or not arguments[0]:
+            return []
+        storages = [x.untyped_storage() for x in arguments[0] if not x.is_cpu]
+        if len(storages) < len(arguments[0]):
+            return []
+        if self._in_place:
+            # In the loop, a later call sees what an earlier one wrote.
+            written = set(map(id, storages))
+            for argument in arguments[1:]:
+                for x in argument if type(argument) is list else (argument,):
+                    if isinstance(x, Tensor) and id(x.untyped_storage()) in written:
+                        return []
+            if len(written) < len(storages):
+                return []
+        return storages
+
+    def _record(self, arguments: Sequence[Any], views: list[Layout]) -> tuple[Node, ...] | None:
+        operands: list[Node] = []
+        numbers: list[Any] = []
+        key: list[Any] = []
+        for argument in arguments:
+            items = argument if type(argument) is list else (argument,)
+            if items and isinstance(items[0], Tensor):
+                operands += [read(x, views) for x in items]
+            else:
+                numbers += items
+            key.append(len(items))
+        frozen = (*key, *[node.type for node in operands], *map(type, numbers))
+        if frozen not in self._instructions:
+            if len(self._instructions) >= MEMO_SIZE:
+                self._instructions.clear()
+            self._instructions[frozen] = self._infer(arguments, operands, numbers)
+        instruction = self._instructions.get(frozen)
+        return None if instruction is None else emit(instruction, operands, numbers)
+
+    def _infer(
+        self, arguments: Sequence[Any], operands: list[Node], numbers: list[Any]
+    ) -> Instruction | None:
+        if any(isinstance(each, Tensor) and each.ndim for each in arguments):
+            return None
+        if not all(node.dtype.is_floating_point for node in operands):
+            return None
+        operand_places, number_places = iter(enumerate(operands)), iter(enumerate(numbers))
+
+        def placed(value: Any) -> Any:
+            return _Placed(*next(operand_places if isinstance(value, Tensor) else number_places))
+
+        try:
+            rows = list(map(self._row, unzip(self._overload.base, map_leaves(placed, arguments))))
+            return prepare(self._batched, (operands, numbers, rows))[0] if all(rows) else None
+        except (RuntimeError, TypeError, OverflowError):
+            return None  # The loop raises it again, as PyTorch words it.
+
+    def _row(self, items: list[_Placed]) -> Row | None:
+        instruction, operands, numbers = prepare(self._single, [item.value for item in items])
+        operand_places = tuple(item.place for item in items if type(item.value) is Node)
+        number_places = tuple(item.place for item in items if type(item.value) is not Node)
+        # An op may have made a constant of a number, as `pow` does.
+        plain = instruction.lowers and len(numbers) == len(number_places)
+        if plain and instruction.type is operands[0].type:
+            return instruction, operand_places, number_places
+        return None
+
+
+class _Placed:
+    """A node or a number, and its position among the operands or the numbers."""
+
+    def __init__(self, place: int, value: Any) -> None:
+        self.place, self.value = place, value

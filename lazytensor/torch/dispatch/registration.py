@@ -1,0 +1,134 @@
+"""Choosing a kernel for each ATen overload, and registering the device with PyTorch."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import torch
+
+from lazytensor import errors
+from lazytensor.frontend import registry
+from lazytensor.frontend.foreach import PREFIX
+from lazytensor.releases import Followed
+from lazytensor.runtime.context import process
+from lazytensor.torch import backend, internals, storages, tensors
+from lazytensor.torch.dispatch import autocast, foreach, overloads
+from lazytensor.torch.dispatch.cpu_fallback import fall_back
+from lazytensor.torch.dispatch.matching import Matcher, functional_base
+from lazytensor.torch.internals import Kernel, Overload
+from lazytensor.torch.kernels import (
+    attention,
+    batch_norm,  # noqa: F401 - it adds adapters
+    decompositions,
+    linalg,
+    memory,
+    reductions,
+    rnn,  # noqa: F401 - it adds adapters
+)
+from lazytensor.torch.patches import (
+    accelerator,
+    bad_batches,
+    hook_errors,
+    optimizers,
+    scopes,
+    tensor_methods,
+)
+
+# PyTorch would take these apart before autograd. Whole, each is one node each way.
+_KEPT_WHOLE = frozenset({"linear", "_fused_rms_norm"})
+
+_PARTS = (
+    attention,
+    autocast,
+    bad_batches,
+    hook_errors,
+    linalg,
+    optimizers,
+    tensor_methods,
+    reductions,
+    scopes,
+    storages,
+)
+
+# How each overload with a kernel of ours runs: "direct", "table", "decomposed" or "host".
+routes: dict[str, str] = {}
+
+
+def install() -> None:
+    internals.register_device(backend, hook_errors.guard_type)
+    if Followed.release != internals.RELEASE:
+        Followed.release = internals.RELEASE
+        process.forget_graphs()
+    for name, route, kernel in _kernels():
+        routes[name] = route
+        internals.register(name, kernel)
+    internals.register_default(fall_back, internals.DENSE)
+    for key, kind in internals.OTHER_LAYOUTS.items():
+        internals.register_default(partial(_refuse, kind), key)
+        internals.register("_to_copy", partial(_refuse, kind), key)
+    internals.register("_nested_tensor_from_tensor_list", partial(_refuse, "nested"))
+    accelerator.install()
+    for part in _PARTS:
+        part.install()
+    registry.register(torch.Tensor, registry.FrontEnd(_node_of, tensors.wrap, _locate))
+    errors.treat_as_library(os.path.dirname(torch.__file__))
+
+
+def _refuse(kind: str, /, *args: Any, **kwargs: Any) -> None:
+    tensors.refuse_kind(kind)
+
+
+def _node_of(tensor: torch.Tensor) -> Any:
+    if not tensors.is_lazy(tensor):
+        raise TypeError(f"expected a lazy tensor, but this one is on {tensor.device}")
+    return tensors.read(tensor)
+
+
+def _locate(tensor: torch.Tensor) -> tuple[Any, Any]:
+    if not tensors.is_lazy(tensor):
+        return None, None
+    return tensors.storage_of(tensor), tensors.layout_of(tensor)
+
+
+def _kernels() -> Iterator[tuple[str, str, Kernel]]:
+    matcher = Matcher()
+    families: defaultdict[str, list[Overload]] = defaultdict(list)
+    for overload in internals.overloads():
+        if overload.name in memory.kernels:
+            yield overload.name, "direct", memory.kernels[overload.name]
+        elif overload.name in _KEPT_WHOLE or not (overload.dissolves or overload.is_view):
+            families[functional_base(overload)].append(overload)
+    for base, family in families.items():
+        decomposed = {_inputs(x): found for x in family if (found := decompositions.find(x.name))}
+        for overload in family:
+            if kernel := _from_table(overload, base, matcher):
+                yield overload.name, "table", linalg.adjusted(base, kernel)
+            elif decomposed and (found := decomposed.get(_inputs(overload))):
+                yield overload.name, "decomposed", overloads.decomposed_kernel(overload, found)
+            elif not overload.is_portable:
+                yield overload.name, "host", partial(fall_back, overload)
+
+
+def _inputs(overload: Overload) -> tuple[tuple[str, str], ...]:
+    """What the functional, in-place and `out=` forms of one signature have in common."""
+    return tuple((each.name, each.type) for each in overload.arguments if not each.is_out)
+
+
+def _from_table(overload: Overload, base: str, matcher: Matcher) -> Kernel | None:
+    if not matcher.knows(base):
+        return foreach.kernel_for(overload) if base.startswith(PREFIX) else None
+    arguments = overload.arguments
+    match = matcher.find(base, overload.suffix, arguments)
+    if match is None:
+        return None
+    # PyTorch's own kernel finds the dtype of a factory, and copies what a pure form must not write.
+    is_factory = any(each.name == "device" for each in arguments) and base != "arange"
+    is_pure = not any(each.written and not each.is_out for each in arguments)
+    mutates = getattr(match.target, "mutates", ())
+    if overload.is_portable and (is_factory or (is_pure and mutates)):
+        return None
+    return overloads.matched_kernel(overload, match)
