@@ -56,7 +56,9 @@ def choose_outputs_and_donations(
     outputs = [
         value
         for value, references in enumerate(map(getrefcount, capture.nodes))
+        # Only the traceback of an interrupt can hold the node behind several results.
         if references > _UNHELD_NODE + uses(value, 0)
+        and type(capture.nodes[value].type) is not tuple
     ]
     donations = []
     if successors:

@@ -126,7 +126,8 @@ class Plan:
             for position, action, index in self._live:
                 numbers[position] = found[action][index]
         if self._call:
-            values += emit(self._call, list(map(values.__getitem__, self._operands)), numbers)
+            results = emit(self._call, list(map(values.__getitem__, self._operands)), numbers)
+            values += results if self._call.projections else ()
         for number, value, versions in self._writes:
             storage = storages[number]
             storage.overwrite(values[value])
