@@ -76,3 +76,10 @@ def test_importing_starts_no_backend_and_jax_keeps_its_settings():
 def test_a_bad_variable_is_named():
     result = run_source("import lazytensor", check=False, LAZYTENSOR_MODE="fast")
     assert "cannot set LAZYTENSOR_MODE to 'fast'" in result.stderr
+
+
+def test_no_folder_has_more_than_twenty_files():
+    for top in "lazytensor", "tests", "tools", "benchmarks", "docs", "examples":
+        for folder in (ROOT / top).glob("**/"):
+            files = [path for path in folder.iterdir() if path.is_file()]
+            assert folder.name == "__pycache__" or len(files) <= 20, folder

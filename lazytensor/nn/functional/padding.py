@@ -8,7 +8,7 @@ from lazytensor.errors import require
 from lazytensor.ops.definition import Form, table
 from lazytensor.ops.nn.padding import pairs
 from lazytensor.ops.shape.flip_roll_repeat import constant_pad_nd
-from lazytensor.tensors.functions.joining import cat
+from lazytensor.tensors.functions.shape.joining import cat
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 

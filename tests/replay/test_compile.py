@@ -9,6 +9,7 @@ import lazytensor as lt
 import lazytensor.torch
 from lazytensor import nn
 from lazytensor.nn import functional as F
+from lazytensor.runtime.execute import policy
 
 
 class Run:
@@ -21,11 +22,11 @@ class Run:
         )
         self.optimizer = optimizer(model.parameters(), lr=0.05)
         self.schedule = lt.optim.lr_scheduler.OneCycleLR(self.optimizer, 0.1, total_steps=99)
-        self.schedule_inside, self.calls, self.batches = schedule_inside, 0, 0
+        self.schedule_inside, self.batches = schedule_inside, 0
         self.compiled = wrap(self.body)
 
     def body(self, x, y):
-        self.calls += 1
+        note_a_call()
         self.optimizer.zero_grad()
         loss = F.cross_entropy(self.model(x), y)
         loss.backward()
@@ -56,15 +57,21 @@ def plain(function):
     return function
 
 
-def counted(function):
-    """The compiled function, and a list that grows by one each time it is recorded."""
-    calls = []
+def note_a_call():
+    """A counter in Python would keep the function from being replayed."""
+    lt.zeros(1).erfc()
 
+
+def calls():
+    return lt.metrics.counters()["op.erfc"]
+
+
+def counted(function):
     def body(*arguments, **keywords):
-        calls.append(None)
+        note_a_call()
         return function(*arguments, **keywords)
 
-    return lt.compile(body), calls
+    return lt.compile(body)
 
 
 @pytest.mark.parametrize(
@@ -74,12 +81,13 @@ def test_twenty_steps_give_the_plain_loops_losses(optimizer, schedule_inside):
     expected = Run(plain, optimizer, schedule_inside)
     losses = expected.steps(20)
     run = Run(lt.compile, optimizer, schedule_inside)
-    found = run.steps(3)
+    lt.metrics.reset()
+    found, called = run.steps(3), calls()
     lt.metrics.reset()
     np.testing.assert_allclose(found + run.steps(17), losses, rtol=1e-4)
     counts = lt.metrics.counters()
     assert (counts["executions"], counts["compiles"], counts["op.linear"]) == (17, 0, 0)
-    assert run.calls == 2, "once with the optimizer's state to make, and once with it made"
+    assert called == 2, "once to make the optimizer's state, and once under guards"
     # A bias before BatchNorm has a gradient of rounding noise, which Adam blows up.
     keep = slice(6 * 8 + 8 + 4 * 8, None)
     np.testing.assert_allclose(run.state()[keep], expected.state()[keep], atol=1e-4)
@@ -117,13 +125,13 @@ def test_no_stale_graph_is_replayed(change):
     np.testing.assert_allclose(losses(lt.compile), losses(plain), rtol=1e-4)
 
 
-def test_switching_back_and_forth_records_each_mode_once():
+def test_switching_back_and_forth_replays_each_mode():
     dropout = nn.Dropout(0.5)
-    forward, calls = counted(lambda x: dropout(x) * 2)
-    for training in [True, False] * 3:
+    forward = counted(lambda x: dropout(x) * 2)
+    for training in [True, False] * 5:
         dropout.train(training)
         assert bool((forward(lt.ones(64)) == 0).any()) == training
-    assert len(calls) == 2
+    assert calls() == 3
 
 
 def test_values_held_across_a_replay_stay_as_they_were():
@@ -136,7 +144,7 @@ def test_values_held_across_a_replay_stay_as_they_were():
         average.copy_(weight)
         return {"z": before, "a": [weight, weight[1:]]}
 
-    step, calls = counted(body)
+    step = counted(body)
     results, snapshots = [], []
     for _ in range(4):
         snapshots.append(weight.clone())
@@ -145,7 +153,7 @@ def test_values_held_across_a_replay_stay_as_they_were():
     assert [each[0].item() for each in snapshots] == [1, 2, 3, 4]
     assert list(results[-1]) == ["z", "a"] and results[-1]["a"][0] is weight
     assert results[-1]["a"][1].tolist() == [5, 5] and average.tolist() == [5, 5, 5]
-    assert len(calls) == 1
+    assert calls() == 2
 
 
 def test_signatures_views_and_writes_to_arguments():
@@ -154,23 +162,59 @@ def test_signatures_views_and_writes_to_arguments():
         x: lt.Tensor
 
     data = lt.arange(12.0)
-    scale, calls = counted(lambda batch, by: batch.x.mul_(by).sum() + lt.tensor(0.5).add_(1))
+    scale = counted(lambda batch, by: batch.x.mul_(by).sum() + lt.tensor(0.5).add_(1))
     sums = [scale(Batch(data[i : i + 3]), by=2).item() for i in (0, 3, 6)]
-    assert sums == [7.5, 25.5, 43.5] and len(calls) == 1
+    assert sums == [7.5, 25.5, 43.5]
     assert scale(Batch(data[9:]), by=-1).item() == -28.5
     assert data.tolist() == [0, 2, 4, 6, 8, 10, 12, 14, 16, -9, -10, -11]
-    assert scale(Batch(lt.ones(2)), by=2).item() == 5.5 and len(calls) == 3
+    assert scale(Batch(lt.ones(2)), by=2).item() == 5.5
+
+
+def test_slices_that_move_through_a_dataset_replay_as_one_execution():
+    data = lt.arange(100.0)
+    step = counted(lambda x, y: (x.view(2, 2).T[0].sum(), y * 2))
+    for start in range(0, 60, 4):
+        if start == 20:
+            lt.metrics.reset()
+        total, doubled = step(data[start : start + 4], data[start + 1 : start + 5])
+        assert (total.item(), doubled[0].item()) == (2 * start + 2, 2 * start + 2)
+    counts = lt.metrics.counters()
+    assert (calls(), counts["executions"], counts["compiles"]) == (0, 10, 0)
+
+
+def test_a_replay_is_one_node_among_plain_ops():
+    scale = lt.compile(lambda x: (x * 3).sin())
+    for _ in range(3):
+        result = scale(lt.ones(2) + 1)
+    graph = lt.last_graph()
+    assert [(node.op, bool(node.call)) for node in graph.nodes] == [
+        ("full", False),
+        ("add", False),
+        ("mul", True),
+        ("sin", True),
+    ]
+    assert "  call 0 at test_compile.py:" in str(graph) and "stablehlo.sine" in graph.stablehlo()
+    np.testing.assert_allclose(result.numpy(), np.sin(6), rtol=1e-6)
+
+
+def test_a_call_is_interpreted_where_its_graph_is_not_compiled(monkeypatch):
+    monkeypatch.setattr(policy, "will_pay", lambda *arguments: False)
+    split = counted(lambda x: (x * 5).cumsum(0).sort(descending=True))
+    for n in range(4):
+        values, indices = split(lt.full((2,), float(n)))
+        assert values.tolist() == [10 * n, 5 * n]
+    assert (calls(), lt.metrics.counters()["executions"], indices.tolist()) == (2, 0, [1, 0])
 
 
 def test_gradients_accumulate_across_replays():
     weight = lt.ones(2, requires_grad=True)
-    accumulate, calls = counted(lambda x: (weight * x).sum().backward())
+    accumulate = counted(lambda x: (weight * x).sum().backward())
     for _ in range(3):
         weight.grad = None
         for value in (1.0, 2.0, 4.0):
             accumulate(lt.full((2,), value))
         assert weight.grad.tolist() == [7, 7]
-    assert len(calls) == 2
+    assert calls() == 3
 
 
 def test_a_rebound_variable_is_never_stale_and_warns_once():
@@ -181,7 +225,9 @@ def test_a_rebound_variable_is_never_stale_and_warns_once():
         nonlocal total
         total = total + x
 
-    with pytest.warns(lt.PerformanceWarning, match="rebinds") as caught:
+    with pytest.warns(
+        lt.PerformanceWarning, match=r"test_compile.py:\d+: it changes a Python object"
+    ) as caught:
         for _ in range(25):
             add(lt.tensor(2.0))
     assert total.item() == 50 and len(caught) == 1
@@ -210,21 +256,34 @@ def test_an_optimizer_that_computes_in_python_stays_right():
     assert weight.item() == -22
 
 
-@pytest.mark.parametrize("body", [lambda x: x.sum().item(), float, lambda x: x.nonzero()])
-def test_a_host_read_or_fallback_names_the_line(body):
-    x = lt.tensor([3.0])
-    with pytest.raises(RuntimeError, match=r"test_compile.py:\d+.*lt.compile"):
-        lt.compile(body)(x)
-    assert (x + 1).item() == 4
+@pytest.mark.parametrize("body", [lambda x: x.sum().item(), lambda x: len(x.nonzero())])
+def test_a_host_read_or_fallback_is_right_and_names_the_line(body):
+    read = lt.compile(body)
+    with pytest.warns(lt.PerformanceWarning, match=r"test_compile.py:\d+: .* the host") as caught:
+        assert [read(lt.ones(n)) for n in (3, 3, 3, 3, 2)] == [3, 3, 3, 3, 2]
+    assert len(caught) == 1
 
 
-def test_bad_arguments_and_backward_from_outside_are_errors():
-    with pytest.raises(TypeError, match="ndarray"):
-        lt.compile(lt.tensor)(np.ones(3))
-    forward = lt.compile(nn.Linear(2, 1))
-    for _ in range(2):
-        with pytest.raises(RuntimeError, match="inside"):
+def test_gradients_flow_back_into_it():
+    layer = nn.Linear(2, 1)
+    forward = lt.compile(layer)
+    with pytest.warns(lt.PerformanceWarning, match="no_grad"):
+        for _ in range(5):
             forward(lt.ones(2)).sum().backward()
+    assert layer.weight.grad.tolist() == [[5, 5]]
+
+
+def test_a_second_backward_raises_as_it_does_without_a_replay():
+    run = Run(lt.compile)
+    run.steps(3)
+    loss = run.compiled(lt.ones(16, 6), lt.tensor([1] * 16))
+    with pytest.raises(RuntimeError, match="a second time"):
+        loss.backward()
+
+
+def test_only_a_function_can_be_compiled():
+    with pytest.raises(TypeError, match="takes a function, not int"):
+        lt.compile(3)
 
 
 def test_a_bad_label_in_a_replay_changes_nothing():
@@ -238,7 +297,8 @@ def test_a_bad_label_in_a_replay_changes_nothing():
     assert np.isfinite(run.steps(1)[0])
 
 
-def test_another_thread_is_not_recorded():
+@pytest.mark.filterwarnings("ignore:lt.compile")
+def test_another_thread_runs_at_each_call():
     other, seen = lt.zeros(()), []
 
     def body(x):
@@ -249,11 +309,12 @@ def test_another_thread_is_not_recorded():
 
     double = lt.compile(body)
     assert [double(lt.tensor(float(n))).item() for n in range(3)] == [0, 2, 4]
-    assert seen == [other.item()] == [1]
+    assert seen == [1, 2, 3]
 
 
+@pytest.mark.filterwarnings("ignore:lt.compile")
 @pytest.mark.parametrize("as_argument", [True, False])
 def test_pytorch_tensors_run_as_an_ordinary_step(as_argument):
     x = torch.ones(2, device="lazytensor")
-    double, calls = counted(lambda *given: x.mul_(2).sum().item())
-    assert [double(*[x] * as_argument) for _ in range(3)] == [4, 8, 16] and len(calls) == 3
+    double = counted(lambda *given: x.mul_(2).sum().item())
+    assert [double(*[x] * as_argument) for _ in range(3)] == [4, 8, 16] and calls() == 3

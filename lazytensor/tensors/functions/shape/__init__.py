@@ -1,0 +1,1 @@
+"""Joining, cutting and rearranging tensors."""
