@@ -36,8 +36,8 @@ from lazytensor.views import transforms
 
 @public()
 def every_other(input):
-    count = (len(input) + 1) // 2
-    return aliasing.partial_view("every_other", input, lambda x: transforms.sliced(x, 0, 0, count, 2))
+    cut = lambda layout: transforms.sliced(layout, 0, 0, (len(input) + 1) // 2, 2)
+    return aliasing.partial_view("every_other", input, cut)
 """,
 }
 

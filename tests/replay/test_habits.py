@@ -1,5 +1,7 @@
 """Functions built from ordinary Python habits give the same with `lt.compile` as without."""
 
+# ruff: noqa: E501 - each habit reads best on one line
+
 import random
 import textwrap
 import warnings
