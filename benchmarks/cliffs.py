@@ -189,44 +189,6 @@ def many_shapes() -> str:
 
 
 @probe
-def guarded_over_unguarded(front_end: str, name: str) -> float:
-    from lazytensor.recorder import liveness
-    from lazytensor.runtime.faults import rollback
-
-    def without_guards(state: Any) -> Any:
-        state.checks = 0
-        return guarded[0](state)
-
-    guarded = liveness.close_writes, rollback.may_be_needed
-    unguarded = without_guards, lambda: False
-    step = contenders.OURS[front_end](name, "cpu")
-
-    def timed(variant: Any) -> float:
-        liveness.close_writes, rollback.may_be_needed = variant
-        start = perf_counter()
-        step()
-        return perf_counter() - start
-
-    def ratio() -> float:
-        """Each goes first once, so that a drift in the machine's speed cancels."""
-        first, second, third, fourth = map(timed, (guarded, unguarded, unguarded, guarded))
-        return (first + fourth) / (second + third)
-
-    rounds = {"mlp": 2000, "lstm": 200}.get(name, 50)
-    return np.median([ratio() for _ in range(rounds)][3:])
-
-
-@case
-def guard() -> str:
-    rows = (
-        f"\n  {front_end} {name} {guarded_over_unguarded(front_end, name):.3f}"
-        for front_end in ("plain", "device")
-        for name in contenders.workloads.NAMES
-    )
-    return f"a step with its guards over one without:{''.join(rows)}"
-
-
-@probe
 def attend(device: str, length: int, rounds: int) -> dict[str, float]:
     import torch
 

@@ -17,6 +17,10 @@ class FallbackError(RuntimeError):
     """An op had to run on the host while `fallback="error"` was set."""
 
 
+class OutOfMemoryError(RuntimeError):
+    """A graph does not fit in the device's memory. The weights are as they were before it."""
+
+
 class FallbackWarning(UserWarning):
     """An op ran on the host while `fallback="warn"` was set."""
 

@@ -43,7 +43,7 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
     All hosts must call it. Of what is not on a mesh, the first host's is kept.
     """
     ocp, folder, encoder = _orbax(), _folder(path), _ShardedEncoder()
-    barrier.run_and_check("lt.distributed.save")
+    barrier.run("lt.distributed.save")
     structure = encoder.encode_for(path, obj)
     entries, arrays, exists = [], {}, folder.exists()
     for position, (name, array) in enumerate(encoder.arrays.items()):
@@ -168,7 +168,7 @@ class _ShardedEncoder(Encoder):
         whole = wrap(value._node())
         # The format keeps complex128 as pairs of floats, which are made on the host.
         if value.numel() and value.dtype is not dtypes.complex128 and sharding_of(whole):
-            barrier.run_and_check("lt.distributed.save")
+            barrier.run("lt.distributed.save")
             if meshes.sharding_of(buffer := whole._node().buffer):
                 return buffer
         return super()._array_of(value)

@@ -21,6 +21,9 @@ class CheckFailed(Exception):
         super().__init__(message)
         self.error_type, self.message, self.value = error_type, message, value
 
+    def naming(self, op_name: str) -> Exception:
+        return self.error_type(f"{op_name}: {self.message.replace('{}', str(self.value))}")
+
 
 class NumpyNamespace(BaseNamespace, library=np, routines=routines):
     platform = "host"

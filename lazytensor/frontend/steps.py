@@ -1,38 +1,53 @@
-"""What happens around the step of an optimizer, PyTorch's or ours."""
+"""What happens around the step of an optimizer and its backward pass, PyTorch's or ours."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from lazytensor.frontend.registry import whole_storage
 from lazytensor.ir.sharding import Sharding
 from lazytensor.lowering import meshes
 from lazytensor.runtime import barrier
-from lazytensor.runtime.faults import data_errors, rollback
+from lazytensor.runtime.context import local
+from lazytensor.runtime.faults import interrupts, rollback
 from lazytensor.runtime.faults.rollback import Snapshot
 from lazytensor.runtime.spmd import placement
 
+T = TypeVar("T")
 
-def begin(
-    optimizer: Any, arguments: Iterable[Any], snapshot: type[Snapshot] = Snapshot
-) -> Snapshot | None:
+
+def begin(optimizer: Any, arguments: Iterable[Any], snapshot: type[Snapshot] = Snapshot) -> None:
     """Arrange for its state to come back after an error. A closure has yet to record its ops."""
-    before, has_closure = None, any(map(callable, arguments))
-    if has_closure or rollback.may_be_needed():
-        before = snapshot(optimizer.state)
-        rollback.on_error(before.restore, even_if_later=has_closure)
+    state, has_closure = local.state, any(map(callable, arguments))
+    if has_closure or state.nodes:
+        interrupts.install()
+        state.begin_step()
+        state.is_stepping = True
+        rollback.on_error(snapshot(optimizer.state).restore, even_if_later=has_closure)
     _follow_parameters(optimizer.state, optimizer.param_groups)
-    return before
 
 
-def end(optimizer: Any, before: Snapshot | None) -> None:
-    """The barrier after the outermost step. `before` is from `begin`."""
+@interrupts.unshielded
+def end(optimizer: Any) -> None:
+    """The barrier after the outermost step."""
     _follow_parameters(optimizer.state, optimizer.param_groups)
     barrier.run("optimizer.step()", ends_step=True)
-    if before and before.holds_replaced_values():
-        # Each step that may yet be undone keeps a whole old copy of such state alive.
-        data_errors.settle(keep=1)
+
+
+@interrupts.shielded
+def backward(run: Callable[[], T]) -> T:
+    """A backward pass is where a step begins to change what lasts."""
+    state = local.state
+    if not state.nodes:
+        return run()
+    interrupts.install()
+    state.begin_step()
+    outer, state.is_stepping = state.is_stepping, True
+    try:
+        return run()
+    finally:
+        state.is_stepping = outer
 
 
 def _follow_parameters(state: Any, groups: Any) -> None:

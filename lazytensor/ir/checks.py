@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from lazytensor.errors import OutOfMemoryError
 from lazytensor.ir.op import Array, Namespace, Op
 from lazytensor.ir.shapes import same_shape
 
@@ -32,7 +33,7 @@ class Failure(NamedTuple):
         return error_type(f"this tensor has no value, because of an earlier error: {cause}")
 
 
-_PLAIN = (IndexError, ValueError, ZeroDivisionError, FloatingPointError)
+_PLAIN = (IndexError, ValueError, ZeroDivisionError, FloatingPointError, OutOfMemoryError)
 
 
 def _guard(xp: Namespace, new: Array, old: Array, checks_before: int) -> Array:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from lazytensor import dtypes
@@ -34,6 +36,9 @@ class Instruction:
 
     type: Any = None  # A ResultType; None if it never lowers, since the data then decide.
     checked = 0  # 1 if the kernel can report an error in the data; a Call has its ops' sum.
+    check_count = 0
+    # Set on the form without checks, which is recorded once the host has made them.
+    is_verified = False
     lowers = True
     # The sharding that its result is told to take.
     sharding: Sharding | None = None
@@ -68,6 +73,12 @@ class Instruction:
 
     def __repr__(self) -> str:
         return self.text
+
+    @cached_property
+    def verified(self) -> Instruction:
+        twin = copy.copy(self)
+        twin.checked, twin.is_verified, twin.text = 0, True, f"{self.text} verified"
+        return twin
 
     def _slots(self) -> Iterator[Any]:
         for role, argument in zip(self.op.roles, self.arguments):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import inspect
 import pkgutil
-from types import ModuleType
 from typing import Any
 
 from lazytensor import dtypes
@@ -22,7 +21,9 @@ class BaseNamespace:
     differentiating = False
     mesh: Grid | None = None
 
-    def __init_subclass__(cls, library: ModuleType, routines: ModuleType) -> None:
+    def __init_subclass__(cls, library: Any = None, routines: Any = None) -> None:
+        if library is None:
+            return
         members = {name: getattr(library, name) for name in dir(library) if name[0] != "_"}
         for found in pkgutil.iter_modules(routines.__path__, f"{routines.__name__}."):
             module = importlib.import_module(found.name)

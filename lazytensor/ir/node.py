@@ -19,7 +19,19 @@ class Node:
     A node's value never changes; an in-place op gives its storage a new node.
     """
 
-    __slots__ = ("__weakref__", "buffer", "instruction", "numbers", "operands", "origin", "type")
+    __slots__ = (
+        "__weakref__",
+        "buffer",
+        "instruction",
+        "known",
+        "numbers",
+        "operands",
+        "origin",
+        "type",
+    )
+
+    # Its value on the host, once `runtime.known` has found that.
+    known: Any
 
     def __init__(
         self,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import starmap
 from typing import Any, NamedTuple
 
@@ -123,6 +124,16 @@ class Executable:
         with jax.enable_x64(True), allocator.compiling():
             compiled = lowered.compile(platforms.compiler_options(program.device))
         return cls(program, compiled, convention)
+
+    @cached_property
+    def need(self) -> int:
+        """The bytes that a launch takes on each device, beyond its inputs."""
+        sizes: Any = self.compiled.memory_analysis()
+        return sizes.temp_size_in_bytes + sizes.output_size_in_bytes - sizes.alias_size_in_bytes
+
+    @cached_property
+    def first_device(self) -> jax.Device:
+        return next(iter(home(self.program).addressable_devices))
 
     def serialize(self) -> bytes:
         return pickle.dumps((serialize_executable.serialize(self.compiled), self._convention))

@@ -40,6 +40,8 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
 
     # What the code is for, which is not `platform` where the CPU stands in. None in inference.
     backend: str | None = None
+    # Whether the host has made the checks of the running kernel.
+    is_verified = False
 
     def __init__(self, platform: str, earlier_word: Array | None = None) -> None:
         self.platform = platform
@@ -51,6 +53,8 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
 
     def check(self, ok: Array, error_type: type[Exception], message: str, value: Array = 0) -> None:
         """Report an error unless all of `ok` holds. The kernel goes on, so it must not trap."""
+        if self.is_verified:
+            return
         self.checks.append(Check(self.step, error_type, message))
         lowest = jnp.iinfo(jnp.int64).min
         offenders = jnp.where(ok, lowest, jnp.asarray(value).astype(jnp.int64))

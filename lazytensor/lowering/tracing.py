@@ -22,14 +22,14 @@ def abstract(shape: Shape, dtype: DType, sharding: Any = None) -> jax.ShapeDtype
     return jax.ShapeDtypeStruct(shape, dtype.numpy, sharding=sharding)
 
 
-def infer(instruction: Instruction) -> tuple[ResultType, bool]:
-    """The type of the kernel's result, and whether it checks its data."""
+def infer(instruction: Instruction) -> tuple[ResultType, int]:
+    """The type of the kernel's result, and how many checks it makes of its data."""
     xp = JaxNamespace(platform_of(instruction.device))
     operands = [abstract(each.shape, each.dtype) for each in instruction.operand_types]
     numbers = [abstract((), dtype) for dtype in instruction.number_dtypes]
     with tracing():
         result = jax.eval_shape(lambda *arrays: instruction.run(xp, *arrays), operands, numbers)
-    return _type_of(result, instruction.device), bool(xp.checks)
+    return _type_of(result, instruction.device), len(xp.checks)
 
 
 def trace(
@@ -41,6 +41,7 @@ def trace(
     convolves = any(each.op.multiplier == "conv" for each in program.instructions)
     for step, (instruction, operands, own_numbers) in enumerate(program.steps()):
         xp.step, checks_before = step, len(xp.checks)
+        xp.is_verified = instruction.is_verified
         result = instruction.run(xp, [values[each] for each in operands], numbers[own_numbers])
         found = _type_of(result, instruction.device)
         assert found == instruction.type, f"{instruction} gave {found}, not {instruction.type}"

@@ -11,6 +11,7 @@ from typing import Any
 from lazytensor.frontend import steps
 from lazytensor.runtime import effects
 from lazytensor.runtime.context import local
+from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors.engine import clear_gradients
 from lazytensor.tensors.tape import enable_grad, no_grad
 from lazytensor.tensors.tensor import Tensor
@@ -39,8 +40,9 @@ class Group(effects.LiveDict):
 
 def _ending_in_barrier(step: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(step)
+    @interrupts.shielded
     def wrapper(self: Optimizer, *arguments: Any, **keywords: Any) -> Any:
-        before = steps.begin(self, (*arguments, *keywords.values()))
+        steps.begin(self, (*arguments, *keywords.values()))
         # A subclass's step may call its parent's; only the outermost is the barrier.
         outermost, self._stepping = not self._stepping, True
         try:
@@ -48,7 +50,7 @@ def _ending_in_barrier(step: Callable[..., Any]) -> Callable[..., Any]:
         finally:
             self._stepping = not outermost
         if outermost:
-            steps.end(self, before)
+            steps.end(self)
         return loss
 
     return wrapper

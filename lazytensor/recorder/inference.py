@@ -187,7 +187,8 @@ def _find_type(instruction: Instruction, named: dict[str, Any]) -> None:
         )
         return
     try:
-        instruction.type, instruction.checked = tracing.infer(instruction)
+        instruction.type, instruction.check_count = tracing.infer(instruction)
+        instruction.checked = min(instruction.check_count, 1)
     except Refusal:
         raise
     except Exception as error:

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import count
 from operator import attrgetter
 from typing import Any
 
+from lazytensor.fallback.namespace import CheckFailed
 from lazytensor.ir.call import Call
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Capture
 from lazytensor.recorder.keys import LiveNumber
+from lazytensor.runtime import known
 from lazytensor.runtime.bind import emit
-from lazytensor.runtime.context import ThreadState
+from lazytensor.runtime.context import ThreadState, local
 from lazytensor.runtime.effects import Effects
 from lazytensor.views.layout import Layout
 from lazytensor.views.storage import Storage
 
 _node_of = attrgetter("node")
 _buffer_of = attrgetter("buffer")
+_UNREACHED = "it uses a tensor that none of its names lead to"
 
 
 class Unreplayable(Exception):
@@ -30,7 +34,7 @@ class Start:
 
     def __init__(self, state: ThreadState, storages: Sequence[Storage]) -> None:
         self._state = state
-        self._marks = len(state.nodes), len(state.writes), state.checks
+        self._marks = len(state.nodes), len(state.writes), state.checks, state.step_start
         self.storages = storages
         self.nodes: list[Node] = list(map(_node_of, storages))
         self.versions = [storage.version for storage in storages]
@@ -41,7 +45,7 @@ class Start:
     def rewind(self) -> None:
         """Take the function's nodes and writes back, so that its Call can take their place."""
         state = self._state
-        nodes, writes, state.checks = self._marks
+        nodes, writes, state.checks, state.step_start = self._marks
         del state.nodes[nodes:], state.writes[writes:]
         for storage, node, version in zip(self.storages, self.nodes, self.versions):
             storage.node, storage.version, storage.epoch = node, version, None
@@ -76,13 +80,14 @@ class Plan:
                 if view.dtype is not storage.layout.dtype:
                     self.movable.discard(number)
 
+        self._checks = _HostChecks(start, effects, values)
         wanted = [each.node for each in (*map(storages.__getitem__, written), *made)]
         outputs = [node for node in dict.fromkeys(wanted) if node not in values]
         capture = Capture(_needed(start.recorded(), outputs, values))
         if not all(
             node in values or node in capture.numbering for node in capture.inputs + outputs
         ):
-            raise Unreplayable("it uses a tensor that none of its names lead to")
+            raise Unreplayable(_UNREACHED)
         if len({each.device for each in capture.instructions}) > 1:
             raise Unreplayable("it uses more than one device")
         if len({each.sharding.mesh for each in capture.instructions if each.sharding}) > 1:
@@ -118,9 +123,14 @@ class Plan:
             values.append(storages[number].read(moved))
         return values
 
+    def passes_checks(self, values: list[Node]) -> bool:
+        """False too if the host cannot tell. An ordinary call then raises where it should."""
+        return self._checks.pass_on(values)
+
     def run(self, storages: list[Storage], values: list[Node], again: bool = True) -> list[Storage]:
         """Record the Call and write its results. Returns `storages`, and then the new ones."""
         numbers = self._numbers
+        local.state.begin_step()
         if again and self._actions:
             found, numbers = [action() for action in self._actions], numbers.copy()
             for position, action, index in self._live:
@@ -135,11 +145,45 @@ class Plan:
         return storages + [Storage(values[value], layout) for value, layout in self._made]
 
 
-def _needed(nodes: list[Node], outputs: list[Node], given: Collection[Node]) -> list[Node]:
+class _HostChecks:
+    """The checks that the host made while recording, and the ops that lead to their operands."""
+
+    def __init__(self, start: Start, effects: Effects, given: dict[Node, int]) -> None:
+        used = [node for _, operands, _ in effects.checks for node in operands if node]
+        nodes = _needed(start.recorded(), used, given, with_checks=False)
+        inputs = {
+            each for each in (*used, *(x for n in nodes for x in n.operands)) if each in given
+        }
+        places: dict[Any, int] = dict(zip([None, *inputs, *nodes], count()))
+        self._inputs = [given[node] for node in inputs]
+        try:
+            self._steps = [
+                (x.instruction, [places[y] for y in x.operands], x.numbers) for x in nodes
+            ]
+            self._checks = [(i, [places[y] for y in x], n) for i, x, n in effects.checks]
+        except KeyError:
+            raise Unreplayable(_UNREACHED) from None
+
+    def pass_on(self, values: list[Node]) -> bool:
+        arrays = [None, *[known.value_of(values[i]) for i in self._inputs]]
+        if any(each is None for each in arrays[1:]):
+            return False
+        try:
+            # A step may index by a value that a check is about to refuse.
+            for instruction, places, numbers in self._steps:
+                arrays.append(known.compute(instruction, [arrays[i] for i in places], numbers))
+            return all(known.passes(i, [arrays[x] for x in at], n) for i, at, n in self._checks)
+        except CheckFailed:
+            return False
+
+
+def _needed(
+    nodes: list[Node], outputs: list[Node], given: Collection[Node], with_checks: bool = True
+) -> list[Node]:
     """Those of `nodes` that the outputs or a check need."""
     needed, kept = set(outputs), []
     for node in reversed(nodes):
-        if (node in needed or node.instruction.checked) and node not in given:
+        if (node in needed or (with_checks and node.instruction.checked)) and node not in given:
             needed.update(node.operands)
             kept.append(node)
     return kept[::-1]

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import atexit
 from operator import attrgetter
 
-from lazytensor.errors import warn
+from lazytensor.errors import OutOfMemoryError
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Capture, pending_ancestry
@@ -13,7 +12,7 @@ from lazytensor.lowering import meshes, platforms
 from lazytensor.recorder import liveness
 from lazytensor.runtime.context import SIZE_CHECK_INTERVAL, ThreadState, local, process
 from lazytensor.runtime.execute import launching
-from lazytensor.runtime.faults import data_errors, rollback
+from lazytensor.runtime.faults import data_errors, out_of_memory, rollback
 from lazytensor.runtime.slots import close_writes
 from lazytensor.runtime.spmd import placement
 
@@ -21,89 +20,105 @@ _is_checked = attrgetter("checked")
 
 
 def sync(wait: bool = False) -> None:
-    """Start computing every pending tensor. With `wait`, return only when that is done."""
-    if not wait:
-        run("lt.sync()")
-        return
-    run_and_check("lt.sync()")
-    with process.barrier_lock:
-        launching.wait()
+    """Start computing every pending tensor. With `wait`, return only when that is done.
 
-
-@atexit.register
-def _finish() -> None:
-    """Let launched work end before the interpreter does, and tell of an error nobody saw."""
-    if not platforms.Process.forked and process.barrier_lock.acquire(timeout=1):
-        try:
-            data_errors.settle()
-            if local.state.error is not None:
-                raise local.state.error
+    >>> doubled = lt.ones(2) * 2
+    >>> lt.sync()
+    >>> lt.graph(doubled).nodes
+    []
+    """
+    run("lt.sync()")
+    if wait:
+        platforms.refuse_if_forked()
+        with process.barrier_lock:
             launching.wait()
-        except Exception as error:
-            warn(f"the program ended before it saw this error: {error}")
-        finally:
-            process.barrier_lock.release()
-
-
-def run_and_check(cause: str) -> None:
-    run(cause)
-    raise_data_error(cause)
-
-
-def raise_data_error(cause: str) -> None:
-    """Wait for the checks that have been launched, and raise the first that failed."""
-    state = local.state
-    platforms.refuse_if_forked()
-    data_errors.settle()
-    if state.error is not None:
-        # What is still pending came after the error, so its writes must be undone too.
-        run(cause)
-        data_errors.settle()
-        rollback.perform(state)
-        error, state.error, state.error_word = state.error, None, None
-        raise error
 
 
 def run(cause: str, ends_step: bool = False) -> None:
-    """Launch the pending graph. `ends_step` says that it is a training step, and so will repeat."""
+    """Launch the pending graph. If the device has checks to make, wait, and raise what they find.
+
+    `ends_step` says that it is a training step, and so will repeat.
+    """
     state = local.state
     if state.effects:
         state.effects.wants_barrier = True
         return
-    if not (state.nodes or state.writes or state.undos):
+    if not (state.nodes or state.writes or state.undos or state.unsettled or state.error):
         return
     if state.nodes or state.writes:
         platforms.refuse_if_forked()
     with process.barrier_lock:
-        planner = placement.Planner(state) if meshes.known else None
-        successors = close_writes(state)
-        liveness.sweep(state.nodes)
-        while state.nodes:
-            _run_one_device(state, successors, planner, cause, ends_step)
-        state.checks, state.next_size_check = 0, SIZE_CHECK_INTERVAL
-        _close_graph(state)
-    if state.error is not None and ends_step:
-        raise_data_error(cause)
+        data_errors.settle(state)
+        try:
+            _run_all(state, cause, ends_step)
+            shortage = None
+        except OutOfMemoryError as error:
+            # Its traceback holds every node, so it must not get out.
+            shortage = str(error)
+        if shortage:
+            out_of_memory.recover(state, shortage)
+    if state.error is not None:
+        rollback.perform(state, state.checks_passed)
+    state.checks = sum(node.instruction.checked for node in state.nodes if node.buffer is None)
+    state.next_size_check, state.is_stepping = SIZE_CHECK_INTERVAL, False
+    state.has_stepped |= ends_step
+    state.undos, state.replaced, state.after_check = [], [], set()
+    if shortage or state.error:
+        raise _take_error(state) or OutOfMemoryError(shortage)
 
 
-def _close_graph(state: ThreadState) -> None:
-    """Call it once all of the thread's graph has been launched."""
-    state.graphs += 1
-    if state.error_word is None:
-        state.undos.clear()
-    data_errors.settle(keep=data_errors.RUN_AHEAD)
+def _take_error(state: ThreadState) -> Exception | None:
+    error, state.error = state.error, None
+    return error
+
+
+def _run_all(state: ThreadState, cause: str, ends_step: bool) -> None:
+    planner = placement.Planner(state) if meshes.known else None
+    successors = close_writes(state)
+    liveness.sweep(state.nodes)
+    while state.nodes:
+        _run_one_device(state, successors, planner, cause, ends_step)
+
+
+def run_checks(cause: str) -> None:
+    """A barrier, if the device has yet to check some data."""
+    if local.state.checks or local.state.unsettled:
+        run(cause)
+
+
+def before_lasting_change(old: Node) -> None:
+    """Wait for pending checks before `old` is replaced, if it is from before them.
+
+    Inside a step, guards undo such a write. Outside there may be no barrier for many batches, and
+    one bad batch would undo the writes of all that follow it.
+    """
+    state = local.state
+    if state.checks and not (state.is_stepping or state.scope or id(old) in state.after_check):
+        run("a write after a check of data")
 
 
 def run_foreign(roots: list[Node], cause: str) -> None:
-    """Compute nodes that another thread recorded. Its graph stays whole, so nothing is donated."""
+    """Compute nodes that another thread recorded. Its graph stays whole, so nothing is donated.
+
+    If a check fails, this thread cannot have the value. The other still gets its own error.
+    """
     with process.barrier_lock:
         while nodes := pending_ancestry(roots):
             capture = Capture(_take_one_device(nodes))
             if not _spread_failures(capture):
-                wanted = [node for node in dict.fromkeys(roots) if node in capture.numbering]
-                guarded = _needs_error_word(local.state, capture)
-                program = placement.with_placement(capture.program(wanted), capture)
-                launching.run(program._replace(guarded=guarded), capture, cause)
+                _run_apart(roots, capture, cause)
+
+
+def _run_apart(roots: list[Node], capture: Capture, cause: str) -> None:
+    wanted = [node for node in dict.fromkeys(roots) if node in capture.numbering]
+    program = placement.with_placement(capture.program(wanted), capture)
+    state, operands = ThreadState(), [node.operands for node in wanted]
+    guarded = _needs_error_word(state, capture)
+    launching.run(state, program._replace(guarded=guarded), capture, cause)
+    if state.error:
+        for node, own in zip(wanted, operands):
+            node.buffer, node.operands = None, own
+        raise state.error
 
 
 def _run_one_device(
@@ -127,7 +142,7 @@ def _run_one_device(
                 program = placement.with_placement(program, capture, planner.wishes)
             if not planner or planner.is_common(program, successors):
                 if program.outputs or guarded:
-                    launching.run(program, capture, cause, ends_step)
+                    launching.run(state, program, capture, cause, ends_step)
                 nodes = []
     finally:
         # After an interrupt, or one of the detours above, what is left is still pending. But once
@@ -150,7 +165,7 @@ def _take_one_device(nodes: list[Node]) -> list[Node]:
 
 
 def _needs_error_word(state: ThreadState, capture: Capture) -> bool:
-    return state.error_word is not None or any(map(_is_checked, capture.instructions))
+    return state.error is not None or any(map(_is_checked, capture.instructions))
 
 
 def _spread_failures(capture: Capture) -> bool:

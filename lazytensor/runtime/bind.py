@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from time import perf_counter
 from typing import Any
@@ -17,9 +18,10 @@ from lazytensor.ir.op import OMITTED, Op, Role
 from lazytensor.metrics import seconds, tally
 from lazytensor.recorder import inference
 from lazytensor.recorder.keys import gather, static_key
-from lazytensor.runtime import barrier, devices, effects, transfers
-from lazytensor.runtime.context import local, process
+from lazytensor.runtime import barrier, devices, effects, known, transfers
+from lazytensor.runtime.context import ThreadState, local, process
 from lazytensor.runtime.execute import size_cap
+from lazytensor.runtime.faults import at_exit  # noqa: F401 - it registers itself
 from lazytensor.runtime.random import RandomState, default_state
 
 # An instruction, its operands and its runtime numbers.
@@ -95,15 +97,15 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
     """Add an already inferred instruction to the calling thread's graph."""
     op = instruction.op
     tally[op.counter] += 1
-    forced = settings.force_fallback
+    state, forced = local.state, settings.force_fallback
+    if instruction.checked and instruction.lowers:
+        instruction = _checked_on_host(state, instruction, operands, numbers)
     if not instruction.lowers or (forced and (op.family in forced or op.name in forced)):
         return transfers.fall_back(instruction, operands, numbers)
     for operand in operands:
         if type(operand.buffer) is Failure:
             # Recorded, the op could spread the damage to a parameter by an in-place write.
-            barrier.raise_data_error(op.family)
             raise operand.buffer.error() from operand.buffer.cause
-    state = local.state
     nodes = state.nodes
     if len(nodes) >= state.next_size_check or len(nodes) >= settings.max_graph_size:
         size_cap.enforce(state)
@@ -115,12 +117,38 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
         result = tuple([pick and Node(pick, whole, (), origin) for pick in instruction.projections])
         nodes.extend(filter(None, result))
         del whole
+    if instruction.checked or state.checks:
+        _follow_check(state, instruction, result)
+    if settings.mode == "eager" or settings.debug_nans:
+        barrier.run("debug_nans" if settings.debug_nans else 'mode="eager"')
+    return result
+
+
+def _checked_on_host(
+    state: ThreadState, instruction: Instruction, operands: Sequence[Node], numbers: Sequence[Any]
+) -> Instruction:
+    """Its form without checks, if the host can make them."""
+    try:
+        values = known.verified(instruction, operands, numbers)
+    except Exception:
+        effects.obstruct("its data failed a check")
+        raise
+    if values is None:
+        return instruction
+    if state.effects:
+        used = [None if value is None else node for node, value in zip(operands, values)]
+        state.effects.checks.append((instruction, used, numbers))
+    return instruction.verified
+
+
+def _follow_check(state: ThreadState, instruction: Instruction, result: Any) -> None:
+    state.after_check.update(map(id, result if type(result) is tuple else (result,)))
     if instruction.checked:
         state.checks += instruction.checked
         state.epoch = object()
-    if settings.mode == "eager" or settings.debug_nans:
-        barrier.run_and_check("debug_nans" if settings.debug_nans else 'mode="eager"')
-    return result
+        # A task in a pool may end without a barrier, and leave its error to the next task.
+        if not state.has_stepped and threading.current_thread() is not threading.main_thread():
+            barrier.run("a check of data in a worker thread")
 
 
 def _remember(key: tuple[Any, ...], instruction: Instruction, arguments: Sequence[Any]) -> None:

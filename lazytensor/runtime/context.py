@@ -7,7 +7,7 @@ import weakref
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from lazytensor.errors import Origin, user_origin
 from lazytensor.ir.node import Node
@@ -30,35 +30,41 @@ SIZE_CHECK_INTERVAL = 1024
 Write = tuple[weakref.ref["Slot"], Node, int]
 
 
-class Undo(NamedTuple):
-    """For work on the host, done in the thread's nth graph after that many checked ops."""
-
-    graph: int
-    checks_before: int
-    action: Callable[[], Any]
-
-
 class ThreadState:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.next_size_check = SIZE_CHECK_INTERVAL
+        # How many of them check their data on the device.
         self.checks = 0
         self.writes: list[Write] = []
         # Renewed at each barrier and each checked op. A slot logs one write per epoch.
         self.epoch = object()
-        # The error word of the last guarded Program, until it is known to be clear.
-        self.error_word: Any = None
+        # Where in `writes` the backward pass or the optimizer's step began.
+        self.step_start: int | None = None
+        # The writes of a graph that a barrier has begun on, and whether each is part of the step.
+        self.replaced: list[tuple[weakref.ref[Slot], weakref.ref[Node], bool]] = []
+        # The ids of the nodes that were recorded after a check.
+        self.after_check: set[int] = set()
+        # True in a backward pass or an optimizer's step. There a write does not wait for a check.
+        self.is_stepping = False
+        self.has_stepped = False
+        self.unsettled: Launch | None = None
+        # The error that the barrier is about to raise, and how many checks came before its own.
         self.error: Exception | None = None
-        # How many graphs have been run; and for the error, its graph and the checks that passed.
-        self.graphs = 0
-        self.failed_at = (0, 0)
-        self.undos: deque[Undo] = deque()
+        self.checks_passed = 0
+        # What takes back work on the host, with the number of checks that were pending before it.
+        self.undos: list[tuple[int, Callable[[], Any]]] = []
         self.devices: list[str] = []
         self.scope = ""
         # Set while gradients are recorded, so that they point at the line of the forward op.
         self.origin: Origin | None = None
         # Set while `lt.compile` records a function.
         self.effects: Effects | None = None
+
+    def begin_step(self) -> None:
+        """If the graph does not fit in memory, the writes from here on are undone."""
+        if self.step_start is None:
+            self.step_start, self.epoch = len(self.writes), object()
 
     def current_origin(self) -> Origin:
         return self.origin or user_origin(self.scope)
@@ -90,7 +96,6 @@ class ProcessState:
 
         # For each device, its last launch and the outputs of that.
         self.launched: dict[str, tuple[Recording, list[weakref.ref[Node]]]] = {}
-        self.unsettled: deque[Launch] = deque()
         # How often the hosts have met, and how many seconds each waits for the others.
         self.meetings = 0
         self.host_timeout = 300

@@ -65,7 +65,7 @@ class Device:
         local.state.devices.pop()
         # While an exception is on its way out, pending work stays pending and usable.
         if error_type is None:
-            barrier.run_and_check("leaving lt.device")
+            barrier.run("leaving lt.device")
 
     def memory_stats(self) -> dict[str, int]:
         """`bytes_in_use`, and whatever else the device's allocator tells. It runs nothing.

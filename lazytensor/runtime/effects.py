@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from lazytensor.errors import Origin, user_origin
+from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.recorder.keys import live_number
 from lazytensor.runtime.context import local
@@ -23,6 +24,8 @@ class Effects:
         self.uploads: set[Node] = set()
         # For each node that is a view's value: the storage and the layout.
         self.views_read: dict[Node, tuple[Any, Any]] = {}
+        # The checks that the host made: an instruction, the operands that it knew, its numbers.
+        self.checks: list[tuple[Instruction, list[Node | None], Any]] = []
         self.obstacle: Obstacle | None = None
         # Barriers wait until the function has returned.
         self.wants_barrier = False

@@ -47,9 +47,13 @@ class Slot:
 def close_writes(state: ThreadState) -> dict[int, int]:
     """Guard the writes that an error may precede. Maps the id of each old node to the new one's."""
     writes, state.writes, state.epoch = state.writes, [], object()
-    # With checks of its own, a graph is the same whether or not the last one's are still out.
-    guarded = state.checks or state.error_word is not None
+    start, state.step_start = state.step_start, None
+    guarded = state.checks or state.error
     successors = {}
+    state.replaced += [
+        (reference, weakref.ref(old), start is not None and position >= start)
+        for position, (reference, old, _) in enumerate(writes)
+    ]
     for reference, old, checks_before in reversed(writes):
         slot = reference()
         if slot is None or slot.node is old or slot.node.type is not old.type:

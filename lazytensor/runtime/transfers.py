@@ -12,7 +12,15 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.config import settings
-from lazytensor.errors import FallbackError, FallbackWarning, Refusal, describe, user_origin, warn
+from lazytensor.errors import (
+    FallbackError,
+    FallbackWarning,
+    OutOfMemoryError,
+    Refusal,
+    describe,
+    user_origin,
+    warn,
+)
 from lazytensor.fallback.namespace import CheckFailed
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
@@ -20,10 +28,11 @@ from lazytensor.ir.node import Node
 from lazytensor.ir.types import TensorType
 from lazytensor.lowering import platforms
 from lazytensor.metrics import count_fallback, seconds, tally
-from lazytensor.runtime import barrier, effects
+from lazytensor.runtime import barrier, effects, known
 from lazytensor.runtime.context import local, process
 from lazytensor.runtime.diagnostics import events
 from lazytensor.runtime.execute import interpreter
+from lazytensor.runtime.faults.data_errors import is_out_of_memory
 from lazytensor.runtime.slots import Slot
 from lazytensor.runtime.spmd import placement
 
@@ -45,12 +54,15 @@ def download(slot: Slot, cause: str) -> np.ndarray:
     state = local.state
     platforms.refuse_if_forked()
     effects.obstruct(f"{cause} needs a value on the host")
-    if slot.node.buffer is None or state.checks:
+    # Under mode="compile" everything goes through XLA, which is what tests of lowering rest on.
+    asks_host = slot.node.buffer is None and settings.mode != "compile"
+    if asks_host and (value := known.value_of(slot.node)) is not None:
+        return value
+    if slot.node.buffer is None or state.checks or state.unsettled:
         barrier.run(cause)
     node = slot.node
     if node.buffer is None:
         barrier.run_foreign([node], cause)
-    barrier.raise_data_error(cause)
     start = perf_counter()
     with process.barrier_lock:
         buffer = placement.readable(node)
@@ -59,7 +71,7 @@ def download(slot: Slot, cause: str) -> np.ndarray:
     try:
         array = np.asarray(buffer)
     except jax.errors.JaxRuntimeError as error:
-        raise RuntimeError(
+        raise (OutOfMemoryError if is_out_of_memory(error) else RuntimeError)(
             f"{error} (the value was recorded at {describe(node.origin)})"
         ) from error
     tally["bytes_to_host"] += array.nbytes
@@ -108,8 +120,7 @@ def fall_back(instruction: Instruction, operands: Sequence[Node], numbers: Seque
         except Refusal as refusal:
             raise refusal.naming(name) from None
         except CheckFailed as found:
-            message = found.message.replace("{}", str(found.value))
-            raise found.error_type(f"{name}: {message}") from None
+            raise found.naming(name) from None
 
     def node(array: np.ndarray | None) -> Node | None:
         return None if array is None else upload(interpreter.owned(array), instruction.device)

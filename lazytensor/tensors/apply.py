@@ -13,6 +13,7 @@ from lazytensor.ir.op import Role
 from lazytensor.ops.definition import Definition, Trait, traits_of
 from lazytensor.runtime import devices
 from lazytensor.runtime.bind import Prepared, emit, prepare
+from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.op_entry import OpEntry, tensors_in, track
 from lazytensor.tensors.tape import Step, grad_mode
@@ -65,6 +66,7 @@ def applier(op: Definition) -> Callable[..., Any]:
 Definition.__call__ = property(cache(applier))  # type: ignore[assignment]
 
 
+@interrupts.shielded
 def _several(
     op: Definition,
     arguments: Sequence[Any],

@@ -12,6 +12,7 @@ from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.frontend.autocast import ELIGIBLE, POLICIES, is_overridden, target_dtype
 from lazytensor.ops import basics
+from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors.op_entry import tensors_in
 from lazytensor.tensors.tape import grad_mode
 from lazytensor.tensors.tensor import Tensor
@@ -50,10 +51,12 @@ class autocast(ContextDecorator):
     def _recreate_cm(self) -> autocast:
         return copy.copy(self)
 
+    @interrupts.shielded
     def __enter__(self) -> None:
         self._outer += (grad_mode.autocast,)
         grad_mode.autocast = self._dtype
 
+    @interrupts.shielded
     def __exit__(self, *exception: object) -> None:
         grad_mode.autocast, self._outer = self._outer[-1], self._outer[:-1]
 

@@ -14,6 +14,7 @@ from lazytensor.replay.tracing import Names, trace
 from lazytensor.runtime import barrier
 from lazytensor.runtime.context import local
 from lazytensor.runtime.effects import Effects, Obstacle
+from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors.replaying import Attempt, Replay, Surroundings
 from lazytensor.tensors.signature import Signature
 
@@ -61,6 +62,7 @@ class _Compiled:
     def call(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         if local.state.effects or settings.op_by_op:
             return self._function(*arguments, **keywords)
+        interrupts.install()
         signature = Signature(arguments, keywords)
         result, is_step = self._replay(signature), True
         if result is _NOTHING:

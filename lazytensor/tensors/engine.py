@@ -6,11 +6,12 @@ import heapq
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from lazytensor.frontend import steps
 from lazytensor.ops import basics
 from lazytensor.ops.pointwise.arithmetic import add
 from lazytensor.runtime.bind import record
 from lazytensor.runtime.context import local
-from lazytensor.runtime.faults import rollback
+from lazytensor.runtime.faults import interrupts, rollback
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.tape import Edge, Entry, grad_mode, set_grad_enabled
 from lazytensor.tensors.tensor import Tensor, wrap
@@ -29,16 +30,21 @@ def backward(
 ) -> None:
     """Add the gradients of `tensors` to the `.grad` of the leaves, or of `inputs` only."""
     wanted = None if inputs is None else _listed(inputs)
-    with set_grad_enabled(create_graph):
-        found = _run(_listed(tensors), grad_tensors, wanted, retain_graph)
-        if rollback.may_be_needed():
-            rollback.on_error(rollback.GradientDropper([x for x in found if x._grad is None]))
-        for tensor, gradient in found.items():
-            # A leaf may have been frozen since the forward pass.
-            if tensor._requires_grad:
-                accumulate(tensor, gradient)
+
+    def run() -> None:
+        with set_grad_enabled(create_graph):
+            found = _run(_listed(tensors), grad_tensors, wanted, retain_graph)
+            if local.state.checks:
+                rollback.on_error(rollback.GradientDropper([x for x in found if x._grad is None]))
+            for tensor, gradient in found.items():
+                # A leaf may have been frozen since the forward pass.
+                if tensor._requires_grad:
+                    accumulate(tensor, gradient)
+
+    steps.backward(run)
 
 
+@interrupts.shielded
 def grad(
     outputs: Tensors,
     inputs: Tensors,

@@ -14,7 +14,7 @@ from lazytensor.replay.reach import Reach
 from lazytensor.replay.tracing import Names
 from lazytensor.runtime.context import local
 from lazytensor.runtime.effects import Effects
-from lazytensor.runtime.faults import rollback
+from lazytensor.runtime.faults import interrupts, rollback
 from lazytensor.tensors import tape
 from lazytensor.tensors.signature import Signature, is_plain_container
 from lazytensor.tensors.tensor import Size, Tensor, alias
@@ -180,6 +180,7 @@ class Replay:
     def first_broken(self) -> Any:
         return self._reached.guards.first_broken()
 
+    @interrupts.shielded
     def take_over(self, attempt: Attempt) -> Any:
         """Put the Call in the place of what the function has just recorded."""
         assert attempt.found
@@ -201,10 +202,11 @@ class Replay:
             pairs = enumerate(zip(signature.offsets, self._offsets))
             shifts = {number: now - then for number, (now, then) in pairs if now != then}
         values = self._plan.operands(storages, shifts)
-        if values is None:
+        if values is None or not self._plan.passes_checks(values):
             return None
         return partial(self._run, storages, values, signature.tensors + gradients)
 
+    @interrupts.shielded
     def _run(
         self,
         storages: list[Storage],
@@ -216,7 +218,7 @@ class Replay:
         for number, layout, has_spent_tape in self._new:
             tensor = alias(storages[number], layout)
             tensors.append(tape.Spent((), 1, None).adopt(tensor) if has_spent_tape else tensor)
-        if self._gradients and rollback.may_be_needed():
+        if self._gradients and local.state.checks:
             rollback.on_error(self._undo)
         for owner, item in self._gradients:
             owner._grad = tensors[item.number] if type(item) is _Item else item

@@ -12,6 +12,7 @@ from typing import Any
 from lazytensor.dtypes import DType
 from lazytensor.errors import Origin
 from lazytensor.runtime.context import local
+from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors.tensor import Tensor, alias
 from lazytensor.views.layout import Layout
 from lazytensor.views.storage import Storage
@@ -44,9 +45,11 @@ class _GradSwitch(ContextDecorator):
         fresh._enable = self._enable
         return fresh
 
+    @interrupts.shielded
     def __enter__(self) -> None:
         self._before, grad_mode.enabled = grad_mode.enabled, self._enable
 
+    @interrupts.shielded
     def __exit__(self, *exception: object) -> None:
         grad_mode.enabled = self._before
 
@@ -83,6 +86,7 @@ class set_grad_enabled(_GradSwitch):
         self._enable = bool(mode)
         super().__enter__()
 
+    @interrupts.shielded
     def __enter__(self) -> None:
         pass
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lazytensor.dtypes import DType
+from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.sharding import Sharding, constraint
@@ -16,7 +17,7 @@ from lazytensor.ir.types import TensorType
 from lazytensor.lowering import platforms
 from lazytensor.ops import basics
 from lazytensor.ops.shape import strided as ops
-from lazytensor.runtime import transfers
+from lazytensor.runtime import barrier, transfers
 from lazytensor.runtime.bind import emit, prepare, record
 from lazytensor.runtime.context import local
 from lazytensor.runtime.slots import Slot
@@ -80,6 +81,7 @@ class Storage(Slot):
             value = fit(value, view)
             if value.type.device != self.device:
                 value = transfers.transfer(value, self.device)
+        barrier.before_lasting_change(self.node)
         self.version += 1
         if view is self.layout:
             if self.sharding and value.buffer is not None:
@@ -151,7 +153,7 @@ def sharded(node: Node, sharding: Sharding) -> Node:
     found, state = placement.sharding_of(node), local.state
     if found is sharding and not state.effects:
         return node
-    if found or state.effects or not placement.is_final(node):
+    if found or state.effects or node.buffer is None or type(node.buffer) is Failure:
         return record(constraint, (node, sharding))
     return Node.holding(placement.spread(node.buffer, sharding), node.type)
 

@@ -53,7 +53,8 @@ def gather(xp: Namespace, x: Array, dim: int, index: Index, sparse_grad: bool = 
     dim = wrap_dim(dim, x.ndim)
     if not index.size:
         return xp.zeros(index.shape, x.dtype)
-    found = xp.gather_along(xp.atleast_1d(x), dim, _positions(xp, x, dim, index))
+    positions = _positions(xp, x, dim, index)
+    found = xp.gather_along(xp.atleast_1d(x), dim, positions)
     return xp.reshape(found, index.shape)
 
 

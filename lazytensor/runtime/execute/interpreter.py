@@ -11,6 +11,7 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.config import settings
+from lazytensor.errors import OutOfMemoryError
 from lazytensor.fallback import eager
 from lazytensor.fallback.namespace import CheckFailed, NeedsXla
 from lazytensor.ir.call import inlined
@@ -96,7 +97,8 @@ def _has_nan(arrays: Sequence[Any]) -> bool:
 def _violation(step: int, cause: Exception) -> Violation:
     if type(cause) is CheckFailed:
         return Violation(Check(step, cause.error_type, cause.message), cause.value)
-    return Violation(Check(step, RuntimeError, f"{type(cause).__name__}: {cause}"), 0)
+    error_type = OutOfMemoryError if data_errors.is_out_of_memory(cause) else RuntimeError
+    return Violation(Check(step, error_type, f"{type(cause).__name__}: {cause}"), 0)
 
 
 def owned(buffer: Any) -> Any:

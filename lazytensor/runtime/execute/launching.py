@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import weakref
 from collections.abc import Hashable, Sequence
 from operator import attrgetter
@@ -12,24 +13,34 @@ import jax
 import numpy as np
 
 from lazytensor.config import settings
-from lazytensor.errors import FallbackWarning, describe, place_of, user_origin, warn
+from lazytensor.errors import (
+    FallbackWarning,
+    OutOfMemoryError,
+    describe,
+    place_of,
+    user_origin,
+    warn,
+)
 from lazytensor.ir.call import inlined
 from lazytensor.ir.checks import Failure, guard
 from lazytensor.ir.instruction import Projection
 from lazytensor.ir.node import Node, resolve_all
 from lazytensor.ir.program import Capture, Program, Recording
 from lazytensor.lowering import platforms
-from lazytensor.lowering.executable import NO_ERROR, Executable, home
+from lazytensor.lowering.executable import NO_ERROR, Executable
 from lazytensor.metrics import seconds, tally
+from lazytensor.runtime import known
 from lazytensor.runtime.cache import executables
-from lazytensor.runtime.context import ThreadState, local, process
+from lazytensor.runtime.context import ThreadState, process
 from lazytensor.runtime.diagnostics import changes, events
+from lazytensor.runtime.diagnostics.text import in_units
 from lazytensor.runtime.execute import interpreter, policy
-from lazytensor.runtime.faults import data_errors
+from lazytensor.runtime.faults import data_errors, out_of_memory
 from lazytensor.runtime.spmd import placement
 
 _origin_of = attrgetter("origin")
 _buffer_of = attrgetter("buffer")
+_EARLIER_ERROR = np.array([-1, 0], np.int64)
 
 
 def wait() -> None:
@@ -49,9 +60,12 @@ def _is_on_device(buffer: Any) -> bool:
     return isinstance(buffer, jax.Array) and not buffer.is_deleted()
 
 
-def run(program: Program, capture: Capture, cause: str, ends_step: bool = False) -> None:
-    """After an error the outputs hold it as a Failure; after an interrupt they stay pending."""
-    state, start, origin = local.state, perf_counter(), user_origin()
+def run(
+    state: ThreadState, program: Program, capture: Capture, cause: str, ends_step: bool = False
+) -> None:
+    """After an error the outputs hold it as a Failure. After an interrupt, or if memory is short,
+    they stay pending."""
+    start, origin = perf_counter(), user_origin()
     recording = Recording(program, capture.numbers, list(map(_origin_of, capture.nodes)))
     process.last_run = recording
     outputs = list(map(capture.nodes.__getitem__, program.outputs))
@@ -65,6 +79,8 @@ def run(program: Program, capture: Capture, cause: str, ends_step: bool = False)
                 placement.look_for_nans(state, recording, outputs)
         else:
             _interpret(state, recording, capture.inputs, outputs)
+    except OutOfMemoryError:
+        raise
     except Exception as error:
         for node in capture.nodes:
             if node.buffer is None:
@@ -90,6 +106,8 @@ def _choose(
         try:
             return executables.build(program)
         except Exception as error:
+            if data_errors.is_out_of_memory(error):
+                raise data_errors.execution_error(recording, error) from error
             _survive_compile_error(recording, error)
     return "interpreted", None
 
@@ -129,34 +147,44 @@ def _launch(
     """Start `executable`, and give `outputs` their buffers, come what may."""
     start, device = perf_counter(), executable.program.device
     buffers = list(map(_buffer_of, inputs))
-    if executable.program.placement:
-        buffers = placement.inputs_on_mesh(state, recording, inputs)
-    elif np.ndarray in map(type, buffers):
-        buffers = [_on_device(node, device) for node in inputs]
-    word: Any = NO_ERROR if state.error_word is None else state.error_word
-    if type(word) is not np.ndarray and word.sharding != home(executable.program):
-        word = np.asarray(word)
+    word = NO_ERROR if state.error is None else _EARLIER_ERROR
     launched: list[list[Any]] = []
     try:
+        if executable.program.placement:
+            buffers = placement.inputs_on_mesh(state, recording, inputs)
+        elif np.ndarray in map(type, buffers):
+            buffers = [_on_device(node, device) for node in inputs]
+        if not out_of_memory.fits(executable):
+            _make_room(executable)
         executable.launch(buffers, recording.numbers, word, launched)
-        _hand_out(state, executable, recording, inputs, outputs, *launched)
+        _hand_out(state, executable, recording, outputs, *launched)
     except BaseException as cause:
         # Donated inputs may be gone, and then the outputs cannot be computed again.
-        failed = isinstance(cause, jax.errors.JaxRuntimeError)
+        failed = isinstance(cause, jax.errors.JaxRuntimeError | MemoryError)
         error = data_errors.execution_error(recording, cause) if failed else cause
         if launched:
-            _hand_out(state, executable, recording, inputs, outputs, *launched)
-        elif not all(map(_is_on_device, buffers)):
+            _hand_out(state, executable, recording, outputs, *launched)
+        elif any(isinstance(each, jax.Array) and each.is_deleted() for each in buffers):
             resolve_all(outputs, [Failure(error)] * len(outputs))
         if failed:
             raise error from cause
         raise
     tally["executions"] += 1
     seconds["executing"] += perf_counter() - start
+    data_errors.settle(state)
+
+
+def _make_room(executable: Executable) -> None:
+    """Work in flight, and tensors in dead cycles, may hold what is missing."""
+    wait()
+    gc.collect()
+    if not out_of_memory.fits(executable):
+        raise MemoryError(f"out of memory: the graph needs {in_units(executable.need)} more")
 
 
 def _on_device(node: Node, device: str) -> Any:
     if type(node.buffer) is np.ndarray:
+        known.keep(node)
         node.buffer = platforms.put(node.buffer, device)
     return node.buffer
 
@@ -165,23 +193,19 @@ def _hand_out(
     state: ThreadState,
     executable: Executable,
     recording: Recording,
-    inputs: Sequence[Node],
     outputs: Sequence[Node],
     results: list[Any],
 ) -> None:
     """It may be called twice. The word comes first, so that no value is out unwatched."""
-    references = list(map(weakref.ref, outputs))
-    if executable.program.guarded and state.error_word is not results[-1]:
-        data_errors.watch(state, results[-1], executable.checks, recording, inputs, references)
+    if executable.program.guarded:
+        state.unsettled = data_errors.Launch(results[-1], executable.checks, recording, outputs)
     resolve_all(outputs, results)
-    process.launched[executable.program.device] = recording, references
+    process.launched[executable.program.device] = recording, list(map(weakref.ref, outputs))
 
 
 def _interpret(
     state: ThreadState, recording: Recording, inputs: list[Node], outputs: list[Node]
 ) -> None:
-    # The interpreter takes its inputs on trust, so their checks must be in.
-    data_errors.settle()
     start = perf_counter()
     device = recording.program.device
     on_host = interpreter.is_host(device)

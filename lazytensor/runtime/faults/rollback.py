@@ -10,34 +10,23 @@ import sys
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from operator import call, is_
+from operator import call
 from typing import Any
 
-from lazytensor.runtime.context import ThreadState, Undo, local
-
-
-def may_be_needed() -> bool:
-    """Whether an op that has been recorded may yet turn out to have failed."""
-    state = local.state
-    return bool(state.checks) or state.error_word is not None
+from lazytensor.runtime.context import ThreadState, local
 
 
 def on_error(undo: Callable[[], Any], even_if_later: bool = False) -> None:
     """Call `undo` if an earlier op fails or, with `even_if_later`, any op of the pending graph."""
     state = local.state
-    state.undos.append(Undo(state.graphs, sys.maxsize if even_if_later else state.checks, undo))
+    state.undos.append((sys.maxsize if even_if_later else state.checks, undo))
 
 
-def forget_before(state: ThreadState, graph: int) -> None:
-    while state.undos and state.undos[0].graph < graph:
-        state.undos.popleft()
-
-
-def perform(state: ThreadState) -> None:
+def perform(state: ThreadState, checks_passed: int) -> None:
     """After an interrupt it can be called again: an undo does no harm if it is repeated."""
     while state.undos:
-        graph, checks_before, undo = state.undos[-1]
-        if (graph, checks_before) > state.failed_at:
+        checks_before, undo = state.undos[-1]
+        if checks_before > checks_passed:
             undo()
         state.undos.pop()
 
@@ -68,16 +57,9 @@ class Snapshot:
         self._copies = list(map(dict.copy, self._dicts))
 
     def values(self) -> Iterator[Any]:
-        return _values(self._copies)
-
-    def holds_replaced_values(self) -> bool:
-        return not all(map(is_, _values(self._dicts), self.values()))
+        return chain.from_iterable(map(dict.values, self._copies))
 
     def restore(self) -> None:
         for own, copy in zip(self._dicts, self._copies):
             own.clear()
             own.update(copy)
-
-
-def _values(dicts: list[dict[Any, Any]]) -> Iterator[Any]:
-    return chain.from_iterable(map(dict.values, dicts))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lazytensor import dtypes
-from lazytensor.ir.checks import Check, Failure, Violation
+from lazytensor.ir.checks import Check, Violation
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Capture, Program, Recording
 from lazytensor.ir.sharding import Grid, Placement, Sharding, constraint
@@ -20,7 +20,7 @@ from lazytensor.lowering import meshes
 from lazytensor.lowering.executable import NO_ERROR
 from lazytensor.recorder import inference
 from lazytensor.runtime.cache import executables
-from lazytensor.runtime.context import ThreadState, local
+from lazytensor.runtime.context import ThreadState
 from lazytensor.runtime.faults import data_errors
 from lazytensor.runtime.spmd import agreement
 
@@ -87,7 +87,6 @@ class Planner:
     """The part of one barrier that concerns meshes. Make it before the writes are closed."""
 
     def __init__(self, state: ThreadState) -> None:
-        catch_up()
         self._has_collected = False
         self._replaced = [(reference, id(old)) for reference, old, _ in reversed(state.writes)]
         # What is written in place keeps the sharding of the value that it replaces.
@@ -136,20 +135,6 @@ class Planner:
         return False
 
 
-def catch_up() -> None:
-    """A host that has read a value knows of errors sooner than the others; even that out."""
-    if agreement.count() > 1:
-        data_errors.settle()
-
-
-def is_final(node: Node) -> bool:
-    """Whether it has a value that no error on its way can still take back."""
-    if node.buffer is None or type(node.buffer) is np.ndarray:
-        return node.buffer is not None
-    catch_up()
-    return local.state.error_word is None and type(node.buffer) is not Failure
-
-
 def inputs_on_mesh(state: ThreadState, recording: Recording, inputs: Sequence[Node]) -> list[Any]:
     """The buffers to launch with. A plain value stays on the mesh, so that it moves only once."""
     program, buffers = recording.program, []
@@ -169,7 +154,6 @@ def inputs_on_mesh(state: ThreadState, recording: Recording, inputs: Sequence[No
 
 def look_for_nans(state: ThreadState, recording: Recording, outputs: Sequence[Node]) -> None:
     """`debug_nans` for a graph that cannot be interpreted. It is one op, which all hosts run."""
-    data_errors.settle()
     for node in outputs:
         if node.dtype.is_inexact and not state.error and np.isnan(np.asarray(readable(node))).any():
             violation = Violation(Check(0, FloatingPointError, "its result holds a NaN"), 0)

@@ -9,6 +9,7 @@ from typing import Any
 
 from lazytensor.errors import require
 from lazytensor.ops.definition import Form
+from lazytensor.runtime import barrier
 from lazytensor.tensors import aliasing, engine
 from lazytensor.tensors.publish import attribute, public
 from lazytensor.tensors.tape import RETAINING, Entry
@@ -89,6 +90,7 @@ def _set_data(self: Tensor, value: Tensor) -> None:
         raise TypeError(f"data must be a tensor, not {type(value).__name__}")
     if self._requires_grad and not value.dtype.is_inexact:
         raise RuntimeError(f"a tensor that requires grad cannot hold {value.dtype.name} data")
+    barrier.run_checks("an assignment to .data")
     self._storage, self._layout, self._base = value._storage.real, value._layout, None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,6 +13,7 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from lazytensor.frontend import steps
+from lazytensor.runtime.context import local
 from lazytensor.runtime.faults import rollback
 from lazytensor.torch import internals
 from lazytensor.torch.internals import patch
@@ -30,10 +32,10 @@ def install() -> None:
     internals.patch_backward(_restoring_gradients)
 
 
-def before_step(optimizer: Optimizer, arguments: Iterable[Any]) -> rollback.Snapshot | None:
+def before_step(optimizer: Optimizer, arguments: Iterable[Any]) -> None:
     with _listing:
         _optimizers[optimizer] = threading.get_ident()
-    return steps.begin(optimizer, arguments, _WithCounts)
+    steps.begin(optimizer, arguments, _WithCounts)
 
 
 class _WithCounts(rollback.Snapshot):
@@ -63,7 +65,7 @@ def _restoring_stage(unscale: Function) -> Function:
     """Otherwise the scaler would take the next step's gradients to be unscaled already."""
 
     def unscale_(scaler: Any, *args: Any, **kwargs: Any) -> Any:
-        if scaler.is_enabled() and rollback.may_be_needed():
+        if scaler.is_enabled() and local.state.checks:
             rollback.on_error(rollback.Snapshot(internals.scaler_states(scaler)).restore)
         return unscale(scaler, *args, **kwargs)
 
@@ -72,12 +74,13 @@ def _restoring_stage(unscale: Function) -> Function:
 
 def _restoring_gradients(run_backward: Function) -> Function:
     def run(*args: Any, **kwargs: Any) -> Any:
-        if not rollback.may_be_needed():
-            return run_backward(*args, **kwargs)
+        backward = partial(run_backward, *args, **kwargs)
+        if not local.state.checks:
+            return steps.backward(backward)
         # A fallback may raise the error halfway through, so this cannot wait for the end.
         undo = rollback.GradientDropper(_without_gradients())
         rollback.on_error(undo)
-        result = run_backward(*args, **kwargs)
+        result = steps.backward(backward)
         undo.spare_those_without()
         return result
 

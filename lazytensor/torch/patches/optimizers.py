@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from typing import Any
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakSet
 
 from torch.optim import Optimizer
 from torch.optim.optimizer import (
@@ -15,11 +15,9 @@ from torch.optim.optimizer import (
 from lazytensor.errors import warn
 from lazytensor.frontend import steps
 from lazytensor.runtime.context import local
-from lazytensor.runtime.faults.rollback import Snapshot
 from lazytensor.torch.patches import bad_batches
 
 _examined: WeakSet[Optimizer] = WeakSet()
-_snapshots: WeakKeyDictionary[Optimizer, Snapshot | None] = WeakKeyDictionary()
 
 
 def install() -> None:
@@ -28,11 +26,11 @@ def install() -> None:
 
 
 def _before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
-    _snapshots[optimizer] = bad_batches.before_step(optimizer, (*args, *kwargs.values()))
+    bad_batches.before_step(optimizer, (*args, *kwargs.values()))
 
 
 def _after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
-    state, before = local.state, _snapshots.pop(optimizer, None)
+    state = local.state
     if state.devices and optimizer not in _examined:
         _examined.add(optimizer)
         if any(p.is_cpu for group in optimizer.param_groups for p in group["params"]):
@@ -41,7 +39,7 @@ def _after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
                 'chooses the hardware; move the model there with .to("lazytensor")'
             )
     if (state.nodes or state.writes or state.undos) and not _is_inner_step():
-        steps.end(optimizer, before)
+        steps.end(optimizer)
 
 
 def _is_inner_step() -> bool:

@@ -1,0 +1,73 @@
+"""Refusing a graph that does not fit before it takes the weights, and taking its step back."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lazytensor.errors import OutOfMemoryError
+from lazytensor.ir.call import Call
+from lazytensor.ir.checks import Failure
+from lazytensor.ir.instruction import Instruction
+from lazytensor.ir.node import Node
+from lazytensor.ir.program import pending_ancestry
+from lazytensor.lowering.executable import Executable
+from lazytensor.runtime.context import ThreadState
+from lazytensor.runtime.faults import rollback
+
+# Asking would show in a step that needs less than this.
+_WORTH_ASKING = 1 << 20
+
+
+def fits(executable: Executable) -> bool:
+    """Whether there is room for its scratch memory and its new outputs."""
+    need = executable.need
+    if need < _WORTH_ASKING:
+        return True
+    statistics = executable.first_device.memory_stats() or {}
+    if statistics.get("bytes_limit"):
+        return need <= statistics["bytes_limit"] - statistics["bytes_in_use"]
+    try:
+        # The CPU shares this allocator, and pages that nobody touches cost nothing.
+        np.empty(need if executable.first_device.platform == "cpu" else 0, np.uint8)
+    except MemoryError:
+        return False
+    return True
+
+
+def recover(state: ThreadState, message: str) -> None:
+    """For a graph that has not run. As in eager code, what came before the failure stays.
+
+    The step's writes are undone, and the values that are to blame fail, so that the rest can run.
+    """
+    replaced = [(slot(), old(), in_step) for slot, old, in_step in reversed(state.replaced)]
+    needed = set(pending_ancestry(old for _, old, in_step in replaced if old and in_step))
+    failure = Failure(OutOfMemoryError(message))
+    blamed = _to_blame([node for node in state.nodes if node not in needed])
+    for node in state.nodes:
+        if node in blamed or any(each.buffer is failure for each in node.operands):
+            node.resolve(failure)
+    for slot, old, in_step in replaced:
+        if slot and old and (in_step or slot.node.buffer is failure):
+            slot.node = old
+    rollback.perform(state, checks_passed=-1)
+
+
+def _to_blame(nodes: list[Node]) -> set[Node]:
+    """The large activations, if modules made most of the bytes; otherwise the largest value.
+
+    A frozen weight that is still pending may be larger than any one activation.
+    """
+    sizes = {node: _bytes(node.instruction) for node in nodes}
+    active = {
+        x: n for x, n in sizes.items() if type(x.instruction) is Call or (x.origin and x.origin[2])
+    }
+    if active and 2 * sum(active.values()) >= sum(sizes.values()):
+        largest = max(active.values())
+        return {node for node, size in active.items() if 4 * size >= largest}
+    return {max(sizes, key=sizes.__getitem__)} if sizes else set()
+
+
+def _bytes(instruction: Instruction) -> int:
+    if isinstance(instruction, Call):
+        return sum(map(_bytes, instruction.body.program.instructions))
+    return getattr(instruction.type, "nbytes", 0)
