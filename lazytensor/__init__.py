@@ -16,7 +16,7 @@ from lazytensor.debug.explain import explain
 from lazytensor.debug.graph import Graph, graph, last_graph
 from lazytensor.distributed.mesh import Mesh, shard
 from lazytensor.dtypes import DType as dtype
-from lazytensor.errors import FallbackError, FallbackWarning, PerformanceWarning
+from lazytensor.errors import FallbackError, FallbackWarning, OutOfMemoryError, PerformanceWarning
 from lazytensor.runtime.barrier import sync
 from lazytensor.runtime.devices import Device as device
 from lazytensor.runtime.devices import devices
@@ -40,6 +40,7 @@ __all__ = [
     "FallbackWarning",
     "Graph",
     "Mesh",
+    "OutOfMemoryError",
     "PerformanceWarning",
     "Size",
     "Tensor",

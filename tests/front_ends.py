@@ -30,6 +30,11 @@ def lazy(T, data, **options):
     return T.tensor(data, **options, device="lazytensor" if T is torch else None)
 
 
+def on_device_only(indices):
+    """The same integers, by way of floats, so that the host does not know them."""
+    return indices.float().long()
+
+
 def counts(*names):
     found = lt.metrics.counters()
     return found[names[0]] if len(names) == 1 else tuple(found[name] for name in names)

@@ -16,7 +16,6 @@ from lazytensor.tensors.functions.autograd import RemovableHandle
 from lazytensor.tensors.functions.storing import parse_targets
 from lazytensor.tensors.tape import no_grad
 from lazytensor.tensors.tensor import Tensor
-from lazytensor.views.storage import Storage
 
 _BUFFERS = ("buffer", "transient buffer")
 
@@ -37,7 +36,6 @@ class Module:
     _member_kinds: dict[str, str]
     _forward_pre_hooks: dict[int, Callable[..., Any]]
     _forward_hooks: dict[int, Callable[..., Any]]
-    _buffer_names: tuple[str, ...] = ()
     # The name under which a parent holds it; graphs show the path of these.
     _scope_label: str | None = None
 
@@ -51,14 +49,9 @@ class Module:
         state, scope = local.state, type(self).__name__
         if state.scope:
             scope = f"{state.scope}.{self._scope_label or scope}"
-        buffers = self._buffer_storages() if self._buffer_names else ()
         hooked = self._forward_pre_hooks or self._forward_hooks
         forward = self._forward_with_hooks if hooked else self.forward
-        return call_within(state, scope, buffers, forward, arguments, keywords)
-
-    def _buffer_storages(self) -> list[Storage]:
-        buffers = map(vars(self).get, self._buffer_names)
-        return [buffer._storage for buffer in buffers if isinstance(buffer, Tensor)]
+        return call_within(state, scope, forward, arguments, keywords)
 
     def _forward_with_hooks(self, /, *arguments: Any, **keywords: Any) -> Any:
         for hook in list(self._forward_pre_hooks.values()):
@@ -106,8 +99,6 @@ class Module:
             raise KeyError(f"a {kind}'s name cannot be empty or contain '.', but got {name!r}")
         self._member_kinds[name] = kind
         vars(self)[name] = value
-        if kind in _BUFFERS and name not in self._buffer_names:
-            vars(self)["_buffer_names"] = (*self._buffer_names, name)
         if isinstance(value, Module):
             self._label_child(name, value)
 

@@ -16,8 +16,9 @@ from lazytensor.ir.program import Capture, Program
 
 
 def _unreferenced_count() -> int:
-    """What `getrefcount` says of a local variable; that differs between Python versions."""
-    node = object()
+    """What `getrefcount` says of a local variable that is in a list; Python versions differ."""
+    nodes = [object()]
+    node = nodes[-1]
     return getrefcount(node)
 
 
@@ -35,15 +36,17 @@ _UNHELD_NODE, _UNHELD_INPUT = _captured_counts()
 
 def sweep(nodes: list[Node]) -> None:
     """Drop the nodes that are computed or dead. A check stays: eager code would have raised."""
-    kept = []
+    kept: list[Node] = []
     try:
         while nodes:
             # Going backwards, dropping a node releases its operands before their turn comes.
-            node = nodes.pop()
+            node = nodes[-1]
             if node.buffer is None and (
                 getrefcount(node) > _UNREFERENCED or node.instruction.checked
             ):
-                kept.append(node)
+                kept += (node,)
+            # No call lies between these two lines, so an interrupt cannot lose a node.
+            del nodes[-1]
     finally:
         nodes.extend(reversed(kept))
 

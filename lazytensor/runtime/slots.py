@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import weakref
 from functools import lru_cache
 
@@ -20,9 +19,6 @@ class Slot:
     """A mutable place that holds a node."""
 
     epoch: object = None
-    # What a forward pass writes to a module's buffer is undone by any error in the same graph,
-    # even a later one, so that a bad label leaves no trace in running statistics.
-    is_module_buffer = False
     # Set by `lt.shard`: whatever is written here gets it too.
     sharding: Sharding | None = None
 
@@ -31,10 +27,7 @@ class Slot:
 
     def overwrite(self, node: Node) -> None:
         state = local.state
-        if self.is_module_buffer and state.scope:
-            self.epoch = None
-            state.writes.append((weakref.ref(self), self.node, sys.maxsize))
-        elif self.epoch is not state.epoch:
+        if self.epoch is not state.epoch:
             self.epoch = state.epoch
             state.writes.append((weakref.ref(self), self.node, state.checks))
         self.node = node

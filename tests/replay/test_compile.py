@@ -286,15 +286,15 @@ def test_only_a_function_can_be_compiled():
         lt.compile(3)
 
 
-def test_a_bad_label_in_a_replay_changes_nothing():
-    run = Run(lt.compile)
-    run.steps(3)
-    before = [each.numpy() for each in run.model.state_dict().values()]
-    with pytest.raises(IndexError):
-        run.compiled(lt.ones(16, 6), lt.tensor([7] * 16)).item()
-    for old, new in zip(before, run.model.state_dict().values()):
-        np.testing.assert_array_equal(new.numpy(), old)
-    assert np.isfinite(run.steps(1)[0])
+def test_a_bad_label_in_a_replay_does_what_it_does_in_a_plain_call():
+    def outcome(wrap):
+        run = Run(wrap, lt.optim.SGD)
+        run.steps(3)
+        with pytest.raises(IndexError):
+            run.compiled(lt.ones(16, 6), lt.tensor([7] * 16))
+        return [*run.steps(2), *run.state()]
+
+    np.testing.assert_allclose(outcome(lt.compile), outcome(plain), atol=1e-5)
 
 
 @pytest.mark.filterwarnings("ignore:lt.compile")

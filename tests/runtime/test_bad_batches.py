@@ -1,13 +1,13 @@
 """A loop that skips a bad batch ends as it does in PyTorch on the CPU, where that batch raises at
 once."""
 
-import contextlib
+import random
 
 import pytest
 import torch
 
 import lazytensor as lt
-from tests.front_ends import both, lazy, place
+from tests.front_ends import both, counts, lazy, on_device_only, place
 
 pytestmark = [
     pytest.mark.usefixtures("compiled"),
@@ -18,8 +18,15 @@ GOOD = (0, 1, 4), (0, 1, 2)
 BAD = {"index": ((0, 5, 1), (0, 1, 2)), "label": ((0, 1, 4), (0, 3, 1))}
 
 
+@pytest.fixture(autouse=True, params=["host", "device"])
+def who_finds_it(request, monkeypatch):
+    monkeypatch.setattr(Run, "hides", request.param == "device")
+
+
 class Run:
     """On a front end or, without one, on PyTorch's CPU."""
+
+    hides = False
 
     def __init__(self, T, make_optimizer):
         self.on_cpu, self.T = T is None, T or torch
@@ -35,6 +42,8 @@ class Run:
         return torch.tensor(data) if self.on_cpu else lazy(self.T, data)
 
     def loss(self, ids, labels):
+        if self.hides:
+            ids, labels = on_device_only(ids), on_device_only(labels)
         return self.T.nn.functional.cross_entropy(self.model(ids), labels)
 
     def train(self, step, batches):
@@ -109,6 +118,29 @@ def with_replayed_gradients(run):
     return step
 
 
+def by_hand(run):
+    def step(*batch):
+        run.model.zero_grad()
+        (loss := run.loss(*batch)).backward()
+        with run.T.no_grad():
+            for each in run.model.parameters():
+                each -= 0.1 * each.grad
+        return loss
+
+    return step
+
+
+def assigning_data(run):
+    def step(*batch):
+        run.model.zero_grad()
+        (loss := run.loss(*batch)).backward()
+        for each in run.model.parameters():
+            each.data = each.data - 0.1 * each.grad
+        return loss
+
+    return step
+
+
 def with_a_scaler(run):
     scaler = torch.amp.GradScaler("cpu" if run.on_cpu else "lazytensor")
 
@@ -143,7 +175,18 @@ def rebinding(T, parameters):
 
 
 def assert_ends_as_on_the_cpu(T, make_optimizer, loop):
-    batches = BAD["label"], GOOD, GOOD, GOOD, BAD["index"], GOOD, BAD["label"], BAD["label"], GOOD
+    batches = (
+        BAD["label"],
+        GOOD,
+        GOOD,
+        GOOD,
+        GOOD,
+        BAD["index"],
+        GOOD,
+        BAD["label"],
+        BAD["label"],
+        GOOD,
+    )
     runs = Run(T, make_optimizer), Run(None, make_optimizer)
     (actual, skipped), (expected, _) = (run.train(loop(run), batches) for run in runs)
     assert skipped == 4
@@ -158,6 +201,8 @@ def assert_ends_as_on_the_cpu(T, make_optimizer, loop):
         zeroing_last,
         with_a_closure,
         after_a_good_part,
+        by_hand,
+        assigning_data,
         replayed,
         with_replayed_gradients,
     ],
@@ -183,53 +228,68 @@ def test_a_gradient_scaler():
     assert_ends_as_on_the_cpu(torch, adamw, with_a_scaler)
 
 
+def random_loop(T, seed, folder):
+    """The weights and buffers, a metric, the batches that raised, and the last file saved."""
+    rng = random.Random(seed)
+    run, path = Run(T, adamw), folder / "last"
+    norm = run.T.nn.BatchNorm1d(4, affine=False)
+    run.model.insert(1, norm if run.on_cpu else place(T, norm))
+    schedule = run.T.optim.lr_scheduler.StepLR(run.optimizer, 3, 0.7)
+    step = rng.choice([zeroing_first, replayed, with_a_closure, by_hand])(run)
+    metric, skipped = run.tensor(0.0), []
+    run.T.save(run.model.state_dict(), path)
+    for i in range(30):
+        batch = rng.choice([GOOD] * 6 + list(BAD.values()))
+        trains, reads, syncs, saves = (rng.random() < p for p in (0.7, 0.15, 0.15, 0.15))
+        try:
+            if trains:
+                loss = step(*map(run.tensor, batch))
+                schedule.step()
+            else:
+                with run.T.no_grad():
+                    loss = run.loss(*map(run.tensor, batch))
+            if saves:
+                run.T.save(run.model.state_dict(), path)
+            if syncs and not run.on_cpu:
+                lt.sync()
+            if reads:
+                loss.item()
+            metric += loss.detach()
+        except IndexError:
+            skipped.append(i)
+    # A replay is one op, so an error that the device finds in it undoes its forward pass too.
+    kept = dict(run.model.named_parameters()) if run.hides else run.model.state_dict()
+    saved = run.T.load(path)
+    tensors = [metric, *kept.values(), *(saved[name] for name in kept)]
+    return [x for each in tensors for x in each.flatten().tolist()], skipped
+
+
 @both
-@pytest.mark.parametrize("reads", ["after the step", "before backward", "never"])
-@pytest.mark.parametrize("bad", BAD)
-def test_buffers_and_state_are_as_before_however_late_the_error_comes(T, reads, bad):
-    nn = T.nn
-    model = place(T, nn.Sequential(nn.Embedding(5, 4), nn.BatchNorm1d(4), nn.Linear(4, 3)))
-    optimizer = adamw(T, model.parameters())
-
-    def step(ids, labels):
-        optimizer.zero_grad()
-        loss = nn.functional.cross_entropy(model(lazy(T, ids)), lazy(T, labels))
-        if reads == "before backward":
-            loss.item()
-        loss.backward()
-        optimizer.step()
-        return loss.item() if reads == "after the step" else None
-
-    def state():
-        moments = [x for own in optimizer.state.values() for x in own.values()]
-        return [x.tolist() for x in (*model.state_dict().values(), *moments)]
-
-    step(*GOOD)
-    before = state()
-    with pytest.raises(IndexError):
-        step(*BAD[bad])
-        for _ in range(20 if reads == "never" else 0):
-            step(*GOOD)
-    assert state() == before
-    step(*GOOD)
-    assert state() != before and torch.tensor(state()[0]).isfinite().all()
+@pytest.mark.filterwarnings("ignore:.*lr_scheduler.step")
+@pytest.mark.parametrize("seed", range(6))
+def test_bad_batches_reads_saves_and_barriers_at_random(T, seed, tmp_path):
+    with lt.configure(mode="auto"):
+        (values, skipped), expected = (random_loop(each, seed, tmp_path) for each in (T, None))
+    assert skipped == expected[1] != []
+    assert values == pytest.approx(expected[0], abs=2e-3)
 
 
 @both
-def test_good_steps_stay_when_the_error_of_a_later_one_is_the_first_news(T):
+def test_weights_loaded_before_and_after_a_bad_batch_stay(T):
     run = Run(T, adamw)
-    step = zeroing_first(run)
-    with contextlib.suppress(IndexError):
-        for batch in (GOOD, GOOD, GOOD, BAD["label"], GOOD):
-            step(*map(run.tensor, batch))
-        lt.sync(wait=True)
-    assert {own["step"].item() for own in run.optimizer.state.values()} == {3}
+    for value in 3, 4:
+        loaded = {name: x * 0 + value for name, x in run.model.state_dict().items()}
+        run.model.load_state_dict(loaded)
+        with pytest.raises(IndexError):
+            zeroing_first(run)(*map(run.tensor, BAD["label"]))
+        assert all((x == value).all().item() for x in run.model.state_dict().values())
 
 
 @both
-def test_loaded_weights_survive_a_bad_first_batch(T):
-    model = place(T, T.nn.Sequential(T.nn.Embedding(2, 2), T.nn.BatchNorm1d(2)))
-    model.load_state_dict({name: x * 0 + 3 for name, x in model.state_dict().items()})
-    with pytest.raises(IndexError):
-        T.nn.functional.cross_entropy(model(lazy(T, [0, 1])), lazy(T, [0, 9])).item()
-    assert all((x == 3).all().item() for x in model.state_dict().values())
+def test_a_step_has_guards_only_where_the_device_must_check(T):
+    run = Run(T, adamw)
+    for _ in range(2):
+        lt.metrics.reset()
+        zeroing_first(run)(*map(run.tensor, GOOD))
+    assert counts("executions") == 1
+    assert ("guard" in [node.op for node in lt.last_graph().nodes]) == run.hides

@@ -4,14 +4,16 @@ import contextlib
 import itertools
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import jax
 import pytest
 import torch
 
 import lazytensor as lt
+from lazytensor.lowering.executable import Executable
 from lazytensor.ops.definition import table
-from tests.front_ends import both, counts, lazy, run_source
+from tests.front_ends import both, counts, lazy, on_device_only, place, run_source
 
 pytestmark = pytest.mark.usefixtures("cold")
 
@@ -57,13 +59,56 @@ def test_running_out_of_memory(T, mode, checked):
     x, huge = lazy(T, [1.0]), None
     words = r"(?is)(memory|allocate).*test_faults.py:\d+"
     with lt.configure(mode=mode):
-        with pytest.raises(RuntimeError, match=words):
-            huge = (x[lazy(T, [0])] if checked else x).expand(2**46) + 1
+        with pytest.raises(torch.OutOfMemoryError, match=words):
+            huge = (x[on_device_only(lazy(T, [0]))] if checked else x).expand(2**46) + 1
             huge.sum().item()
         if huge is not None:
             with pytest.raises(RuntimeError, match=words):
                 huge[0].item()
         assert (x + 1).item() == 2
+
+
+@pytest.mark.parametrize(("T", "replayed"), [(lt, False), (lt, True), (torch, False)])
+@pytest.mark.parametrize("good_steps_first", [0, 3])
+@pytest.mark.filterwarnings("ignore::lazytensor.PerformanceWarning")
+def test_a_loop_that_halves_its_batch_ends_as_one_that_fits(T, replayed, good_steps_first):
+    def train(sizes):
+        model = place(T, T.nn.Sequential(T.nn.Linear(4, 64), T.nn.Tanh(), T.nn.Linear(64, 1)))
+        model.load_state_dict({name: x * 0 + 0.1 for name, x in model.state_dict().items()})
+        optimizer, losses, refused = T.optim.AdamW(model.parameters(), lr=0.01), [], 0
+
+        def step(row, size):
+            optimizer.zero_grad()
+            (loss := model(row.expand(size, 4).cumsum(0).sin()).square().mean()).backward()
+            optimizer.step()
+            return loss
+
+        step = lt.compile(step) if replayed else step
+        for size in sizes:
+            try:
+                losses.append(step(lazy(T, [1.0, 2.0, 3.0, 4.0]), size).detach())
+            except torch.OutOfMemoryError:
+                refused += 1
+        state = [x for own in optimizer.state.values() for x in own.values()]
+        tensors = *losses, *model.parameters(), *state
+        return [x for each in tensors for x in each.flatten().tolist()], refused
+
+    before = [8] * good_steps_first
+    found, refused = train([*before, 2**40, 2**40, 2**39, 8, 8])
+    assert refused == 3 and found == pytest.approx(train([*before, 8, 8])[0], abs=1e-6)
+
+
+def test_on_an_accelerator_the_need_is_held_against_what_its_allocator_has_left(monkeypatch):
+    statistics = {"bytes_limit": 64 << 20, "bytes_in_use": 62 << 20}
+    card = SimpleNamespace(memory_stats=lambda: statistics)
+    monkeypatch.setattr(Executable, "first_device", card)
+    weight = lt.tensor([1.0])
+    lt.sync()
+    with pytest.raises(lt.OutOfMemoryError, match=r"needs 4\.0 MiB"):
+        weight += (large := lt.ones(1 << 20) * weight).sum()
+        lt.sync()
+    statistics["bytes_in_use"] = 0
+    assert (weight.item(), large.shape) == (1, (1 << 20,))
 
 
 def test_a_kernel_that_fails_on_the_host_spoils_only_its_own_result(monkeypatch):
@@ -153,8 +198,7 @@ def test_a_forked_child_gets_an_error_and_exit_with_work_in_flight_is_clean():
             os._exit(0)
         os.wait()
         y = x @ x @ x
-        x[lt.tensor([600])]
         lt.sync()
     """)
     assert result.stdout.split() == ["True"] * 3
-    assert "ended before it saw this error" in result.stderr and "Traceback" not in result.stderr
+    assert "Traceback" not in result.stderr

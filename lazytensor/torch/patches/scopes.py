@@ -1,4 +1,4 @@
-"""Noting which module is running, to show a graph by module and to guard its buffers."""
+"""Noting which module is running, to show a graph by module."""
 
 from __future__ import annotations
 
@@ -7,13 +7,12 @@ from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from torch import Tensor, nn
+from torch import nn
 from torch.compiler import is_compiling
 
 from lazytensor.frontend.scopes import call_within
 from lazytensor.runtime.context import local
 from lazytensor.torch import internals
-from lazytensor.torch.tensors import is_lazy, storage_of
 
 # For each outermost module, the paths of the modules in it, by their ids.
 _paths: WeakKeyDictionary[nn.Module, dict[int, str]] = WeakKeyDictionary()
@@ -34,13 +33,7 @@ def _within_scope(call: Callable[..., Any]) -> Callable[..., Any]:
             scope = getattr(_running, "paths", {}).get(id(module)) or f"{state.scope}.{scope}"
         else:
             _running.paths = _paths.get(module) or _find_paths(module)
-        # Subclasses, and the wrappers of `torch.func`, may have no storage.
-        buffers = [
-            storage_of(buffer)
-            for buffer in internals.own_buffers(module).values()
-            if type(buffer) is Tensor and is_lazy(buffer) and internals.has_storage(buffer)
-        ]
-        return call_within(state, scope, buffers, call, (module, *args), kwargs)
+        return call_within(state, scope, call, (module, *args), kwargs)
 
     return scoped
 
