@@ -6,7 +6,7 @@ import os
 import sys
 import warnings
 from types import CodeType, FrameType
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 # A code object, an offset into it, and the path of the module that was running. The line number
 # is slow to find, so that is put off.
@@ -25,23 +25,34 @@ class PerformanceWarning(UserWarning):
     """A loop keeps changing its graph or falling back."""
 
 
+class RetypedIn(NamedTuple):
+    """A plain RuntimeError, except on the device from that `release` of PyTorch on."""
+
+    release: tuple[int, int]
+    type: type[Exception]
+
+
+ErrorType = type[Exception] | RetypedIn
+
+
 class Refusal(Exception):
     """A kernel or a rule rejects its arguments. Users get `error_type`, with the op's name."""
 
-    def __init__(self, message: str, error_type: type[Exception]) -> None:
+    def __init__(self, message: str, error_type: ErrorType) -> None:
         super().__init__(message)
         self.error_type = error_type
 
     def naming(self, op_name: str) -> Exception:
-        return self.error_type(f"{op_name}: {self}")
+        kind = RuntimeError if isinstance(self.error_type, RetypedIn) else self.error_type
+        return kind(f"{op_name}: {self}")
 
 
-def refuse(message: str, error_type: type[Exception] = RuntimeError) -> NoReturn:
+def refuse(message: str, error_type: ErrorType = RuntimeError) -> NoReturn:
     """Reject the arguments of the op being defined. The op's name is added to the message."""
     raise Refusal(message, error_type)
 
 
-def require(condition: object, message: str, error_type: type[Exception] = RuntimeError) -> None:
+def require(condition: object, message: str, error_type: ErrorType = RuntimeError) -> None:
     if not condition:
         refuse(message, error_type)
 

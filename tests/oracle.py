@@ -9,7 +9,6 @@ import pytest
 import torch
 
 import lazytensor as lt
-import lazytensor.torch  # Where releases differ, both front ends then follow the installed one.
 from lazytensor.ops.definition import table
 
 # "compile" sends every graph through XLA; "eager" runs each op in NumPy.

@@ -21,7 +21,7 @@ LAYERS = [
     {"recorder"},
     {"lowering", "fallback"},
     {"ir"},
-    {"dtypes", "errors", "config", "metrics", "releases"},
+    {"dtypes", "errors", "config", "metrics"},
 ]
 DEPTHS = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 PACKAGE = ROOT / "lazytensor"

@@ -6,6 +6,7 @@ import re
 import pytest
 
 import lazytensor as lt
+from lazytensor.torch.internals import RELEASE
 from tools.fuzz.__main__ import main
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.profiles import PROFILES
@@ -27,6 +28,8 @@ TRIALS = [
 
 @pytest.mark.parametrize("trial", TRIALS, ids=str)
 def test_a_random_program_agrees_with_pytorch(trial):
+    if trial.front_end == "torch-free" and RELEASE > (2, 13):
+        pytest.skip("the torch-free API has the rules of torch 2.13")
     script = attempt(trial)
     assert script is None, script
 

@@ -7,12 +7,11 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
-from lazytensor.errors import require
+from lazytensor.errors import RetypedIn, require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array
-from lazytensor.releases import error_since
 
 NUMERIC = dtypes.ALL - dtypes.BOOL
 ORDERED = dtypes.INTEGER | dtypes.FLOAT
@@ -30,12 +29,12 @@ def require_supported(
     dtype: DType, allowed: frozenset[DType], if_complex: type[Exception] = TypeError
 ) -> None:
     """In place of `accepts`, where PyTorch's error is not always a NotImplementedError."""
-    error_type = error_since(2, 15, if_complex if dtype.is_complex else NotImplementedError)
+    error_type = RetypedIn((2, 15), if_complex if dtype.is_complex else NotImplementedError)
     require(dtype in allowed, f"does not support {dtype.name} inputs", error_type)
 
 
 def require_not_bool(dtype: DType, message: str = "does not support bool inputs") -> None:
-    require(dtype is not dtypes.bool_, message, error_since(2, 14, NotImplementedError))
+    require(dtype is not dtypes.bool_, message, RetypedIn((2, 14), NotImplementedError))
 
 
 def not_bool(x: TensorType, *options: Any) -> Shape:

@@ -1,4 +1,4 @@
-"""Every use of PyTorch's private interfaces. A new PyTorch release is checked against this file."""
+"""PyTorch's private interfaces. Check a new release against this file and `patches/table.py`."""
 
 from __future__ import annotations
 
@@ -220,40 +220,10 @@ def below_autocast() -> Any:
     return _C._ExcludeDispatchKeyGuard(_AUTOCAST_KEYS)
 
 
-# A patch takes PyTorch's function and returns its replacement.
-Patch = Callable[[Any], Any]
-
-
-def patch(owner: Any, name: str) -> Callable[[Patch], None]:
-    def apply(around: Patch) -> None:
-        original = getattr(owner, name)
-        setattr(owner, name, functools.wraps(original)(around(original)))
-
-    return apply
-
-
-patch_backward = patch(torch.autograd, "_engine_run_backward")
-patch_module_call = patch(torch.nn.Module, "_call_impl")
-patch_printing = patch(torch._tensor_str, "_tensor_str")
 scaler_states = operator.attrgetter("_per_optimizer_states")
 own_buffers = operator.attrgetter("_buffers")
 write_storage = torch.UntypedStorage._write_file
 read_storage = torch.UntypedStorage._set_from_file
-
-
-def patch_loss_options(around: Patch) -> None:
-    if RELEASE >= (2, 13):
-        patch(torch.nn.LinearCrossEntropyOptions, "_adjust")(around)
-
-
-def patch_storage_files(writing: Patch, reading: Patch) -> None:
-    patch(torch.UntypedStorage, "_write_file")(writing)
-    patch(torch.UntypedStorage, "_set_from_file")(reading)
-
-
-def patch_storage_sharing(around: Patch) -> None:
-    for name in ("_share_fd_cpu_", "_share_filename_cpu_"):
-        patch(torch.UntypedStorage, name)(around)
 
 
 def untyped(storage: torch.TypedStorage) -> torch.UntypedStorage:
@@ -261,30 +231,15 @@ def untyped(storage: torch.TypedStorage) -> torch.UntypedStorage:
     return storage._untyped_storage
 
 
+# Pickles name this function, so it must stay here.
 def typed(storage: torch.UntypedStorage, dtype: torch.dtype) -> torch.TypedStorage:
     return torch.TypedStorage(wrap_storage=storage, dtype=dtype, _internal=True)
 
 
-# What PyTorch's C++ takes for the accelerator, whatever `report_accelerator` tells Python.
+# What PyTorch's C++ takes for the accelerator, whatever the patches tell Python.
 native_accelerator = _C._accelerator_getAccelerator
 # These look for any device to default to, and take an added one if it says that it is available.
 SEEK_A_DEFAULT_DEVICE = frozenset({"torch._utils", "torch.distributed.checkpoint.filesystem"})
-
-
-def report_accelerator(built_for: torch.device | None, present: bool) -> None:
-    """Give Python code the answers that it got before the device was registered."""
-
-    def usable(check: bool | None = None) -> torch.device:
-        if built_for and present:
-            return built_for
-        if check:
-            raise RuntimeError("Cannot access accelerator device when none is available.")
-        return torch.device("cpu")
-
-    _C._accelerator_getAccelerator = lambda: built_for
-    _C._get_accelerator = usable
-    # C++ would ask the allocator of our device, which has none.
-    _C._accelerator_isAllocatorInitialized = lambda: False
 
 
 def backward_devices(roots: Sequence[Any]) -> Iterator[torch.device]:
@@ -302,8 +257,3 @@ def backward_devices(roots: Sequence[Any]) -> Iterator[torch.device]:
 def lacked_a_stream(error: RuntimeError) -> bool:
     """Whether the engine met a gradient on another device than its accelerator."""
     return bool(re.search(r"opt_\w+_stream\S* INTERNAL ASSERT FAILED", str(error)))
-
-
-def hide_from_transformer_fast_paths() -> None:
-    """They accept the device named here. So does `torch.norm`, which has another way too."""
-    torch.utils.backend_registration._privateuse1_backend_name = "privateuseone"

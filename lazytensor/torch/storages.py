@@ -10,41 +10,18 @@ import torch
 from torch import Tensor, TypedStorage, UntypedStorage
 
 from lazytensor.torch import internals, tensors
-from lazytensor.torch.internals import NAME, patch
+from lazytensor.torch.internals import NAME
 from lazytensor.torch.tensors import is_lazy
 
 # Far enough apart that no two storages seem to overlap.
 _addresses = itertools.count(1 << 48, 1 << 40)
 
 
-def install() -> None:
-    # A file says "cpu", so that it opens where this package is not installed.
-    torch.serialization.register_package(0, _saved_location, _restored)
-    patch(UntypedStorage, "__new__")(_allocating)
-    replacements: dict[str, Callable[..., Any]] = {
-        "__getitem__": _item,
-        "__reduce__": lambda storage: (_uploaded, (_bytes_of(storage).cpu(),)),
-        "clone": _clone,
-        "data_ptr": _address,
-        "new": lambda storage: _allocate(0),
-        "resize_": lambda storage, size: _refuse("be resized in place; resize a tensor of it"),
-    }
-    for name, replacement in replacements.items():
-        patch(UntypedStorage, name)(_on_device_only(replacement))
-    patch(UntypedStorage, "copy_")(_copying)
-    internals.patch_storage_files(_on_device_only(_write_file), _on_device_only(_read_file))
-    internals.patch_storage_sharing(
-        _on_device_only(lambda *_: _refuse("be shared with another process; send a CPU copy"))
-    )
-    patch(TypedStorage, "__reduce__")(_reducing_typed)
-    patch(Tensor, "data_ptr")(_addressing)
-
-
 def _is_ours(storage: UntypedStorage) -> bool:
     return hasattr(storage, "lazy")
 
 
-def _on_device_only(replacement: Callable[..., Any]) -> Callable[..., Any]:
+def on_device_only(replacement: Callable[..., Any]) -> Callable[..., Any]:
     def around(original: Callable[..., Any]) -> Callable[..., Any]:
         return lambda storage, *args, **kwargs: (replacement if _is_ours(storage) else original)(
             storage, *args, **kwargs
@@ -57,15 +34,23 @@ def _refuse(what: str) -> NoReturn:
     raise RuntimeError(f"a storage on the {NAME} device cannot {what}")
 
 
+def resize(storage: UntypedStorage, size: int) -> None:
+    _refuse("be resized in place; resize a tensor of it")
+
+
+def share(storage: UntypedStorage, *args: Any) -> None:
+    _refuse("be shared with another process; send a CPU copy")
+
+
 def _bytes_of(storage: UntypedStorage) -> Tensor:
     return torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)
 
 
-def _allocate(size: int) -> UntypedStorage:
+def allocate(size: int) -> UntypedStorage:
     return torch.empty(size, dtype=torch.uint8, device=NAME).untyped_storage()
 
 
-def _allocating(original: Callable[..., Any]) -> Any:
+def allocating(original: Callable[..., Any]) -> Any:
     """The device has no allocator, and PyTorch would call it all the same."""
 
     def new(cls: type, *args: Any, **kwargs: Any) -> UntypedStorage:
@@ -73,19 +58,19 @@ def _allocating(original: Callable[..., Any]) -> Any:
         if not isinstance(device, str | torch.device) or torch.device(device).type != NAME:
             return original(cls, *args, **kwargs)
         if args and not isinstance(args[0], int):
-            return _to_device(original(cls, *args))
-        return _allocate(args[0] if args else 0)
+            return _uploaded(_bytes_of(original(cls, *args)))
+        return allocate(args[0] if args else 0)
 
     return new
 
 
-def _item(storage: UntypedStorage, index: Any) -> int:
+def item(storage: UntypedStorage, index: Any) -> int:
     if not isinstance(index, int):
         _refuse("be sliced; slice a tensor of it")
     return _bytes_of(storage)[index].item()
 
 
-def _copying(original: Callable[..., Any]) -> Callable[..., Any]:
+def copying(original: Callable[..., Any]) -> Callable[..., Any]:
     def copy_(storage: UntypedStorage, src: Any, *args: Any, **kwargs: Any) -> UntypedStorage:
         if not (_is_ours(storage) or _is_ours(src)):
             return original(storage, src, *args, **kwargs)
@@ -99,18 +84,18 @@ def _copying(original: Callable[..., Any]) -> Callable[..., Any]:
     return copy_
 
 
-def _clone(storage: UntypedStorage) -> UntypedStorage:
+def clone(storage: UntypedStorage) -> UntypedStorage:
     return tensors.wrap(storage.lazy.node, storage.lazy.layout).untyped_storage()
 
 
-def _address(storage: UntypedStorage) -> int:
+def address(storage: UntypedStorage) -> int:
     """safetensors and transformers find shared weights by comparing addresses."""
     if not hasattr(storage, "address"):
         storage.address = next(_addresses)
     return storage.address if storage.nbytes() else 0
 
 
-def _addressing(original: Callable[[Tensor], int]) -> Callable[[Tensor], int]:
+def addressing(original: Callable[[Tensor], int]) -> Callable[[Tensor], int]:
     def data_ptr(tensor: Tensor) -> int:
         if not is_lazy(tensor):
             return original(tensor)
@@ -120,34 +105,35 @@ def _addressing(original: Callable[[Tensor], int]) -> Callable[[Tensor], int]:
     return data_ptr
 
 
-def _to_device(storage: UntypedStorage) -> UntypedStorage:
-    return _uploaded(_bytes_of(storage))
-
-
+# Pickles name this function, so it must stay here.
 def _uploaded(data: Tensor) -> UntypedStorage:
     return data.to(NAME).untyped_storage()
 
 
-def _saved_location(storage: Any) -> str | None:
+def reduced(storage: UntypedStorage) -> Any:
+    return _uploaded, (_bytes_of(storage).cpu(),)
+
+
+def tag(storage: Any) -> str | None:
     return "cpu" if storage.device.type == NAME else None
 
 
-def _restored(storage: UntypedStorage, location: str) -> UntypedStorage | None:
-    return _to_device(storage) if location.partition(":")[0] == NAME else None
+def restored(storage: UntypedStorage, location: str) -> UntypedStorage | None:
+    return _uploaded(_bytes_of(storage)) if location.partition(":")[0] == NAME else None
 
 
-def _write_file(storage: UntypedStorage, *args: Any) -> None:
+def write_file(storage: UntypedStorage, *args: Any) -> None:
     internals.write_storage(storage.cpu(), *args)
 
 
-def _read_file(storage: UntypedStorage, *args: Any) -> UntypedStorage:
+def read_file(storage: UntypedStorage, *args: Any) -> UntypedStorage:
     """The format before zip files fills a storage after its tensors have been made."""
     copy = UntypedStorage(storage.nbytes())
     internals.read_storage(copy, *args)
     return storage.copy_(copy)
 
 
-def _reducing_typed(original: Callable[[TypedStorage], Any]) -> Callable[[TypedStorage], Any]:
+def reducing_typed(original: Callable[[TypedStorage], Any]) -> Callable[[TypedStorage], Any]:
     """Unlike `torch.save`, pickle brings a tensor back on the device."""
 
     def reduce(typed: TypedStorage) -> Any:

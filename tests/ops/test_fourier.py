@@ -2,6 +2,7 @@ import torch
 
 import lazytensor as lt
 from tests.oracle import Case, aten, booleans, integers, normal, table_test
+from tests.releases import before_torch
 
 ANY_INPUT = ("fft", "ifft", "hfft", "irfft")
 REAL_INPUT = ("rfft", "ihfft")
@@ -89,8 +90,14 @@ CASES = [
     Case("shifts", shifts, [normal(5, 4)]),
     Case("frequencies", frequencies),
     refused("half", lambda T, x: T.fft.fft(x), normal(4, dtype="bfloat16")),
-    refused("complex_to_rfft", lambda T, x: T.fft.rfft(x), normal(4, dtype="complex64")),
-    refused("complex_to_ihfftn", lambda T, x: T.fft.ihfftn(x), normal(4, dtype="complex64")),
+    before_torch(
+        2, 14, refused("complex_to_rfft", lambda T, x: T.fft.rfft(x), normal(4, dtype="complex64"))
+    ),
+    before_torch(
+        2,
+        14,
+        refused("complex_to_ihfftn", lambda T, x: T.fft.ihfftn(x), normal(4, dtype="complex64")),
+    ),
     refused("zero_dimensional", lambda T, x: T.fft.fft(x), normal()),
     refused("no_points", lambda T, x: T.fft.fft(x, n=0)),
     refused("negative_points", lambda T, x: T.fft.irfft(x, n=-1)),

@@ -8,7 +8,7 @@ import pytest
 import lazytensor as lt
 from tests.ops.elementwise import COLUMN, ROW, each, refused
 from tests.oracle import Case, booleans, exactly, integers, normal, table_test, uniform
-from tests.releases import from_torch
+from tests.releases import before_torch, from_torch
 
 
 def in_place(x, name, *arguments, **keywords):
@@ -75,7 +75,11 @@ CASES = [
     Case("circular", each(f"{CIRCULAR} deg2rad rad2deg"), [uniform(3, 4)]),
     Case("growing", each(f"{GROWING} acosh"), [uniform(3, 4, low=1.5, high=3)]),
     Case("steps", each(f"{STEPS} frac angle nan_to_num positive"), [X]),
-    Case("unary_edges", each(f"{CIRCULAR} {GROWING} {STEPS} {ASKING} frac angle acosh"), [ROW]),
+    before_torch(
+        2,
+        16,
+        Case("unary_edges", each(f"{CIRCULAR} {GROWING} {STEPS} {ASKING} frac angle acosh"), [ROW]),
+    ),
     Case("unary_complex", each(f"{CIRCULAR} {GROWING} acosh neg"), [Z], scale=5),
     Case("unary_integers", each(f"{STEPS} {ASKING} sin sqrt square bitwise_not"), [WHOLE]),
     Case("unary_half", each(f"{GROWING} {STEPS}"), [uniform(8, dtype="bfloat16", grad=False)]),
@@ -190,7 +194,13 @@ CASES = [
     Case("rounding_is_kept", lambda T, x: (x + 1e8) - 1e8, [exactly([1.0])]),
     Case("nan_times_false", lambda T, x: [y * (x == 1) for y in (x, x.double(), x.half())], [ROW]),
     Case("nan_through_relu", lambda T, x: x.repeat(400).relu().sum(), [ROW]),
-    Case("slopes_at_zero", lambda T, x: (x.abs(), x.clamp(0, 1), x.relu()), [exactly([0.0, 1.0])]),
+    before_torch(
+        2,
+        14,
+        Case(
+            "slopes_at_zero", lambda T, x: (x.abs(), x.clamp(0, 1), x.relu()), [exactly([0.0, 1.0])]
+        ),
+    ),
     Case("ties_share", each("maximum minimum"), [exactly([1, 2]), exactly([1, 3])]),
     Case(
         "half_arithmetic",
@@ -222,7 +232,7 @@ CASES = [
     refused("float_condition", lambda T, x: T.where(x, x, x), X),
     refused("fill_overflow", lambda T, x: x.char().masked_fill(x > 0, 300), WHOLE),
     refused("complex_fill", lambda T, x: x.masked_fill(x > 0, T.tensor(1j)), X),
-    refused("imag_of_real", lambda T, x: x.imag, X),
+    before_torch(2, 15, refused("imag_of_real", lambda T, x: x.imag, X)),
     refused("odd_pairs", lambda T, x: T.view_as_complex(x), X),
     refused("mixed_parts", lambda T, x: T.complex(x, x.double()), X),
     refused("text_operand", lambda T, x: x + "1", X),

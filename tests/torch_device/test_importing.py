@@ -115,5 +115,8 @@ def test_a_script_may_pin_its_batches():
 
 def test_an_accelerator_that_cannot_be_made_way_for_is_warned_of(monkeypatch):
     monkeypatch.setattr(torch.version, "hip", "7.0")
+    monkeypatch.setattr(accelerator, "OTHER", torch.device("cuda"))
+    monkeypatch.setattr(accelerator, "switch", None)
     with pytest.warns(UserWarning, match="on cuda will not work.*ROCm"):
-        assert accelerator._switch_beside(torch.device("cuda")) is None
+        accelerator.make_way()
+    assert accelerator.switch is None

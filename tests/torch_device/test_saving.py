@@ -4,6 +4,7 @@ import copy
 import io
 import pickle
 import zipfile
+from pathlib import Path
 
 import pytest
 import safetensors.torch
@@ -55,6 +56,23 @@ def test_a_loaded_tensor_is_not_converted_at_each_use():
 def test_pickle_keeps_the_device(device):
     restored = pickle.loads(pickle.dumps(related_tensors(device)))
     return restored, [x.device.type == device for x in restored.values()]
+
+
+def unpickled(name):
+    """These files were written at 2fdf992. They name private functions, which must not move."""
+    return pickle.loads((Path(__file__).parent / "version_1" / f"{name}.pickle").read_bytes())
+
+
+def test_an_old_pickle_of_a_device_tensor_opens():
+    x = unpickled("device")
+    assert (x.device.type, x.stride(), x.tolist()) == (DEVICE, (1, 2), [[1, 3], [2, 4]])
+
+
+def test_an_old_pickle_of_a_torch_free_tensor_and_module_opens():
+    x, linear = unpickled("torch_free")
+    y = linear(x)
+    y.sum().backward()
+    assert (y.tolist(), x.grad.tolist(), linear.weight.grad.tolist()) == ([8], [1, 2], [[1, 2]])
 
 
 @agrees

@@ -26,7 +26,6 @@ from lazytensor.ops.definition import (
     op,
     pointwise,
 )
-from lazytensor.ops.pointwise.clamp import saturate_bounds
 from lazytensor.ops.pointwise.complex_parts import conj_physical
 from lazytensor.ops.random.bits import unit_uniform
 from lazytensor.ops.requirements import ORDERED, not_bool
@@ -302,9 +301,6 @@ log_sigmoid_forward.gradient(lambda grad, x: log_sigmoid_backward(grad, x))
 @pointwise(arithmetic, shape=not_bool, accepts=dtypes.REAL, forms=Form.NONE)
 def hardtanh(xp: Namespace, x: Array, min_val: Scalar = -1, max_val: Scalar = 1) -> Array:
     return xp.minimum(xp.maximum(x, min_val), max_val)
-
-
-saturate_bounds(hardtanh, lower=1, upper=2)
 
 
 @hardtanh.validate

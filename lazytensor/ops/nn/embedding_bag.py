@@ -11,7 +11,6 @@ from lazytensor.ir.promotion import same_dtype
 from lazytensor.ops.definition import Array, Index, Namespace, Value, op
 from lazytensor.ops.indexing.advanced import require_positions
 from lazytensor.ops.nn.embedding import check_rows, rows_at, sum_by_row
-from lazytensor.releases import since
 
 # ATen's codes.
 SUM, MEAN, MAX = range(3)
@@ -119,9 +118,7 @@ def embedding_bag_dense_backward(
     if not scale_grad_by_freq:
         return table
     uses = sum_by_row(xp, xp.ones_like(flat), flat, num_weights)
-    if since(2, 14):
-        return _averaged(xp, table, uses, MEAN)
-    # Before that, the k-th distinct index is divided by the count of the k-th sorted one.
+    # As in torch 2.13, the k-th distinct index is divided by the count of the k-th sorted one.
     counted = rows_at(xp, xp.sort(flat), xp.maximum(xp.cumsum(uses > 0) - 1, 0))
     return _averaged(xp, table, rows_at(xp, uses, counted), MEAN)
 

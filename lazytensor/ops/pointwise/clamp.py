@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.errors import require
@@ -15,14 +11,12 @@ from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import (
     MUTABLE,
     Array,
-    Definition,
     Namespace,
     Operand,
     Value,
     pointwise,
 )
-from lazytensor.ops.pointwise.where import shared, where
-from lazytensor.releases import since
+from lazytensor.ops.pointwise.where import where
 
 
 @pointwise(arithmetic, accepts=dtypes.REAL, forms=MUTABLE, aliases=["clip"])
@@ -59,62 +53,18 @@ clamp_min.validate(lambda x, min: _check_bounds(x, min))
 clamp_max.validate(lambda x, max: _check_bounds(x, max))
 
 
-def saturate_bounds(op: Definition, lower: int | None = None, upper: int | None = None) -> None:
-    """A bound that no integer of the dtype reaches has no effect. The options are positions."""
-
-    def redirect(given: Sequence[Any]) -> tuple[Definition, Sequence[Any]]:
-        dtype = getattr(given[0], "dtype", None) if given and since(2, 15) else None
-        if dtype not in dtypes.INTEGER or float in map(type, given):
-            return op, given
-        limits, arguments = np.iinfo(dtype.numpy), list(given)
-        for position, bound in enumerate(given):
-            if type(bound) is int and position == lower:
-                arguments[position] = max(bound, limits.min)
-            elif type(bound) is int and position == upper:
-                if bound < limits.min:
-                    raise RuntimeError(f"{op.name}: {dtype.name} cannot hold the bound {bound}")
-                arguments[position] = min(bound, limits.max)
-        return op, arguments
-
-    op.redirect = redirect
-
-
-saturate_bounds(clamp, lower=1, upper=2)
-saturate_bounds(clamp_min, lower=1)
-saturate_bounds(clamp_max, upper=1)
-
-
 def _within(grad: Value, x: Value, min: Value, max: Value) -> Value:
-    """The gradient of `x`. At a bound, torch 2.13 passes all of it. Later releases pass none if
-    the bound is a number, and half if it is a tensor."""
-    bounds = [bound for bound in (min, max) if bound is not None]
-    if since(2, 14) and not all(isinstance(bound, int | float) for bound in bounds):
-        if min is None:
-            return shared(grad, x == max, x > max)
-        if max is None:
-            return shared(grad, x == min, x < min)
-        return shared(grad, ((x == min) | (x == max)) & (min < max), (x < min) | (x > max))
-    below = operator.lt if since(2, 14) else operator.le
     if min is None or max is None:
-        return where(below(x, max) if min is None else below(min, x), grad, 0)
-    return where(below(min, x) & below(x, max), grad, 0)
+        return where(x <= max if min is None else min <= x, grad, 0)
+    return where((min <= x) & (x <= max), grad, 0)
 
 
 def _to_min(grad: Value, x: Value, min: Value, max: Value) -> Value:
-    if not since(2, 14):
-        return where(x < min if max is None else (x < min) & (min < max), grad, 0)
-    if max is None:
-        return shared(grad, x == min, x > min)
-    return shared(grad, x == min, ~((x < min) & (min <= max) | (x == min) & (min < max)))
+    return where(x < min if max is None else (x < min) & (min < max), grad, 0)
 
 
 def _to_max(grad: Value, x: Value, min: Value, max: Value) -> Value:
-    if not since(2, 14):
-        return where(x > max if min is None else (x > max) | (max < min), grad, 0)
-    if min is None:
-        return shared(grad, x == max, x < max)
-    tied = (x == max) & (min < max)
-    return shared(grad, tied, ~((x > max) | (max < min) | tied))
+    return where(x > max if min is None else (x > max) | (max < min), grad, 0)
 
 
 clamp.gradient("x")(_within)

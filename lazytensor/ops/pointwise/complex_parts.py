@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from lazytensor import dtypes
-from lazytensor.errors import require
+from lazytensor.errors import RetypedIn, require
 from lazytensor.ir.promotion import Promotion, arithmetic, complex_to_real, selection
 from lazytensor.ops.definition import (
     FUNCTION,
@@ -22,7 +22,6 @@ from lazytensor.ops.definition import (
 from lazytensor.ops.gradient_terms import zero_gradient
 from lazytensor.ops.pointwise.rounding import sign
 from lazytensor.ops.requirements import NUMERIC
-from lazytensor.releases import error_since, since
 
 
 @pointwise(selection, name="_conj_physical", forms=Form.NONE, traits=Trait.EXACT_OUT)
@@ -69,8 +68,7 @@ def _(grad: Value, out: Value, x: Value) -> Value:
 def angle(xp: Namespace, x: Array) -> Array:
     if dtypes.of(x).is_complex:
         return xp.arctan2(xp.imag(x), xp.real(x))
-    negative = xp.signbit(x) if since(2, 16) else x < 0
-    return xp.where(xp.isnan(x), x, xp.cast(negative, x.dtype) * math.pi)
+    return xp.where(xp.isnan(x), x, xp.cast(x < 0, x.dtype) * math.pi)
 
 
 @angle.gradient
@@ -83,7 +81,7 @@ def _(grad: Value, x: Value) -> Value:
 def _check_parts(first: Array, second: Array) -> None:
     message = f"expected two float32 or two float64 tensors, got {first.dtype} and {second.dtype}"
     wide = {dtypes.of(first), dtypes.of(second)} <= {dtypes.float32, dtypes.float64}
-    require(wide, message, error_since(2, 15, NotImplementedError))
+    require(wide, message, RetypedIn((2, 15), NotImplementedError))
     require(first.dtype == second.dtype, message)
 
 

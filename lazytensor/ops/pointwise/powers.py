@@ -36,7 +36,6 @@ from lazytensor.ops.definition import (
 from lazytensor.ops.gradient_terms import zero_gradient
 from lazytensor.ops.pointwise.arithmetic import reciprocal
 from lazytensor.ops.requirements import has_precision
-from lazytensor.releases import since
 
 _LN2, _LN10 = math.log(2), math.log(10)
 
@@ -243,7 +242,7 @@ def shift_exponent(xp: Namespace, x: Array, other: Index) -> Array:
 def _by_exponent_dtype(arguments: Sequence[Any]) -> tuple[Op, Sequence[Any]]:
     if len(arguments) == 2 and all(type(each) is Node for each in arguments):
         x, other = arguments
-        if x.dtype.is_floating_point and other.dtype in dtypes.INTEGER and since(2, 11):
+        if x.dtype.is_floating_point and other.dtype in dtypes.INTEGER:
             return shift_exponent, arguments
     return ldexp, arguments
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
-from collections.abc import Callable
 from typing import Any
 
 import ml_dtypes
@@ -30,7 +28,6 @@ from lazytensor.ops.definition import (
     pointwise,
 )
 from lazytensor.ops.requirements import only
-from lazytensor.releases import since
 
 
 def _where_shape(condition: TensorType, x: TensorType, other: TensorType) -> Shape:
@@ -102,19 +99,12 @@ def fmin(xp: Namespace, x: Array, other: Array) -> Array:
     return xp.fmin(x, other)
 
 
-def _to_winner(grad: Value, x: Value, other: Value, beats: Callable[..., Value]) -> Value:
-    tied = x == other
-    if since(2, 14) and not since(2, 15):
-        # That release overlooks NaN.
-        return shared(grad, tied, beats(other, x)), shared(grad, tied, beats(x, other))
-    wins = beats(x, other) | other.isnan()
-    if since(2, 15):
-        return shared(grad, tied, ~(wins | tied)), shared(grad, tied, wins)
-    return where(wins | tied, grad, 0), where(wins | tied, 0, grad)
+def _to_winner(grad: Value, wins: Value) -> Value:
+    return where(wins, grad, 0), where(wins, 0, grad)
 
 
-fmax.gradient("x", "other")(lambda grad, x, other: _to_winner(grad, x, other, operator.gt))
-fmin.gradient("x", "other")(lambda grad, x, other: _to_winner(grad, x, other, operator.lt))
+fmax.gradient("x", "other")(lambda grad, x, other: _to_winner(grad, (x >= other) | other.isnan()))
+fmin.gradient("x", "other")(lambda grad, x, other: _to_winner(grad, (x <= other) | other.isnan()))
 
 
 @pointwise(selection, forms=MUTABLE, traits=Trait.EXACT_OUT)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
-from lazytensor.errors import require
+from lazytensor.errors import RetypedIn, require
 from lazytensor.ir.promotion import int_to_float
 from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ir.types import Shape, TensorType
@@ -23,7 +23,6 @@ from lazytensor.ops.definition import (
     op,
 )
 from lazytensor.ops.requirements import NUMERIC
-from lazytensor.releases import error_since
 
 Dims: TypeAlias = int | Sequence[int] | None
 
@@ -125,7 +124,7 @@ def _mean_shape(x: TensorType, dim: Dims, keepdim: bool, dtype: DType | None) ->
         result.is_inexact,
         f"could not infer output dtype. {'Optional' if dtype else 'Input'} dtype must be "
         f"either a floating point or complex dtype. Got: {result.name}",
-        error_since(2, 15, NotImplementedError),
+        RetypedIn((2, 15), NotImplementedError),
     )
     return reduced_shape(x, dim, keepdim)
 

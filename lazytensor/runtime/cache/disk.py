@@ -19,7 +19,6 @@ from lazytensor.errors import warn
 from lazytensor.ir.program import Program
 from lazytensor.lowering import platforms
 from lazytensor.lowering.executable import Executable, devices_for
-from lazytensor.releases import Followed
 from lazytensor.runtime.context import process
 
 # Entries, and what a killed writer leaves behind. Other files in the folder are never touched.
@@ -80,8 +79,7 @@ def _entry(program: Program) -> Path | None:
         return None
     compiler = platforms.compiler_identity(program.device)
     devices = [(device.process_index, device.id) for device in devices_for(program)]
-    kernels = _source_hash(), Followed.release
-    parts = program.digest(), compiler, devices, kernels
+    parts = program.digest(), compiler, devices, _source_hash()
     return folder / f"{hashlib.sha256(repr(parts).encode()).hexdigest()}.xla"
 
 

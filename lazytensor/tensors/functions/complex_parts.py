@@ -6,7 +6,6 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops.definition import FUNCTION, MUTABLE, Form, Trait
 from lazytensor.ops.pointwise import complex_parts
-from lazytensor.releases import error_since
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.apply import apply_in_place
 from lazytensor.tensors.publish import attribute, public
@@ -57,7 +56,7 @@ def real(input: Tensor) -> Tensor:
 @public(FUNCTION)
 def imag(input: Tensor) -> Tensor:
     message = f"not implemented for {input.dtype.name}, which is not complex"
-    require(input.is_complex(), message, error_since(2, 15, TypeError))
+    require(input.is_complex(), message)
     return view_as_real(input).select(-1, 1)
 
 

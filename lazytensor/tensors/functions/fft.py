@@ -12,7 +12,6 @@ from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import FUNCTION
 from lazytensor.ops.fft import transforms
-from lazytensor.releases import error_since
 from lazytensor.tensors.apply import defaults
 from lazytensor.tensors.functions.factories import factory
 from lazytensor.tensors.functions.views import ints
@@ -49,7 +48,7 @@ class _Transform(NamedTuple):
         # The real transforms each go one way; conjugating the spectrum turns them around.
         if self.real_input:
             message = f"expects a real input, but got {x.dtype.name}"
-            require(not x.dtype.is_complex, message, error_since(2, 14, TypeError))
+            require(not x.dtype.is_complex, message)
             spectrum = transforms._fft_r2c(x, dims, code, True)
             return spectrum if self.forward else spectrum.conj()
         x = x.to(x.dtype.to_complex())

@@ -15,7 +15,6 @@ from lazytensor.ops import basics
 from lazytensor.ops.definition import Form
 from lazytensor.ops.indexing import advanced
 from lazytensor.recorder.inference import plain_number
-from lazytensor.releases import since
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.apply import apply_in_place
 from lazytensor.tensors.functions.exchange import tensor
@@ -54,9 +53,6 @@ def _write(self: Tensor, subscript: Any, value: Any) -> None:
         kind = type(value).__name__
         value = plain_number(value)
         require(value is not None, f"can't assign a {kind} to a tensor", TypeError)
-        if not indices and since(2, 15):
-            fill_(target, value)
-            return
         value = basics.full((), value, self.dtype, device=self._storage.device)
     if indices:
         if value.ndim == 0:

@@ -16,6 +16,7 @@ from lazytensor.runtime.bind import emit, prepare
 from lazytensor.torch import tensors
 from lazytensor.torch.dispatch.matching import Target
 from lazytensor.torch.internals import fp32_precision
+from lazytensor.torch.kernels.releases import retype
 from lazytensor.torch.tensors import DTYPES, read
 from lazytensor.views.layout import Layout
 
@@ -73,7 +74,8 @@ def recorder(target: Target, name: str) -> Recorder:
             call = prepare(op, nodes, None, DTYPES[get_default_dtype()], precision)
         except Refusal as refusal:
             raise refusal.naming(name) from None
-        except RuntimeError:
+        except RuntimeError as error:
+            retype(error)
             if not gather_on_current_device(nodes, arguments):
                 raise
             return record(arguments, [])

@@ -12,6 +12,7 @@ from lazytensor.ir.op import OMITTED, Parameter, Role, Trait
 from lazytensor.ops.definition import Definition, table
 from lazytensor.torch.internals import Argument, Overload
 from lazytensor.torch.kernels.adapters import SYNONYMS, adapters
+from lazytensor.torch.kernels.releases import stand_ins
 
 Target = Definition | Callable[..., Any]
 
@@ -65,7 +66,7 @@ def is_in_place(overload: Overload) -> bool:
 class Matcher:
     def __init__(self) -> None:
         self._families: defaultdict[str, dict[str, Target]] = defaultdict(dict)
-        named = {name: op for name, op in table.items() if op.aten}
+        named = {name: op for name, op in (table | stand_ins).items() if op.aten}
         named = {alias: op for op in named.values() for alias in op.aliases} | named
         for name, target in named.items():
             self._families[name.partition(".")[0]][name] = target

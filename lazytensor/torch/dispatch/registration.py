@@ -13,9 +13,7 @@ import torch
 from lazytensor import errors
 from lazytensor.frontend import registry
 from lazytensor.frontend.foreach import PREFIX
-from lazytensor.releases import Followed
-from lazytensor.runtime.context import process
-from lazytensor.torch import backend, internals, storages, tensors
+from lazytensor.torch import backend, internals, tensors
 from lazytensor.torch.dispatch import autocast, foreach, overloads
 from lazytensor.torch.dispatch.cpu_fallback import fall_back
 from lazytensor.torch.dispatch.matching import Matcher, functional_base
@@ -29,30 +27,10 @@ from lazytensor.torch.kernels import (
     reductions,
     rnn,  # noqa: F401 - it adds adapters
 )
-from lazytensor.torch.patches import (
-    accelerator,
-    bad_batches,
-    hook_errors,
-    optimizers,
-    scopes,
-    tensor_methods,
-)
+from lazytensor.torch.patches import hook_errors, table
 
 # PyTorch would take these apart before autograd. Whole, each is one node each way.
 _KEPT_WHOLE = frozenset({"linear", "_fused_rms_norm"})
-
-_PARTS = (
-    attention,
-    autocast,
-    bad_batches,
-    hook_errors,
-    linalg,
-    optimizers,
-    tensor_methods,
-    reductions,
-    scopes,
-    storages,
-)
 
 # How each overload with a kernel of ours runs: "direct", "table", "decomposed" or "host".
 routes: dict[str, str] = {}
@@ -60,9 +38,6 @@ routes: dict[str, str] = {}
 
 def install() -> None:
     internals.register_device(backend, hook_errors.guard_type)
-    if Followed.release != internals.RELEASE:
-        Followed.release = internals.RELEASE
-        process.forget_graphs()
     for name, route, kernel in _kernels():
         routes[name] = route
         internals.register(name, kernel)
@@ -71,9 +46,9 @@ def install() -> None:
         internals.register_default(partial(_refuse, kind), key)
         internals.register("_to_copy", partial(_refuse, kind), key)
     internals.register("_nested_tensor_from_tensor_list", partial(_refuse, "nested"))
-    accelerator.install()
-    for part in _PARTS:
+    for part in (attention, autocast, linalg, reductions):
         part.install()
+    table.apply()
     registry.register(torch.Tensor, registry.FrontEnd(_node_of, tensors.wrap, _locate))
     errors.treat_as_library(os.path.dirname(torch.__file__))
 

@@ -10,8 +10,7 @@ from torch import Tensor
 
 from lazytensor.ops.linalg.common import LinAlgError
 from lazytensor.ops.linalg.qr import reflect
-from lazytensor.releases import since
-from lazytensor.torch.internals import Kernel, replace_when
+from lazytensor.torch.internals import RELEASE, Kernel, replace_when
 
 _DETERMINANTS = ("_linalg_det", "_linalg_slogdet")
 
@@ -48,6 +47,6 @@ def adjusted(base: str, kernel: Kernel) -> Kernel:
                 result.copy_(factor)
         return results
 
-    if base == "_linalg_solve_ex" and not since(2, 11):
+    if base == "_linalg_solve_ex" and RELEASE < (2, 11):
         return solve
     return of_transpose if base in _DETERMINANTS else kernel

@@ -14,7 +14,7 @@ import torch
 from lazytensor.errors import warn
 from lazytensor.runtime import barrier
 from lazytensor.torch import internals
-from lazytensor.torch.internals import NAME, patch
+from lazytensor.torch.internals import NAME
 from lazytensor.torch.patches.thread_switch import ThreadSwitch, Unavailable
 from lazytensor.torch.tensors import is_lazy
 
@@ -22,34 +22,29 @@ Function = Callable[..., Any]
 
 # Both are read before the device is registered. Counting, unlike `is_available`, does not start
 # CUDA's driver, which a process that will fork must not do.
-_BUILT_FOR = internals.native_accelerator()
-_OTHER = _BUILT_FOR if torch.accelerator.device_count() else None
+BUILT_FOR = internals.native_accelerator()
+OTHER = BUILT_FOR if torch.accelerator.device_count() else None
+switch: ThreadSwitch | None = None
 
 
-def install() -> None:
-    switch = _switch_beside(_OTHER) if _OTHER else None
-    if switch is None:
-        internals.report_accelerator(_BUILT_FOR, present=_OTHER is not None)
-    if _OTHER is None:
-        # A script written for CUDA pins its batches, and PyTorch has nothing to pin them with.
-        internals.register("_pin_memory", lambda tensor, device=None: tensor.clone(), "CPU")
-    internals.patch_backward(lambda run_backward: _for_its_device(run_backward, switch))
-    patch(torch.accelerator, "synchronize")(_synchronizing_both)
-    patch(torch.random, "fork_rng")(_forking_both)
+def usable_accelerator(check: bool | None = None) -> torch.device:
+    if check and not OTHER:
+        raise RuntimeError("Cannot access accelerator device when none is available.")
+    return OTHER or torch.device("cpu")
 
 
-def _switch_beside(other: torch.device) -> ThreadSwitch | None:
+def make_way() -> None:
+    global switch
     try:
-        return ThreadSwitch()
+        switch = ThreadSwitch()
     except Unavailable as reason:
         warn(
-            f"backward, streams and pinned memory on {other} will not work in this process. "
+            f"backward, streams and pinned memory on {OTHER} will not work in this process. "
             f"PyTorch has one accelerator, and lazytensor cannot leave that place to it: {reason}"
         )
-        return None
 
 
-def _for_its_device(run_backward: Function, switch: ThreadSwitch | None) -> Function:
+def for_its_device(run_backward: Function) -> Function:
     """The engine works only on tensors of the CPU and of what it takes for the accelerator."""
 
     def on_this_thread(*args: Any, **kwargs: Any) -> Any:
@@ -68,7 +63,7 @@ def _for_its_device(run_backward: Function, switch: ThreadSwitch | None) -> Func
         except RuntimeError as error:
             if internals.lacked_a_stream(error):
                 raise RuntimeError(
-                    f"one backward pass cannot cover tensors on both {NAME} and {_OTHER}, since "
+                    f"one backward pass cannot cover tensors on both {NAME} and {OTHER}, since "
                     "PyTorch has one accelerator at a time. Call detach() where they cross."
                 ) from error
             raise
@@ -85,18 +80,18 @@ def _is_ours(roots: Sequence[Any]) -> bool:
     return next((kind for kind in kinds if kind not in ("cpu", "meta")), None) == NAME
 
 
-def _synchronizing_both(original: Function) -> Function:
+def synchronizing_both(original: Function) -> Function:
     def synchronize(device: Any = None, /) -> None:
         named = None if device is None or isinstance(device, int) else torch.device(device).type
         if named in (None, NAME):
             barrier.sync(wait=True)
-        if named != NAME and (named or _OTHER):
+        if named != NAME and (named or OTHER):
             original(device)
 
     return synchronize
 
 
-def _forking_both(original: Function) -> Function:
+def forking_both(original: Function) -> Function:
     """Told no type of device, it would keep the state of the accelerator alone."""
 
     @contextlib.contextmanager
@@ -106,7 +101,7 @@ def _forking_both(original: Function) -> Function:
             if not named:
                 devices = None if devices is None else list(devices)
                 stack.enter_context(original(None, enabled, device_type=NAME))
-            if named or (_OTHER and not _names_ours(devices or ())):
+            if named or (OTHER and not _names_ours(devices or ())):
                 stack.enter_context(original(devices, enabled, *args, **kwargs))
             yield
 

@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
 from lazytensor.frontend import steps
 from lazytensor.runtime.faults import rollback
 from lazytensor.torch import internals
-from lazytensor.torch.internals import patch
 
 Function = Callable[..., Any]
 
@@ -22,12 +20,6 @@ Function = Callable[..., Any]
 # the optimizers are watched. Each comes with the thread that last ran its step, if one has.
 _optimizers: WeakKeyDictionary[Optimizer, int | None] = WeakKeyDictionary()
 _listing = threading.RLock()
-
-
-def install() -> None:
-    patch(Optimizer, "add_param_group")(_noting_optimizer)
-    patch(torch.amp.GradScaler, "unscale_")(_restoring_stage)
-    internals.patch_backward(_restoring_gradients)
 
 
 def before_step(optimizer: Optimizer, arguments: Iterable[Any]) -> rollback.Snapshot | None:
@@ -50,7 +42,7 @@ class _WithCounts(rollback.Snapshot):
             count.fill_(number)
 
 
-def _noting_optimizer(add_param_group: Function) -> Function:
+def noting_optimizer(add_param_group: Function) -> Function:
     def add(optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
         with _listing:
             _optimizers.setdefault(optimizer, None)
@@ -59,7 +51,7 @@ def _noting_optimizer(add_param_group: Function) -> Function:
     return add
 
 
-def _restoring_stage(unscale: Function) -> Function:
+def restoring_stage(unscale: Function) -> Function:
     """Otherwise the scaler would take the next step's gradients to be unscaled already."""
 
     def unscale_(scaler: Any, *args: Any, **kwargs: Any) -> Any:
@@ -70,7 +62,7 @@ def _restoring_stage(unscale: Function) -> Function:
     return unscale_
 
 
-def _restoring_gradients(run_backward: Function) -> Function:
+def restoring_gradients(run_backward: Function) -> Function:
     def run(*args: Any, **kwargs: Any) -> Any:
         if not rollback.may_be_needed():
             return run_backward(*args, **kwargs)

@@ -18,10 +18,6 @@ _raise_if_set = ctypes.pythonapi.PyErr_Occurred
 _aside = threading.local()
 
 
-def install() -> None:
-    internals.patch_backward(_raising_it_again)
-
-
 def guard_type(guard: Any) -> Any:
     try:
         _raise_if_set()
@@ -30,7 +26,7 @@ def guard_type(guard: Any) -> Any:
     return internals.DEVICE_TYPE
 
 
-def _raising_it_again(run_backward: Callable[..., Any]) -> Callable[..., Any]:
+def raising_it_again(run_backward: Callable[..., Any]) -> Callable[..., Any]:
     def run(*args: Any, **kwargs: Any) -> Any:
         try:
             result = run_backward(*args, **kwargs)

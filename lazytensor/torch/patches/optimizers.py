@@ -7,10 +7,6 @@ from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from torch.optim import Optimizer
-from torch.optim.optimizer import (
-    register_optimizer_step_post_hook,
-    register_optimizer_step_pre_hook,
-)
 
 from lazytensor.errors import warn
 from lazytensor.frontend import steps
@@ -22,16 +18,11 @@ _examined: WeakSet[Optimizer] = WeakSet()
 _snapshots: WeakKeyDictionary[Optimizer, Snapshot | None] = WeakKeyDictionary()
 
 
-def install() -> None:
-    register_optimizer_step_pre_hook(_before_step)
-    register_optimizer_step_post_hook(_after_step)
-
-
-def _before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
+def before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
     _snapshots[optimizer] = bad_batches.before_step(optimizer, (*args, *kwargs.values()))
 
 
-def _after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
+def after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
     state, before = local.state, _snapshots.pop(optimizer, None)
     if state.devices and optimizer not in _examined:
         _examined.add(optimizer)

@@ -20,12 +20,9 @@ _paths: WeakKeyDictionary[nn.Module, dict[int, str]] = WeakKeyDictionary()
 _running = threading.local()
 
 
-def install() -> None:
-    # Global forward hooks would cost several times as much, and turn off PyTorch's fast paths.
-    internals.patch_module_call(_within_scope)
+def within_scope(call: Callable[..., Any]) -> Callable[..., Any]:
+    """Global forward hooks would cost several times as much, and turn off PyTorch's fast paths."""
 
-
-def _within_scope(call: Callable[..., Any]) -> Callable[..., Any]:
     def scoped(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
         if is_compiling():
             return call(module, *args, **kwargs)

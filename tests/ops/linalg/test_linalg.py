@@ -14,6 +14,7 @@ from tests.oracle import (
     normal,
     table_test,
 )
+from tests.releases import before_torch
 
 NAN, INF = float("nan"), float("inf")
 SINGULAR = [[1.0, 2.0], [2.0, 4.0]]
@@ -380,7 +381,7 @@ CASES = [
     refused("lstsq_rows", lambda L, a, b: L.lstsq(a, b), (3, 3), (4, 3)),
     refused("wide_reflectors", lambda L, a, tau: L.householder_product(a, tau), (2, 3), (2,)),
     Case("few_reflectors", lambda T, a: T.ormqr(a, a[0, :2], a), [normal(3, 3)], raises=True),
-    refused("cond_order", lambda L, a: L.cond(a, 3), (3, 3)),
+    before_torch(2, 14, refused("cond_order", lambda L, a: L.cond(a, 3), (3, 3))),
     refused("tensorinv_sizes", lambda L, a: L.tensorinv(a), (2, 3, 5)),
 ]
 

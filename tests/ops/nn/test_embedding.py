@@ -3,6 +3,7 @@ import pytest
 import lazytensor as lt
 from tests.ops.nn.test_class_losses import gradient_of
 from tests.oracle import Case, aten, exactly, integers, normal, table_test
+from tests.releases import before_torch
 
 TABLE, ROWS = normal(6, 3), integers(2, 5, high=6)
 FLAT, OFFSETS = exactly([4, 1, 1, 5, 0, 1, 4], "int64"), exactly([0, 3, 3, 5], "int64")
@@ -52,7 +53,15 @@ CASES = [
     Case("bags_of_rows", bags(max_norm=1.0), [TABLE, ROWS], grad=False),
     Case("bags_padding", bags(padding_idx=1), [TABLE, FLAT, OFFSETS]),
     Case("bags_last", bags(include_last_offset=True), [TABLE, FLAT, exactly([0, 2, 7], "int64")]),
-    Case("bags_by_frequency", bags("sum", "mean", scale_grad_by_freq=True), [TABLE, FLAT, OFFSETS]),
+    before_torch(
+        2,
+        14,
+        Case(
+            "bags_by_frequency",
+            bags("sum", "mean", scale_grad_by_freq=True),
+            [TABLE, FLAT, OFFSETS],
+        ),
+    ),
     Case("bags_tied", bags("max"), [exactly([[1.0, 2]] * 6), FLAT, OFFSETS]),
     Case("bags_empty", bags(), [TABLE, integers(0), exactly([0, 0], "int64")]),
     Case("bags_weighted", weighted_bags, [TABLE, FLAT, OFFSETS, normal(7)]),

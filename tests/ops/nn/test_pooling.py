@@ -5,6 +5,7 @@ import torch
 
 import lazytensor as lt
 from tests.oracle import Case, assert_same, aten, exactly, integers, normal, table_test, uniform
+from tests.releases import before_torch
 
 LINE, IMAGE, VOLUME = normal(2, 3, 11), normal(2, 2, 7, 9), normal(2, 5, 6, 7)
 TIES = exactly([[[1, 1, math.nan, 2], [1, 0, 3, math.nan], [-math.inf] * 4, [-math.inf] * 4]])
@@ -82,7 +83,9 @@ CASES = [
     pool("bad_rank", "max_pool1d", IMAGE, 2, raises=True),
     pool("bad_divisor", "avg_pool2d", IMAGE, 2, divisor_override=0, raises=True),
     pool("kernel_too_large", "max_pool2d", IMAGE, 8, raises=True),
-    pool("bad_output_size", "adaptive_avg_pool2d", IMAGE, (2, -1), raises=True),
+    before_torch(
+        2, 16, pool("bad_output_size", "adaptive_avg_pool2d", IMAGE, (2, -1), raises=True)
+    ),
     Case("unpool_bad_index", unpool_at, [normal(1, 2), exactly([[0, 4]], "int64")], raises=True),
     Case("unpool_bad_size", round_trip(2, output_size=(9, 9)), [IMAGE], raises=True),
 ]

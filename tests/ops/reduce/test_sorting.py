@@ -5,6 +5,7 @@ import pytest
 
 import lazytensor as lt
 from tests.oracle import EXECUTORS, Case, aten, booleans, exactly, integers, normal, table_test
+from tests.releases import before_torch
 
 NAN, INF = math.nan, math.inf
 X, N, SCALAR = normal(3, 4, 5), integers(4, 9), normal()
@@ -118,7 +119,11 @@ CASES = [
         raises=True,
     ),
     Case("kthvalue_zero", lambda T, x: x.kthvalue(0), [X], raises=True),
-    Case("sort_complex", lambda T, z: z.sort(), [normal(3, dtype="complex64")], raises=True),
+    before_torch(
+        2,
+        15,
+        Case("sort_complex", lambda T, z: z.sort(), [normal(3, dtype="complex64")], raises=True),
+    ),
     Case("quantile_above_one", lambda T, x, q: x.quantile(q), [X, exactly([1.5])], raises=True),
     Case("search_mismatch", lambda T, e, x: T.searchsorted(e, x), [EDGES, X], raises=True),
     Case(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lazytensor import dtypes
-from lazytensor.errors import require
+from lazytensor.errors import RetypedIn, require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Namespace, Trait, Value, op
@@ -16,7 +16,6 @@ from lazytensor.ops.nn.axis_filter import Taps, resample, resample_back
 from lazytensor.ops.nn.pooling.windows import adaptive_windows, check_images, pool_slides
 from lazytensor.ops.nn.sliding_window import Sizes, Slide, stops
 from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, check_gradient
-from lazytensor.releases import error_since
 
 
 def _divisors(axes: list[Slide], count_include_pad: bool, divisor_override: int | None) -> Array:
@@ -108,7 +107,7 @@ def _define_fixed(rank: int) -> None:
 
 
 def _averaging(x: Array, rank: int, output_size: Sizes) -> list[Taps]:
-    windows = adaptive_windows(x, rank, output_size, error_since(2, 16, ValueError))
+    windows = adaptive_windows(x, rank, output_size, RetypedIn((2, 16), ValueError))
     return [each._replace(weights=each.present / each.present.sum(1)[:, None]) for each in windows]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lazytensor.errors import require
+from lazytensor.errors import ErrorType, require
 from lazytensor.ops.definition import Array
 from lazytensor.ops.nn.axis_filter import Taps
 from lazytensor.ops.nn.sliding_window import Sizes, Slide, per_axis, slides
@@ -39,7 +39,7 @@ def pool_slides(
 
 
 def adaptive_windows(
-    x: Array, rank: int, output_size: Sizes, if_negative: type[Exception] = RuntimeError
+    x: Array, rank: int, output_size: Sizes, if_negative: ErrorType = RuntimeError
 ) -> list[Taps]:
     """Windows that share out each axis; they overlap where the sizes do not divide."""
     check_images(x, rank, may_be_empty=0)

@@ -13,7 +13,6 @@ from lazytensor.ops import basics
 from lazytensor.ops.definition import FUNCTION
 from lazytensor.ops.linalg import common, lstsq, lu
 from lazytensor.ops.shape.cat import cat
-from lazytensor.releases import error_since
 from lazytensor.tensors import publish
 from lazytensor.tensors.functions.linalg.factorizations import linalg_svdvals
 from lazytensor.tensors.functions.linalg.norms import MATRIX_ORDERS, linalg_matrix_norm
@@ -167,7 +166,7 @@ def linalg_matrix_rank(
 def linalg_cond(input: Tensor, p: float | str | None = None) -> Tensor:
     common.check_matrix(input)
     message = f"order {p!r} not supported; choose from {MATRIX_ORDERS}"
-    require(p is None or p in MATRIX_ORDERS, message, error_since(2, 14, ValueError))
+    require(p is None or p in MATRIX_ORDERS, message)
     if not input.numel():
         return input.real.new_zeros(input.shape[:-2])
     if p in (None, 2, -2, "nuc"):
