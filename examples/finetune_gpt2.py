@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import torch
-from text_data import read_text
+from text_data import TEXT_FILE_HELP, read_text
 from tqdm import trange
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 
@@ -52,7 +52,7 @@ def held_out_loss(model: PreTrainedModel, ids: torch.Tensor, batches: int = 8) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text_file", nargs="?", type=Path)
+    parser.add_argument("text_file", nargs="?", type=Path, help=TEXT_FILE_HELP)
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a hub name or a folder")
     parser.add_argument("--steps", type=int, default=50)
     parser.add_argument("--bfloat16", action="store_true", help="train under autocast")

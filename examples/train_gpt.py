@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from text_data import read_text
+from text_data import TEXT_FILE_HELP, read_text
 from tqdm import trange
 
 import lazytensor as lt
@@ -110,7 +110,7 @@ def unigram_entropy(text: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text_file", nargs="?", type=Path)
+    parser.add_argument("text_file", nargs="?", type=Path, help=TEXT_FILE_HELP)
     parser.add_argument("--steps", type=int, default=1200)
     parser.add_argument("--device", help="cpu, gpu or tpu (default: the best there is)")
     parser.add_argument("--checkpoint", type=Path, default=Path("train_gpt.safetensors"))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from text_data import read_text
+from text_data import TEXT_FILE_HELP, read_text
 from train_gpt import CONTEXT, GPT
 
 import lazytensor as lt
@@ -53,7 +53,7 @@ def say(text: str) -> None:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text_file", nargs="?", type=Path)
+    parser.add_argument("text_file", nargs="?", type=Path, help=TEXT_FILE_HELP)
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--replicate", action="store_true", help="do not split along 'data'")
     parser.add_argument("--model-axis", type=int, default=1, help="devices that share each layer")

@@ -59,9 +59,9 @@ def test_the_tour_shows_a_graph_its_hlo_and_a_fallback():
     assert "= tanh(" in output and "HloModule" in output and re.search(r"fallbacks +1\n", output)
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
-def test_text_reads_the_same_in_every_encoding(tmp_path, encoding, line_end):
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_byte_order_mark_and_line_ends_do_not_change_the_text(tmp_path, encoding, line_end):
     (tmp_path / "text").write_bytes(TEXT.replace("\n", line_end).encode(encoding))
     assert read_text(tmp_path / "text") == TEXT
 
@@ -72,13 +72,16 @@ def test_text_reads_the_same_in_every_encoding(tmp_path, encoding, line_end):
         (b"", "is empty"),
         (b"\xef\xbb\xbf\r\n", "is empty"),
         (b"abc", "too short.*3 characters"),
-        ("Ünïcode text".encode("latin-1"), "cannot tell the encoding"),
-        (bytes(64), "cannot tell the encoding"),
+        ("Ünïcode text".encode("latin-1"), "save it as UTF-8"),
+        (TEXT.encode("utf-16"), "save it as UTF-8"),
+        ("only ASCII letters".encode("utf-16-le"), "save it as UTF-8"),
+        (bytes(64), "save it as UTF-8"),
         (None, "cannot read"),
     ],
 )
 def test_a_useless_text_gets_a_message(tmp_path, content, words):
     if content is not None:
         (tmp_path / "text").write_bytes(content)
-    with pytest.raises(SystemExit, match=words):
+    with pytest.raises(SystemExit, match=words) as raised:
         read_text(tmp_path / "text", at_least=10)
+    assert str(tmp_path / "text") in str(raised.value)
