@@ -32,6 +32,8 @@ def _members(group: Group, clusters: Iterator[int]) -> Iterator[str]:
         if isinstance(child, Group):
             yield f"subgraph cluster_{next(clusters)} {{"
             yield f"  label={_quoted(child.title)};"
+            # A cluster inherits its parent's colour, so each one sets its own.
+            yield f"  color={'purple' if child.kind == 'call' else 'black'};"
             yield from (f"  {line}" for line in _members(child, clusters))
             yield "}"
         else:

@@ -47,11 +47,12 @@ def to_frame(listing: Listing) -> str:
 
 def _group(layout: Layout, group: Group) -> dict[str, Any]:
     grid = layout.grid(group)
-    size = counted(len(group.leaves), "op")
+    ops = counted(len(group.leaves), "op")
     return {
         "kind": group.kind,
         "title": group.title,
-        "summary": f"{size}, {group.leaves[0].source.short}" if group.kind == "line" else size,
+        "summary": f"{ops}, {group.leaves[0].source.short}" if group.kind == "line" else ops,
+        "size": len(group.leaves),
         "cells": [_cell(layout, cell) for cell in grid.cells],
         "edges": grid.edges,
         "columns": grid.columns,

@@ -41,7 +41,8 @@ def _shape(layout: Layout, item: Item | Feed) -> _Shape:
     if isinstance(item, Group):
         inner = _interior(layout, item)
         width = max(inner.width, _width([item.title]))
-        heading = _box("group", width, inner.height + _HEADING, [item.title], item.title)
+        style = f"group {item.kind}"
+        heading = _box(style, width, inner.height + _HEADING, [item.title], item.title)
         body = _moved((width - inner.width) / 2, _HEADING, inner.markup)
         return heading._replace(markup=heading.markup + body)
     tip = "\n".join([str(item.node), item.source.place, item.source.text])

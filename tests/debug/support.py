@@ -26,6 +26,24 @@ def without_measures(text):
     return re.sub(r" *\d+\.\d+(%| s\b| [KMG]iB)", " N", text)
 
 
+def compiled_step():
+    """The graph of two ops that make a batch, and of a training step that is one Call."""
+    model = lt.nn.Sequential(lt.nn.Linear(4, 8), lt.nn.ReLU(), lt.nn.Linear(8, 2))
+    optimizer = lt.optim.SGD(model.parameters(), lr=0.1)
+
+    @lt.compile
+    def step(x):
+        optimizer.zero_grad()
+        loss = model(x).square().mean()
+        loss.backward()
+        optimizer.step()
+        return loss
+
+    for _ in range(3):
+        step(lt.ones(3, 4) * 2).item()
+    return lt.last_graph()
+
+
 def odd_graph():
     """Two ops of a module named ODD_NAME, recorded on line 1 of ODD_FILE."""
     forward = eval(compile("lambda self, x: x.exp().sin()", ODD_FILE, "eval"))

@@ -1,7 +1,7 @@
 import pytest
 
 import lazytensor as lt
-from tests.debug.support import ODD_FILE_SHOWN, ODD_NAME, odd_graph
+from tests.debug.support import ODD_FILE_SHOWN, ODD_NAME, compiled_step, odd_graph
 
 # Lists the labels that are cut short, the boxes that overlap, and the edges that cross a box or
 # do not run from one box to another.
@@ -157,6 +157,28 @@ def test_pan_and_zoom(page):
     assert centre(heading) == pytest.approx((x, y), abs=1)
     page.click("#zoom-out")
     assert heading.bounding_box()["width"] == pytest.approx(0.8 * width, abs=1)
+
+
+def test_a_call_that_is_most_of_the_graph_starts_open_and_folds(show):
+    page = show(compiled_step())
+    heading, module = page.locator(".call > .heading"), page.locator(".call .module").first
+    assert heading.inner_text().startswith("call 0 at support.py:")
+    assert page.locator("[aria-expanded=true]").count() == 1
+    assert module.is_visible()
+    assert page.evaluate(FLAWS) == []
+    heading.click()
+    assert module.is_hidden()
+    page.click("#collapse")
+    assert module.is_visible()
+
+
+def test_a_call_that_is_a_small_part_of_the_graph_starts_folded(show):
+    wave = lt.compile(lambda x: x.sin().cos())
+    x = lt.tensor([1.0])
+    wave(x).item()
+    wave(x.exp().tanh().abs())
+    page = show(lt.last_graph())
+    assert page.locator(".call > [aria-expanded=false]").count() == 1
 
 
 def test_names_and_paths_stay_text(show):

@@ -5,6 +5,7 @@ import pytest
 import lazytensor as lt
 from lazytensor.debug.layout import Feed, Layout
 from lazytensor.debug.outline import Group, outline, producer
+from tests.debug.support import compiled_step
 from tests.front_ends import both, lazy
 
 
@@ -44,6 +45,10 @@ def assert_sound(graph):
 
 def test_a_training_step(gpt_step):
     assert_sound(gpt_step)
+
+
+def test_a_compiled_step():
+    assert_sound(compiled_step())
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 import lazytensor as lt
-from tests.debug.support import ODD_FILE_SHOWN, ODD_NAME, here, odd_graph
+from tests.debug.support import ODD_FILE_SHOWN, ODD_NAME, compiled_step, here, odd_graph
 from tests.front_ends import both, lazy
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -71,6 +71,24 @@ def test_names_and_paths_stay_text_in_dot(tmp_path):
     assert ODD_NAME in lines
     assert f"{ODD_FILE_SHOWN.removeprefix('/models/')}:1" in lines
     assert "odd" not in re.sub(QUOTED, "", dot)
+
+
+def test_a_call_is_a_frame_around_its_ops(tmp_path):
+    graph = compiled_step()
+    (title,) = {node.call for node in graph.nodes} - {""}
+    inside = [node.name for node in graph.nodes if node.call]
+    assert len(inside) < len(graph.nodes)
+
+    picture = ElementTree.fromstring(saved(graph, tmp_path / "g.svg"))
+    frame = picture.find(f".//{SVG}g[@class='group call']/..")
+    assert frame.findtext(f".//{SVG}text") == title
+    ops = [each for each in frame.iter(f"{SVG}g") if "op" in each.get("class", "").split()]
+    assert [op.findtext(f"{SVG}text").split()[1] for op in ops] == inside
+
+    dot = saved(graph, tmp_path / "g.dot")
+    (cluster,) = re.findall(r"(?ms)^  subgraph cluster_\d+ \{\n(.*?)^  \}", dot)
+    assert cluster.split(";")[0].strip() == f'label="{title}"'
+    assert re.findall(r'\[label="\S+ (%\d+)', cluster) == inside
 
 
 def test_the_pictures_of_a_whole_step_have_every_op(gpt_step, tmp_path):

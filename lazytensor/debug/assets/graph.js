@@ -56,7 +56,7 @@ function makeBox(cell) {
     lines.push(muted(module ? `${module} · ${place}` : place));
     cell.face = button(cell.isOutput ? "card op output" : "card op", () => select(cell), ...lines);
   }
-  cell.box = cell.cells ? element("div", "group", cell.face) : cell.face;
+  cell.box = cell.cells ? element("div", `group ${cell.kind}`, cell.face) : cell.face;
   cell.box.style.gridArea = `${cell.row + 1} / ${cell.column + 1}`;
   return cell.box;
 }
@@ -123,7 +123,10 @@ function toggle(group) {
 
 function collapseAll() {
   setOpen(groups, false);
-  setOpen(withOnlyChildren(root), true);
+  // Folded, a call that is most of the graph would leave nothing to see.
+  const main = groups.find((group) => group.kind === "call" && group.size > root.size / 2);
+  const opened = main ? [...ancestors(main), ...withOnlyChildren(main)] : [];
+  setOpen([...withOnlyChildren(root), ...opened], true);
   viewport.fit(READABLE_SCALE);
 }
 
