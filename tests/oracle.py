@@ -2,15 +2,17 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
 
 import lazytensor as lt
-import lazytensor.torch  # Where releases differ, both front ends then follow the installed one.
 from lazytensor.ops.definition import table
+from lazytensor.runtime import known
 
 # "compile" sends every graph through XLA; "eager" runs each op in NumPy.
 EXECUTORS = {"xla": "compile", "numpy": "eager"}
@@ -151,7 +153,9 @@ def check(case, executor):
             with pytest.raises(Exception) as expected:
                 run(torch, case)
             kind = RuntimeError if issubclass(expected.type, RuntimeError) else expected.type
-            with pytest.raises(kind):
+            # The host would find most errors in data, and XLA's checks would go untested.
+            hidden = mock.patch.object(known, "verified", return_value=None)
+            with pytest.raises(kind), hidden if executor == "xla" else nullcontext():
                 run(lt, case)
                 lt.sync(wait=True)
             return

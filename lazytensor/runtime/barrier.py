@@ -86,6 +86,12 @@ def run_checks(cause: str) -> None:
         run(cause)
 
 
+def before_rebinding() -> None:
+    """`p.data = ...` leaves no write to undo, so whatever may fail in the step runs first."""
+    if local.state.checks or local.state.step_start is not None:
+        run("an assignment to .data")
+
+
 def before_lasting_change(old: Node) -> None:
     """Wait for pending checks before `old` is replaced, if it is from before them.
 

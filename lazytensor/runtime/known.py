@@ -134,6 +134,15 @@ class _Checker(NumpyNamespace):
         if not self._left:
             raise _AllPassed
 
+    def reshape(self, x: Array, shape: Any) -> Array:
+        if type(x) is not _Unknown:
+            return np.reshape(x, shape)
+        # Elements of no size cost nothing.
+        return _Unknown(np.empty(x.shape, []).reshape(shape).shape, x.dtype)
+
+    def atleast_1d(self, x: Array) -> Array:
+        return self.reshape(x, x.shape or (1,))
+
     def convert(self, x: Array, dtype: np.dtype) -> Array:
         return _Unknown(x.shape, dtype) if type(x) is _Unknown else NumpyNamespace.convert(x, dtype)
 

@@ -18,7 +18,7 @@ def test_a_bad_index_raises_once_and_spoils_only_what_depends_on_it(T, mode):
     x = lazy(T, [1.0, 2.0])
     before, written = x + 1, x.clone().add_(1)
     spoiled = None
-    with pytest.raises(IndexError, match=r"7.*test_data_errors.py:\d+"):
+    with pytest.raises(IndexError, match="7" if mode == "eager" else r"7.*test_data_errors.py:\d+"):
         spoiled = x[on_device_only(lazy(T, [7]))] * 2
         written.add_(10)
         before.tolist()

@@ -4,6 +4,7 @@ import copy
 import io
 import pickle
 import zipfile
+from pathlib import Path
 
 import pytest
 import safetensors.torch
@@ -57,6 +58,23 @@ def test_pickle_keeps_the_device(device):
     return restored, [x.device.type == device for x in restored.values()]
 
 
+def unpickled(name):
+    """These files were written at 2fdf992. They name private functions, which must not move."""
+    return pickle.loads((Path(__file__).parent / "version_1" / f"{name}.pickle").read_bytes())
+
+
+def test_an_old_pickle_of_a_device_tensor_opens():
+    x = unpickled("device")
+    assert (x.device.type, x.stride(), x.tolist()) == (DEVICE, (1, 2), [[1, 3], [2, 4]])
+
+
+def test_an_old_pickle_of_a_torch_free_tensor_and_module_opens():
+    x, linear = unpickled("torch_free")
+    y = linear(x)
+    y.sum().backward()
+    assert (y.tolist(), x.grad.tolist(), linear.weight.grad.tolist()) == ([8], [1, 2], [[1, 2]])
+
+
 @agrees
 def test_deepcopy_keeps_sharing_within_the_copy(device):
     original = related_tensors(device)
@@ -83,3 +101,20 @@ def test_safetensors_finds_tied_weights(tmp_path):
     assert len(safetensors.torch.load_file(path)) == 3
     safetensors.torch.load_model(restored, path)
     assert_same(restored.state_dict(), model.state_dict(), 0)
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_a_save_that_fails_leaves_the_earlier_file(tmp_path, zipped):
+    path, link, x = tmp_path / "last.pt", tmp_path / "link.pt", torch.ones(2, device="lazytensor")
+    torch.save(x, path)
+    path.chmod(0o640)
+    link.symlink_to(path)
+    spoiled = x[torch.full((1,), 7.0, device="lazytensor").long()]
+    # First the error is pending, and then the tensor has no value.
+    for _ in range(2):
+        with pytest.raises(IndexError):
+            torch.save([x, spoiled], link, _use_new_zipfile_serialization=zipped)
+        assert torch.load(path).tolist() == [1, 1]
+    torch.save(x * 2, link, _use_new_zipfile_serialization=zipped)
+    assert torch.load(path).tolist() == [2, 2] and path.stat().st_mode & 0o777 == 0o640
+    assert link.is_symlink() and sorted(tmp_path.iterdir()) == [path, link]

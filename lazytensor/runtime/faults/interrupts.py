@@ -6,11 +6,13 @@ Python's own handler is replaced, and no other. A second Ctrl-C is not held back
 from __future__ import annotations
 
 import _thread
+import gc
 import signal
 import threading
 from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,4 +56,8 @@ def install() -> None:
     """Called often, since a notebook puts Python's handler back before each cell."""
     is_main = threading.current_thread() is threading.main_thread()
     if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        # Python drops an exception from these: JAX's callback for the collector, and weak tables'.
+        for callback in *gc.callbacks, WeakValueDictionary()._remove:  # type: ignore[attr-defined]
+            if hasattr(callback, "__code__"):
+                shielded(callback)
         signal.signal(signal.SIGINT, _Handler())

@@ -90,7 +90,7 @@ def _set_data(self: Tensor, value: Tensor) -> None:
         raise TypeError(f"data must be a tensor, not {type(value).__name__}")
     if self._requires_grad and not value.dtype.is_inexact:
         raise RuntimeError(f"a tensor that requires grad cannot hold {value.dtype.name} data")
-    barrier.run_checks("an assignment to .data")
+    barrier.before_rebinding()
     self._storage, self._layout, self._base = value._storage.real, value._layout, None
 
 

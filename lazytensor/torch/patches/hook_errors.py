@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from lazytensor.runtime.faults import interrupts
 from lazytensor.torch import internals
 
 # ctypes raises whatever exception is set after a call into the interpreter.
@@ -18,10 +19,7 @@ _raise_if_set = ctypes.pythonapi.PyErr_Occurred
 _aside = threading.local()
 
 
-def install() -> None:
-    internals.patch_backward(_raising_it_again)
-
-
+@interrupts.shielded
 def guard_type(guard: Any) -> Any:
     try:
         _raise_if_set()
@@ -30,7 +28,7 @@ def guard_type(guard: Any) -> Any:
     return internals.DEVICE_TYPE
 
 
-def _raising_it_again(run_backward: Callable[..., Any]) -> Callable[..., Any]:
+def raising_it_again(run_backward: Callable[..., Any]) -> Callable[..., Any]:
     def run(*args: Any, **kwargs: Any) -> Any:
         try:
             result = run_backward(*args, **kwargs)

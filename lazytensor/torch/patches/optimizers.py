@@ -6,30 +6,36 @@ import sys
 from typing import Any
 from weakref import WeakSet
 
+import torch
 from torch.optim import Optimizer
-from torch.optim.optimizer import (
-    register_optimizer_step_post_hook,
-    register_optimizer_step_pre_hook,
-)
 
 from lazytensor.errors import warn
 from lazytensor.frontend import steps
 from lazytensor.runtime.context import local
+from lazytensor.runtime.faults import interrupts
 from lazytensor.torch.patches import bad_batches
 
 _examined: WeakSet[Optimizer] = WeakSet()
 
 
-def install() -> None:
-    register_optimizer_step_pre_hook(_before_step)
-    register_optimizer_step_post_hook(_after_step)
+# The wrapper that PyTorch puts around every `step`, and the switches of grad mode and autocast.
+interrupts.shielded(Optimizer.profile_hook_step(print))
+for _switch in (
+    torch.no_grad,
+    torch.enable_grad,
+    torch.set_grad_enabled,
+    torch.inference_mode,
+    torch.autocast,
+):
+    interrupts.shielded(_switch.__enter__)
+    interrupts.shielded(_switch.__exit__)
 
 
-def _before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
+def before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
     bad_batches.before_step(optimizer, (*args, *kwargs.values()))
 
 
-def _after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
+def after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
     state = local.state
     if state.devices and optimizer not in _examined:
         _examined.add(optimizer)
