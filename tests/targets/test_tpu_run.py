@@ -1,29 +1,65 @@
 """`lazytensor tpu-run`, against a stand-in gcloud with two local workers and a stand-in uv."""
 
+import ast
 import json
 import os
-import select
+import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
+import tarfile
+import time
 import tomllib
 from pathlib import Path
 
 import jax
 import pytest
 
-from lazytensor.cli import main
-from tests.debug.support import blocks
+from lazytensor.cli import bundle, main
+from tests.debug.support import blocks, without_measures
 from tests.front_ends import ROOT
 
-TOOLS = ("bash", "sh", "tar", "gzip", "sed", "mkdir", "rm", "dirname", "ln", "git")
+TOOLS = (
+    "bash",
+    "sh",
+    "tar",
+    "gzip",
+    "flock",
+    "true",
+    "cat",
+    "chmod",
+    "mkdir",
+    "mv",
+    "rm",
+    "ln",
+    "git",
+)
 UV = """\
 echo "$*" >> ~/uv.log
+case "$*" in *"-r - "*) cat > ~/uv.input;; esac
 [ "$1" != venv ] || {{ mkdir -p venv/bin && ln -sf {python} venv/bin/python; }}
 case "$*" in *no-such-package*) echo "no solution found"; exit 3;; esac
 """
 RUN = ["tpu-run", "--tpu", "my-tpu", "--zone", "us-west4-a"]
+# In parts, so that this file does not look as if it held secrets.
+TOKEN = "hf_" + "a" * 34
+KEY = "-----BEGIN PRIVATE " + "KEY-----\nMIIEvQIBADANBgkq"
+WAITS = """\
+import os, signal, sys, time
+def save(*_):
+    open("saved", "w")
+    sys.exit(0)
+signal.signal(signal.SIGTERM, signal.SIG_IGN if "stubborn" in sys.argv else save)
+signal.alarm(120)
+print("up")
+open("up", "w")
+while not os.path.exists("go"):
+    time.sleep(0.05)
+print("done", end="")
+sys.exit(7 * (os.environ["HOME"][-1] == "1"))
+"""
 
 
 @pytest.fixture
@@ -35,16 +71,23 @@ def homes(tmp_path, monkeypatch):
         folder.mkdir(parents=True)
     for name in TOOLS:
         (tools / name).symlink_to(shutil.which(name))
-    gcloud = shlex.join([sys.executable, str(Path(__file__).with_name("stand_in_gcloud.py"))])
-    uv = UV.format(python=shlex.quote(os.path.realpath(sys.executable)))
+    (tools / "python3").symlink_to(os.path.realpath(sys.executable))
+    stand_in = Path(__file__).with_name("stand_in_gcloud.py")
+    gcloud = shlex.join([sys.executable, "-S", str(stand_in)])
+    uv = UV.format(python=shlex.quote(str(tools / "python3")))
     for name, text in {"gcloud": f'exec {gcloud} "$@"', "uv": uv}.items():
         (tools / name).write_text(f"#!/bin/sh\n{text}\n")
         (tools / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(tools))
     monkeypatch.setenv("WORKERS", str(tmp_path / "workers"))
     monkeypatch.chdir(project)
+    # Packing all of lazytensor would take most of each run.
+    keep, needed = bundle._unless_litter, re.compile(r"library/lazytensor($|/cli|/debug)")
+    monkeypatch.setattr(bundle, "_unless_litter", lambda x: needed.match(x.name) and keep(x))
     write("train.py", "print('trained')")
-    return homes
+    yield homes
+    for home in homes:
+        write(remote(home) / "go")
 
 
 def write(name, text=""):
@@ -52,9 +95,35 @@ def write(name, text=""):
     Path(name).write_text(text)
 
 
+def remote(home):
+    return home / "lazytensor-my_project/project"
+
+
+def files(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+
+
 def copied(home):
-    project = home / "lazytensor-my_project/project"
-    return {str(path.relative_to(project)) for path in project.rglob("*") if path.is_file()}
+    return {name for name in files(remote(home)) if "__pycache__" not in name}
+
+
+def git_add(*names):
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "add", "--force", *names], check=True)
+
+
+def plan(capfd, *arguments):
+    """What a dry run would copy, and the reason for each path that it leaves out."""
+    assert main([*RUN, "--dry-run", *arguments]) == 0
+    out, err = capfd.readouterr()
+    groups = re.findall(r"left out \((.*?)\): (.*)", err)
+    reasons = {name: reason for reason, names in groups for name in names.split(", ")}
+    return set(re.findall("# copies (.*)", out)), reasons
+
+
+def wait_until_up(homes):
+    while not all((remote(home) / "up").exists() for home in homes):
+        time.sleep(0.05)
 
 
 def test_it_copies_installs_and_runs_on_every_worker(homes, capfd):
@@ -63,9 +132,11 @@ def test_it_copies_installs_and_runs_on_every_worker(homes, capfd):
     write("code/train.py", "print(open('data/words.txt').read())")
     for left_out in ".env", "__pycache__/a.pyc", "env/pyvenv.cfg":
         write(left_out)
-    flags = ["--project", "p", "--internal-ip", "--install", "torch>=2"]
+    flags = ["--project", "p", "--internal-ip", "--install", "torch>=2", "--include", "data"]
     assert main([*RUN, *flags, "code/train.py"]) == 0
-    assert sorted(capfd.readouterr().out.splitlines()) == ["[0] hello", "[1] hello"]
+    out, err = capfd.readouterr()
+    assert sorted(out.splitlines()) == ["[0] hello", "[1] hello"]
+    assert "left out (may hold a secret): .env" in err
     for home in homes:
         assert copied(home) == {"requirements.txt", "data/words.txt", "code/train.py", "train.py"}
         library = home / "lazytensor-my_project/library"
@@ -85,21 +156,160 @@ def test_the_workers_get_this_jax_and_every_other_dependency(homes):
 
 
 def test_the_documented_command_finds_its_script(homes, capfd, monkeypatch):
-    (command,) = [x for x in blocks("tpu.md", "sh") if x.startswith("lazytensor tpu-run")]
+    (command,) = [x for x in blocks("tpu.md", "sh") if "train_sharded" in x]
     _, subcommand, *arguments = shlex.split(command)
     monkeypatch.chdir(ROOT)
     assert main([subcommand, "--dry-run", *arguments]) == 0
-    assert "python ./examples/train_sharded.py --many-hosts" in capfd.readouterr().out
+    assert "python ./examples/train_sharded.py with 3 arguments" in capfd.readouterr().out
 
 
-def test_under_git_ignored_files_stay_and_a_second_run_keeps_what_the_first_wrote(homes):
-    subprocess.run(["git", "init", "-q"], check=True)
-    write(".gitignore", "*.key")
-    write("secret.key")
-    write("train.py", "open('log', 'a').write('x')")
-    assert main([*RUN, "train.py"]) == main([*RUN, "train.py"]) == 0
-    assert copied(homes[1]) == {".gitignore", "train.py", "log"}
-    assert (homes[1] / "lazytensor-my_project/project/log").read_text() == "xx"
+def test_the_documented_example_prints_what_the_page_shows(homes, capfd, tmp_path):
+    homes.pop().rmdir()
+    on_cpu = ["JAX_PLATFORMS=cpu", "TPU_SKIP_MDS_QUERY=1", "LAZYTENSOR_CACHE_DIR="]
+    python = shlex.join([f"PYTHONPATH={ROOT}", *on_cpu])
+    write(tmp_path / "python", f'#!/bin/sh\nexport {python}\nexec {sys.executable} "$@"')
+    (tmp_path / "python").chmod(0o755)
+    write(tmp_path / "bin/uv", "#!/bin/sh\n" + UV.format(python=tmp_path / "python"))
+    write("train.py", blocks("tpu.md", "python")[0])
+    write(".env")
+    for block in blocks("tpu.md", "console"):
+        command, *expected = without_measures(block).splitlines()
+        assert main(shlex.split(command)[2:]) == 0
+        printed = without_measures("".join(capfd.readouterr())).splitlines()
+        assert sorted(printed) == sorted(expected)
+    assert files(Path("tpu-results/1")) == {"worker-0/results/model.safetensors"}
+
+
+@pytest.mark.parametrize("under_git", [False, True])
+def test_only_source_and_named_files_go_untracked(homes, capfd, under_git):
+    wanted = {"train.py", "new/module.py", "pyproject.toml", "a.yaml", "b.yaml"}
+    others = {"wandb.txt": "not in git", ".tool": "hidden", "env": "virtual environment"}
+    others |= dict.fromkeys([".env", "secrets.py", "gcp.key"], "may hold a secret")
+    for name in *wanted, "wandb.txt", ".tool/a.py", ".env", "secrets.py", "gcp.key":
+        write(name)
+    write("env/pyvenv.cfg")
+    if under_git:
+        git_add("pyproject.toml")
+    assert plan(capfd, "train.py", "a.yaml", "--config=b.yaml", ".env") == (wanted, others)
+
+
+def test_arguments_name_files_from_the_projects_root(homes, capfd):
+    for name in "app/run", "app/a.yaml", "a.yaml":
+        write(name)
+    os.mkfifo("app/pipe.py")
+    expected = {"run", "a.yaml"}, {"pipe.py": "cannot be read"}
+    assert plan(capfd, "--folder", "app", "app/run", "a.yaml") == expected
+
+
+def test_tracked_secrets_stay_unless_each_is_included(homes, capfd):
+    secret = dict.fromkeys([".env", "a/.env.prod", "id_rsa", "hf_token.txt", ".netrc"], "")
+    secret |= {"p-12.json": json.dumps({"private_key": KEY}), "deploy": KEY, "hub.py": TOKEN}
+    harmless = dict.fromkeys(["tokenizer.json", "tokens.txt", "token.py", ".flake8"], "")
+    for name, text in (secret | harmless).items():
+        write(name, text)
+    git_add(".")
+    expected = {"train.py", *harmless}, dict.fromkeys(secret, "may hold a secret")
+    assert plan(capfd, "train.py") == plan(capfd, "--include", ".", "train.py") == expected
+    assert plan(capfd, "--include", "a/.env.prod", "train.py")[0] == {*expected[0], "a/.env.prod"}
+
+
+def test_ignored_files_and_inner_repositories(homes, capfd, monkeypatch):
+    write(".gitignore", "data/\nlocal.py")
+    for name in "data/a.bin", "data/b.bin", "data/.env", "local.py", "lib/a.txt", "lib/b.txt":
+        write(name)
+    git_add(".gitignore")
+    with monkeypatch.context() as patch:
+        patch.chdir("lib")
+        git_add("a.txt")
+    always = {".gitignore", "train.py", "lib/a.txt"}
+    reasons = {"data": "ignored by git", "local.py": "ignored by git", "lib/b.txt": "not in git"}
+    assert plan(capfd, "train.py") == (always, reasons)
+    more = {".": ["lib/b.txt"], "data": ["data/a.bin", "data/b.bin"], "data/a.bin": ["data/a.bin"]}
+    for path, names in more.items():
+        assert plan(capfd, "--include", path, "train.py")[0] == {*always, *names}
+
+
+def test_links_never_bring_in_what_is_outside(homes, capfd, tmp_path):
+    write(tmp_path / "outside/private.py")
+    Path("folder").symlink_to(tmp_path / "outside")
+    Path("file.py").symlink_to("folder/private.py")
+    Path("inner.py").symlink_to(Path("train.py").resolve())
+    Path("mount").symlink_to("/mnt/no-such-disk")
+    git_add(".")
+    assert main([*RUN, "--include", "mount", "train.py"]) == 0
+    assert "(links out of the project): file.py, folder\n" in capfd.readouterr().err
+    assert copied(homes[0]) == {"train.py", "inner.py"}
+    assert os.readlink(remote(homes[0]) / "inner.py") == "train.py"
+    assert os.readlink(remote(homes[0]) / "mount") == "/mnt/no-such-disk"
+
+
+def test_secrets_reach_no_file_no_command_line_and_no_output(homes, capfd, monkeypatch, tmp_path):
+    monkeypatch.setenv("B", "hush-b")
+    write("train.py", "import os; print(os.environ['A'][-1], os.environ['B'][-1])")
+    package = "git+https://me:hush-c@example.invalid/a"
+    arguments = ["--env", "A=hush-a", "--env", "B", "--install", package, "train.py", "hush-d"]
+    assert main([*RUN, "--dry-run", *arguments]) == main([*RUN, *arguments]) == 0
+    with pytest.raises(SystemExit):
+        main([*RUN, "--env", "hush-e", "train.py"])
+    printed = "".join(capfd.readouterr())
+    assert "[1] a b" in printed and "hush-" not in printed
+    for home in homes:
+        assert (home / "uv.input").read_text() == f"{package}\n"
+        (home / "uv.input").unlink()
+        assert all(path.stat().st_mode & 0o077 == 0 for path in home.iterdir() if path.is_dir())
+    for name in files(tmp_path):
+        assert not name.endswith(".gz") and b"hush-" not in (tmp_path / name).read_bytes()
+
+
+def test_what_a_job_wrote_is_never_overwritten_or_removed(homes, capfd):
+    outputs = ["resumed.pt", "new.pt", "same.pt"]
+    write("train.py", f"for name in {outputs}: open(name, 'w').write('trained')")
+    write("resumed.pt", "old")
+    write("config.txt", "1")
+    run = [*RUN, "--include", "."]
+    assert main([*run, "train.py"]) == 0
+    write("train.py")
+    # These have later times than the workers' files, as after a checkout or a trial run.
+    for name, text in {"new.pt": "old", "same.pt": "trained", "config.txt": "2"}.items():
+        write(name, text)
+    assert main([*run, "train.py"]) == 0
+    out = capfd.readouterr().out
+    assert "[0] kept resumed.pt" in out and "[1] kept new.pt" in out
+    Path("same.pt").unlink()
+    assert main([*run, "--overwrite", "new.pt", "train.py"]) == 0
+    for home in homes:
+        texts = [(remote(home) / name).read_text() for name in [*outputs, "config.txt"]]
+        assert texts == ["trained", "old", "trained", "2"]
+
+
+def test_deleted_source_cannot_be_imported(homes, capfd):
+    for name in "gone.py", "edited.py", "package/a.py", "turned/a.py":
+        write(name)
+    write("train.py", "import gone, edited, package.a")
+    assert main([*RUN, "train.py"]) == 0
+    write(remote(homes[0]) / "edited.py", "x = 1")
+    for name in "gone.py", "edited.py", "package/a.py", "turned/a.py":
+        Path(name).unlink()
+    Path("turned").rmdir()
+    write("turned")
+    source = "print(*map(importlib.util.find_spec, ['gone', 'edited', 'package']))"
+    write("train.py", f"import importlib.util; {source}")
+    assert main([*RUN, "train.py", "turned"]) == 0
+    assert capfd.readouterr().out.count("None None None") == 2
+    assert copied(homes[0]) == {"train.py", "turned", "edited.py.orig"}
+
+
+def test_what_the_first_release_left_is_cleared(homes):
+    home = homes[0]
+    with tarfile.open(home / "lazytensor-my_project.tar.gz", "w:gz") as archive:
+        for name in ".env", "gone.py", "model.pt":
+            write(remote(home) / name, "old")
+            archive.add(remote(home) / name, f"project/{name}")
+    write(remote(home) / "model.pt", "trained")
+    write(remote(home) / "../run.sh", "export A=hush")
+    assert main([*RUN, "train.py"]) == 0
+    assert copied(home) == {"train.py", "model.pt"}
+    assert not [*home.rglob("run.sh"), *home.rglob("*.gz")]
 
 
 def test_arguments_and_variables_arrive_as_text(homes, capfd):
@@ -107,7 +317,9 @@ def test_arguments_and_variables_arrive_as_text(homes, capfd):
     texts += ["--zone", "--", "{command}", "%USER%"]
     source = "import json, os, sys; print(json.dumps([os.environ['NOTE'], *sys.argv[1:]]))"
     write("-it's.py", source)
-    assert main([*RUN, "--env", f"NOTE={texts[2]}", "./-it's.py", *texts]) == 0
+    flags = ["--env", f"NOTE={texts[2]}", "--overwrite", texts[2], "--install", texts[3]]
+    assert main([*RUN, *flags, "./-it's.py", *texts]) == 0
+    assert not list(homes[0].rglob("x"))
     lines = capfd.readouterr().out.splitlines()
     assert [json.loads(line[4:]) for line in lines] == [[texts[2], *texts]] * 2
 
@@ -118,20 +330,87 @@ def test_one_failing_worker_fails_the_run_and_nothing_runs_twice(homes, capfd, c
     write("train.py", source)
     assert main([*RUN, "train.py"]) == status
     out, err = capfd.readouterr()
-    assert sorted(out.splitlines()) == ["[0] ran", "[1] ran"]
+    assert sorted(out.splitlines()) == ["[0] ran", f"[1] ended with status {code}", "[1] ran"]
     assert f"running failed with status {status}" in err
 
 
-def test_a_lost_connection_does_not_start_the_script_again(homes, capfd, monkeypatch):
-    monkeypatch.setenv("LOSE_CONNECTION", "1")
-    assert main([*RUN, "train.py"]) == 1
-    out = capfd.readouterr().out
-    assert (out.count("trained"), out.count("connection was lost")) == (2, 2)
+def test_a_command_that_is_sent_again_does_not_start_the_script_again(homes, monkeypatch):
+    monkeypatch.setenv("REPEAT", "")
+    write("train.py", "open('log', 'a').write('x')")
+    assert main([*RUN, "train.py"]) == 0
+    assert (remote(homes[1]) / "log").read_text() == "x"
+
+
+def test_a_job_outlives_its_connection_and_is_followed_again(homes, capfd, monkeypatch):
+    write("train.py", WAITS)
+    write(remote(homes[0]) / "go")
+    with monkeypatch.context() as patch:
+        patch.setenv("HANG_UP", " follow ")
+        assert main([*RUN, "train.py"]) == 255
+    assert "the job goes on" in capfd.readouterr().err
+    write(remote(homes[1]) / "go")
+    for _ in range(2):
+        assert main([*RUN, "--follow"]) == 7
+        assert {"[0] done", "[1] up", "[1] done"} < set(capfd.readouterr().out.splitlines())
+
+
+@pytest.mark.parametrize(("kind", "grace", "status"), [("polite", 60, 0), ("stubborn", 0, 137)])
+def test_a_running_job_refuses_another_and_can_be_stopped(homes, capfd, kind, grace, status):
+    write("train.py", WAITS)
+    assert main([*RUN, "--detach", "train.py", kind]) == 0
+    wait_until_up(homes)
+    write("train.py")
+    assert main([*RUN, "train.py"]) == 75
+    assert "a job is running" in capfd.readouterr().err
+    assert (remote(homes[0]) / "train.py").read_text() == WAITS
+    assert main([*RUN, "--stop", f"--grace={grace}"]) == 0
+    assert all((remote(home) / "saved").exists() == (kind == "polite") for home in homes)
+    assert main([*RUN, "--follow"]) == status
+    assert main([*RUN, "--stop"]) == main([*RUN, "train.py"]) == 0
+
+
+def test_a_job_that_cannot_start_everywhere_is_stopped(homes, capfd, monkeypatch):
+    monkeypatch.setenv("REFUSE", " start ")
+    write("train.py", WAITS)
+    assert main([*RUN, "train.py"]) == 255
+    assert "[0] stopped" in capfd.readouterr().out
+
+
+def test_there_is_nothing_to_follow_on_a_new_tpu(homes, capfd):
+    assert main([*RUN, "--follow"]) == 1
+    assert "no job has been started" in capfd.readouterr().out
+
+
+def test_each_fetch_keeps_every_workers_results_and_all_local_files(homes, capfd, monkeypatch):
+    name = "-it's  $(touch x) *"
+    for home in homes:
+        write(remote(home) / name / "shard.py", home.name)
+    write(remote(homes[1]) / "only.pt")
+    write(f"{name}/shard.py", "mine")
+    assert main([*RUN, f"--fetch={name}"]) == main([*RUN, "--fetch", "only.pt"]) == 0
+    for worker in "01":
+        assert Path(f"tpu-results/1/worker-{worker}/{name}/shard.py").read_text() == worker
+    assert Path(f"{name}/shard.py").read_text() == "mine"
+    assert files(Path("tpu-results/2")) == {"worker-1/only.pt"}
+    assert main([*RUN, "--fetch", "nothing"]) == 1
+    assert "no worker has 'nothing'" in capfd.readouterr().err
+    monkeypatch.setenv("REFUSE", "")
+    assert main([*RUN, "--fetch", "."]) == 255
+    assert os.listdir("tpu-results/3") == ["worker-0"]
+    assert plan(capfd, "train.py")[1] == {"tpu-results": "fetched results"}
+
+
+def test_the_workers_scripts_need_only_an_old_python():
+    for path in ROOT.glob("lazytensor/cli/worker_*.py"):
+        assert "lazytensor" not in ast.dump(ast.parse(path.read_text(), feature_version=(3, 8)))
 
 
 @pytest.mark.parametrize(
     ("flags", "words"),
-    [(["--install", "no-such-package"], "installing failed"), (["--tpu", "x"], "copying failed")],
+    [
+        (["--install", "no-such-package"], "installing failed"),
+        (["--tpu", "x"], "connecting failed"),
+    ],
 )
 def test_a_failed_stage_stops_the_rest(homes, capfd, flags, words):
     assert main([*RUN, *flags, "train.py"]) > 0
@@ -139,29 +418,37 @@ def test_a_failed_stage_stops_the_rest(homes, capfd, flags, words):
     assert words in err and "trained" not in out
 
 
-def test_output_comes_while_the_script_runs(homes, tmp_path):
-    go = tmp_path / "go"
-    write("train.py", f"import os, time\nprint('up')\nwhile not os.path.exists({str(go)!r}):\n"
-          "    time.sleep(0.05)")  # fmt: skip
-    command = [sys.executable, "-m", "lazytensor", *RUN, "train.py"]
-    variables = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": ""}
-    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
+@pytest.mark.parametrize("following", [False, True])
+def test_output_comes_at_once_and_ctrl_c_stops_only_a_job_that_it_started(homes, following):
+    write("train.py", WAITS)
+    if following:
+        assert main([*RUN, "--detach", "train.py"]) == 0
+    # A test run in the background inherits an ignored SIGINT.
+    source = "import signal as s; s.signal(s.SIGINT, s.default_int_handler); "
+    source += "from lazytensor.cli import main; exit(main())"
+    command = [sys.executable, "-c", source, *RUN, "--follow" if following else "train.py"]
+    with subprocess.Popen(
+        command,
+        env=os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": ""},
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    ) as process:
         try:
-            assert select.select([process.stdout], [], [], 300)[0]
-            assert process.stdout.readline().endswith("] up\n")
+            assert all(process.stdout.readline().endswith(b"] up\n") for _ in homes)
         finally:
-            go.touch()
+            os.killpg(process.pid, signal.SIGINT)
         process.communicate()
-    assert process.returncode == 0
+    assert process.returncode == 130
+    assert all((remote(home) / "saved").exists() != following for home in homes)
 
 
 def test_a_dry_run_needs_no_gcloud_but_a_real_one_says_what_to_install(homes, capfd, tmp_path):
     (tmp_path / "bin/gcloud").unlink()
     assert main([*RUN, "--dry-run", "train.py", "a b"]) == 0
     lines = capfd.readouterr().out.splitlines()
-    assert "#   python ./train.py 'a b'" in lines
+    assert "# runs python ./train.py with 1 argument" in lines
     commands = [shlex.split(line) for line in lines if not line.startswith("#")]
-    assert [command[4] for command in commands] == ["scp", "ssh", "ssh"]
+    assert [command[4] for command in commands] == ["ssh", "scp", "ssh", "describe", "ssh", "ssh"]
     with pytest.raises(SystemExit):
         main([*RUN, "train.py"])
     assert "install the Google Cloud CLI" in capfd.readouterr().err
@@ -176,6 +463,11 @@ def test_a_dry_run_needs_no_gcloud_but_a_real_one_says_what_to_install(homes, ca
         ([__file__], "would not be copied"),
         (["--folder", "nowhere", "train.py"], "no folder"),
         (["--env", "A B=1", "train.py"], "not NAME=VALUE"),
+        (["--env", "NOT_SET", "train.py"], "a variable that is set"),
+        (["--include", "nothing", "train.py"], "to include"),
+        (["--include", "..", "train.py"], "is outside"),
+        (["--fetch", "../venv"], "is outside"),
+        (["--stop", "train.py"], "take no script"),
         (["--tpu=-oX", "train.py"], "not the name of a TPU"),
     ],
 )
