@@ -1,10 +1,11 @@
 """A lazy-tensor tracing compiler for XLA, with PyTorch's names and semantics."""
 
-from typing import TYPE_CHECKING, Any
+import inspect as _inspect
+import typing as _typing
 
 # The op table and the functions on tensors come first: the modules below are built from them.
-from lazytensor import ops as _ops  # noqa: F401
-from lazytensor.tensors import functions as _functions  # noqa: F401
+from lazytensor import ops as _ops
+from lazytensor.tensors import functions as _functions
 
 # isort: split
 from lazytensor import autograd, distributed, fft, linalg, metrics, nn, optim, special
@@ -34,48 +35,13 @@ from lazytensor.tensors.tensor import Size, Tensor
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "CheckpointError",
-    "FallbackError",
-    "FallbackWarning",
-    "Graph",
-    "Mesh",
-    "PerformanceWarning",
-    "Size",
-    "Tensor",
-    "autocast",
-    "autograd",
-    "compile",
-    "configure",
-    "device",
-    "devices",
-    "distributed",
-    "dtype",
-    "enable_grad",
-    "explain",
-    "fft",
-    "graph",
-    "inference_mode",
-    "is_grad_enabled",
-    "last_graph",
-    "linalg",
-    "load",
-    "metrics",
-    "nn",
-    "no_grad",
-    "optim",
-    "save",
-    "set_grad_enabled",
-    "shard",
-    "special",
-    "sync",
-]
-
-_derived = {**_dtypes.PUBLIC_NAMES, **_publish.functions[""], **_publish.values}
-__all__ += sorted(_derived)
 _config.read_environment()
-globals().update(_derived)
+globals().update({**_dtypes.PUBLIC_NAMES, **_publish.functions[""], **_publish.values})
 
-if TYPE_CHECKING:
+# Importing binds the internal packages here too, so the public ones are named.
+__all__ = ["autograd", "distributed", "fft", "linalg", "metrics", "nn", "optim", "special"]
+__all__ += [k for k, x in globals().items() if k[0] != "_" and not _inspect.ismodule(x)]
+__all__ += [name for name in _publish.functions[""] if name[0] == "_"]
 
-    def __getattr__(name: str) -> Any: ...
+if _typing.TYPE_CHECKING:
+    from lazytensor.tensors.stubs.top import *

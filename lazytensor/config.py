@@ -82,7 +82,14 @@ _PARSERS = {setting.name: setting.metadata["parse"] for setting in fields(Settin
 
 
 class configure:
-    """Change settings at once. Used in a `with` statement, restore them on exit."""
+    """Change settings at once. Used in a `with` statement, restore them on exit.
+
+    The keywords are the fields of `Settings`.
+
+    >>> with lt.configure(mode="eager"):
+    ...     print(lt.graph(lt.ones(2) + 1).nodes)
+    []
+    """
 
     def __init__(self, **changes: Any) -> None:
         parsed = {name: _parse(name, value, name) for name, value in changes.items()}

@@ -37,16 +37,15 @@ class DType:
     def __repr__(self) -> str:
         return f"lazytensor.{self.name}"
 
-    def __str__(self) -> str:
-        return repr(self)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return named, (self.name,)
 
     def to_real(self) -> DType:
+        """The dtype of a complex dtype's parts; any other dtype itself."""
         return {complex64: float32, complex128: float64}.get(self, self)
 
     def to_complex(self) -> DType:
+        """complex128 for the two dtypes of double precision, and complex64 for the rest."""
         return complex128 if self in (float64, complex128) else complex64
 
 

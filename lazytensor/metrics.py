@@ -33,17 +33,32 @@ def count_fallback(op_name: str) -> None:
 
 
 def counters() -> Counter[str]:
-    """A snapshot of the counters. Subtract two snapshots to measure the code between them."""
+    """A snapshot of the counters. Subtract two snapshots to measure the code between them.
+
+    >>> before = lt.metrics.counters()
+    >>> y = lt.ones(2).sin()
+    >>> (lt.metrics.counters() - before)["op.sin"]
+    1
+    """
     return Counter(dict(tally))
 
 
 def times() -> dict[str, float]:
-    """Seconds spent in each phase. `executing` is the time spent launching and waiting."""
+    """Seconds spent in each phase. `executing` is the time spent launching and waiting.
+
+    >>> list(lt.metrics.times())
+    ['recording', 'compiling', 'executing', 'interpreting', 'falling_back']
+    """
     return dict(seconds)
 
 
 def reset() -> None:
-    """Zero the counters and timers, and empty `explain`. Compiled programs stay cached."""
+    """Zero the counters and timers, and empty `explain`. Compiled programs stay cached.
+
+    >>> lt.metrics.reset()
+    >>> lt.metrics.counters()["compiles"]
+    0
+    """
     tally.clear()
     seconds.update(dict.fromkeys(_PHASES, 0.0))
     for clear in on_reset:
@@ -51,7 +66,12 @@ def reset() -> None:
 
 
 def report() -> str:
-    """The counters and timers as a table."""
+    """The counters and timers as a table.
+
+    >>> print(lt.metrics.report())
+    Counters
+      compiles ...
+    """
     counts = counters()
     ops = _with_prefix(counts, "op.")
     sections: dict[str, list[tuple[str, str]]] = {

@@ -1,6 +1,6 @@
 """`torch.special`'s functions, for the torch-free API."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lazytensor.tensors import publish as _publish
 
@@ -8,5 +8,4 @@ globals().update(_publish.functions["special"])
 __all__ = sorted(_publish.functions["special"])
 
 if TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any: ...
+    from lazytensor.tensors.stubs.special import *

@@ -31,7 +31,12 @@ class CheckpointError(RuntimeError, ValueError):
 
 
 def save(obj: Any, path: str | os.PathLike[str]) -> None:
-    """Write nested state to one safetensors file. The old file stays whole until the new one is."""
+    """Write nested state to one safetensors file. The old file stays whole until the new one is.
+
+    Unlike `torch.save` it does not pickle, so it takes only tensors and plain data.
+
+    >>> lt.save({"step": 3, "weight": lt.ones(2)}, "state.safetensors")
+    """
     encoder = Encoder()
     state = json.dumps(encoder.encode_for(path, obj), separators=(",", ":"))
     checksum = _checksum(state, encoder.arrays)
@@ -46,7 +51,13 @@ def save(obj: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str], device: Any = None) -> Any:
-    """What `save` wrote or, from any other safetensors file, a dict of tensors."""
+    """What `save` wrote or, from any other safetensors file, a dict of tensors.
+
+    >>> lt.save({"step": 3, "weight": lt.ones(2)}, "state.safetensors")
+    >>> state = lt.load("state.safetensors", device="cpu")
+    >>> state["step"], state["weight"].tolist()
+    (3, [1.0, 1.0])
+    """
     device = devices.resolve(device)
     # For Python's own errors about a missing or unreadable file.
     open(path, "rb").close()

@@ -32,7 +32,14 @@ class _Text(str):
 
 
 def explain() -> str:
-    """Why each recent barrier, compile and fallback happened, grouped by the user's line."""
+    """Why each recent barrier, compile and fallback happened, grouped by the user's line.
+
+    >>> lt.metrics.reset()
+    >>> lt.ones(3).sum().item()
+    3.0
+    >>> lt.explain()
+    <...>:1  barrier: ...
+    """
     groups: dict[str, list[Summary]] = {}
     for summary in list(process.summaries.values()):
         kind, cause, origin = summary.last[:3]

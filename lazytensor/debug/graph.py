@@ -99,7 +99,15 @@ _FORMATS: dict[str, Callable[[Graph], str]] = {
 
 
 def graph(*tensors: Any) -> Graph:
-    """The pending ops that `tensors` need; with no arguments, all of this thread's."""
+    """The pending ops that `tensors` need; with no arguments, all of this thread's.
+
+    >>> print(lt.graph(lt.tensor([1.0, 2.0]) * 0.5))
+    graph {
+      %in0: f32[2] = input
+      %0: f32[2] = mul(%in0, $0.5)
+      return %0
+    }
+    """
     with process.barrier_lock:
         if tensors:
             roots = dict.fromkeys(map(registry.node_of, tensors))
@@ -115,7 +123,13 @@ def graph(*tensors: Any) -> Graph:
 
 
 def last_graph() -> Graph:
-    """The graph that ran most recently."""
+    """The graph that ran most recently.
+
+    >>> lt.tensor([1.0, 2.0]).sum().item()
+    3.0
+    >>> print(lt.last_graph())
+    graph {...sum(...}
+    """
     if not process.last_run:
         raise RuntimeError("no graph has run yet; lt.graph() shows the pending one")
     return Graph(process.last_run)

@@ -15,6 +15,22 @@ from lazytensor.ir.op import Array
 from lazytensor.ir.sharding import Grid
 
 
+def defined_in(namespace: dict[str, Any]) -> list[str]:
+    """The functions and classes that a module defines, but for the private ones."""
+    own = namespace["__name__"]
+    return [k for k, x in namespace.items() if k[0] != "_" and getattr(x, "__module__", "") == own]
+
+
+def exports_of(package: str) -> dict[str, Any]:
+    """What the package's public modules export: their `__all__`, or else what they define."""
+    exports: dict[str, Any] = {}
+    for found in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        if found.name[0] != "_":
+            names = vars(importlib.import_module(f"{package}.{found.name}"))
+            exports |= {name: names[name] for name in names.get("__all__") or defined_in(names)}
+    return exports
+
+
 class BaseNamespace:
     """The `xp` of a kernel: an array library, overlaid with an executor's own routines."""
 
@@ -24,10 +40,7 @@ class BaseNamespace:
 
     def __init_subclass__(cls, library: ModuleType, routines: ModuleType) -> None:
         members = {name: getattr(library, name) for name in dir(library) if name[0] != "_"}
-        for found in pkgutil.iter_modules(routines.__path__, f"{routines.__name__}."):
-            module = importlib.import_module(found.name)
-            members |= {name: getattr(module, name) for name in module.__all__}
-        for name, member in members.items():
+        for name, member in (members | exports_of(routines.__name__)).items():
             if not hasattr(cls, name):
                 setattr(cls, name, member if inspect.ismodule(member) else staticmethod(member))
 
@@ -55,3 +68,10 @@ class BaseNamespace:
     def widen(self, x: Array) -> Array:
         """`x` in the dtype that arithmetic on it runs in."""
         return self.cast(x, dtypes.widened(dtypes.of(x)))
+
+    def scatter_along(
+        self, x: Array, dim: int, index: Array, values: Array, reduce: str = "set"
+    ) -> Array:
+        """`torch.scatter`, for `values` that broadcast to the shape of `index`."""
+        grid = self.indices(index.shape, sparse=True)
+        return self.scatter_at(x, (*grid[:dim], index, *grid[dim + 1 :]), values, reduce)

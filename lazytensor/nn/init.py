@@ -6,24 +6,11 @@ import math
 from typing import Any
 
 from lazytensor import dtypes
+from lazytensor.ir.namespace import defined_in
 from lazytensor.ops.definition import table
 from lazytensor.tensors.functions.numerics import finfo
 from lazytensor.tensors.tape import no_grad
 from lazytensor.tensors.tensor import Tensor
-
-__all__ = [
-    "calculate_gain",
-    "constant_",
-    "kaiming_normal_",
-    "kaiming_uniform_",
-    "normal_",
-    "ones_",
-    "trunc_normal_",
-    "uniform_",
-    "xavier_normal_",
-    "xavier_uniform_",
-    "zeros_",
-]
 
 _CONVOLUTIONS = [f"{kind}{rank}d" for kind in ("conv", "conv_transpose") for rank in (1, 2, 3)]
 _GAINS = dict.fromkeys(["linear", "sigmoid", *_CONVOLUTIONS], 1.0)
@@ -31,6 +18,7 @@ _GAINS |= {"tanh": 5 / 3, "relu": math.sqrt(2), "selu": 0.75}
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    """The factor by which weights should be scaled to suit the activation of this name."""
     if nonlinearity == "leaky_relu":
         return math.sqrt(2 / (1 + (0.01 if param is None else param) ** 2))
     if nonlinearity not in _GAINS:
@@ -39,24 +27,29 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
 
 
 def constant_(tensor: Tensor, val: float) -> Tensor:
+    """Fill `tensor` with `val`, unseen by autograd."""
     with no_grad():
         return tensor.fill_(val)
 
 
 def zeros_(tensor: Tensor) -> Tensor:
+    """Fill `tensor` with 0."""
     return constant_(tensor, 0)
 
 
 def ones_(tensor: Tensor) -> Tensor:
+    """Fill `tensor` with 1."""
     return constant_(tensor, 1)
 
 
 def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Any = None) -> Tensor:
+    """Fill `tensor` with uniform draws between `a` and `b`."""
     with no_grad():
         return tensor.uniform_(a, b, generator=generator)
 
 
 def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Any = None) -> Tensor:
+    """Fill `tensor` with normal draws."""
     with no_grad():
         return tensor.normal_(mean, std, generator=generator)
 
@@ -83,10 +76,12 @@ def trunc_normal_(
 
 
 def xavier_uniform_(tensor: Tensor, gain: float = 1.0, generator: Any = None) -> Tensor:
+    """Fill `tensor` with uniform draws of variance `gain**2 * 2 / (fan_in + fan_out)`."""
     return _uniform_with_std(tensor, _xavier_std(tensor, gain), generator)
 
 
 def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: Any = None) -> Tensor:
+    """Fill `tensor` with normal draws of variance `gain**2 * 2 / (fan_in + fan_out)`."""
     return normal_(tensor, 0.0, _xavier_std(tensor, gain), generator)
 
 
@@ -97,6 +92,7 @@ def kaiming_uniform_(
     nonlinearity: str = "leaky_relu",
     generator: Any = None,
 ) -> Tensor:
+    """Fill `tensor` with uniform draws of variance `gain**2 / fan`; `a` is a leaky ReLU's slope."""
     return _uniform_with_std(tensor, _kaiming_std(tensor, a, mode, nonlinearity), generator)
 
 
@@ -107,6 +103,7 @@ def kaiming_normal_(
     nonlinearity: str = "leaky_relu",
     generator: Any = None,
 ) -> Tensor:
+    """Fill `tensor` with normal draws of variance `gain**2 / fan`; `a` is a leaky ReLU's slope."""
     return normal_(tensor, 0.0, _kaiming_std(tensor, a, mode, nonlinearity), generator)
 
 
@@ -130,3 +127,6 @@ def _kaiming_std(tensor: Tensor, slope: float, mode: str, nonlinearity: str) -> 
     if mode not in fans:
         raise ValueError(f"mode {mode!r} is not supported; use 'fan_in' or 'fan_out'")
     return calculate_gain(nonlinearity, slope) / math.sqrt(max(fans[mode], 1))
+
+
+__all__ = defined_in(globals())

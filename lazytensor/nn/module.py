@@ -27,8 +27,9 @@ class IncompatibleKeys(NamedTuple):
 
 
 class Module:
-    """Parameters, buffers and submodules are plain attributes, so reading them costs nothing.
+    """The base class of layers and models. A subclass sets its members, and defines `forward`.
 
+    Parameters, buffers and submodules are plain attributes, so reading them costs nothing.
     `_member_kinds` remembers their order and which of the three each is. The private names are
     long because a subclass's own attributes share their namespace.
     """
@@ -45,6 +46,7 @@ class Module:
         vars(self).update(training=True, _member_kinds={}, _forward_pre_hooks={}, _forward_hooks={})
 
     def forward(self, *arguments: Any, **keywords: Any) -> Any:
+        """Compute the output. Call the module itself rather than this, so that its hooks run."""
         raise NotImplementedError(f"the module {type(self).__name__} has no forward method")
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -71,9 +73,11 @@ class Module:
         return output
 
     def register_forward_pre_hook(self, hook: Callable[..., Any]) -> RemovableHandle:
+        """Call `hook(module, arguments)` before `forward`; a result replaces the arguments."""
         return RemovableHandle(self._forward_pre_hooks, hook)
 
     def register_forward_hook(self, hook: Callable[..., Any]) -> RemovableHandle:
+        """Call `hook(module, arguments, output)` after `forward`; a result replaces the output."""
         return RemovableHandle(self._forward_hooks, hook)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -126,12 +130,15 @@ class Module:
         self._set_member(name, value, kind)
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
+        """Add a parameter as the attribute `name`. None reserves the name."""
         self._register_member(name, param, "parameter")
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
+        """Add a tensor that is not trained. If `persistent`, it is part of the state dict."""
         self._register_member(name, tensor, "buffer" if persistent else "transient buffer")
 
     def add_module(self, name: str, module: Module | None) -> None:
+        """Add a submodule as the attribute `name`."""
         self._register_member(name, module, "module")
 
     def _members_of_kind(self, *kinds: str) -> list[tuple[str, Any]]:
@@ -148,6 +155,7 @@ class Module:
     def named_modules(
         self, memo: set[Module] | None = None, prefix: str = "", remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Module]]:
+        """This module and all below it, each with its dotted path."""
         memo = set() if memo is None else memo
         if self in memo:
             return
@@ -173,31 +181,39 @@ class Module:
     def named_parameters(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Parameter]]:
+        """The parameters, each with its dotted path."""
         return self._named_tensors(("parameter",), prefix, recurse, remove_duplicate)
 
     def named_buffers(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Tensor]]:
+        """The buffers, each with its dotted path."""
         return self._named_tensors(_BUFFERS, prefix, recurse, remove_duplicate)
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
+        """The direct submodules, each once and with its name."""
         children = self._members_of_kind("module")
         first_names = {id(child): name for name, child in reversed(children)}
         return ((name, child) for name, child in children if first_names[id(child)] == name)
 
     def parameters(self, recurse: bool = True) -> Iterator[Parameter]:
+        """The parameters, each once; with `recurse`, those of the submodules too."""
         return (parameter for _, parameter in self.named_parameters(recurse=recurse))
 
     def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
+        """The buffers, each once; with `recurse`, those of the submodules too."""
         return (buffer for _, buffer in self.named_buffers(recurse=recurse))
 
     def modules(self, remove_duplicate: bool = True) -> Iterator[Module]:
+        """This module and all below it."""
         return (module for _, module in self.named_modules(remove_duplicate=remove_duplicate))
 
     def children(self) -> Iterator[Module]:
+        """The direct submodules, each once."""
         return (child for _, child in self.named_children())
 
     def get_submodule(self, target: str) -> Module:
+        """The submodule at a dotted path such as "layers.0.attention"."""
         found = dict(self.named_modules(remove_duplicate=False)).get(target)
         if found is None:
             raise AttributeError(f"{type(self).__name__} has no submodule {target!r}")
@@ -213,7 +229,7 @@ class Module:
         prefix: str = "",
         keep_vars: bool = False,
     ) -> dict[str, Tensor]:
-        """The tensors share their storage with the module's, as in PyTorch."""
+        """The parameters and persistent buffers by path. They share storage with the module's."""
         state = OrderedDict() if destination is None else destination
         for name, tensor in self._saved_tensors():
             state[prefix + name] = tensor if keep_vars else tensor.detach()
@@ -260,12 +276,14 @@ class Module:
         return keys
 
     def apply(self, fn: Callable[[Module], Any]) -> Self:
+        """Call `fn` on every submodule, innermost first, and then on this module."""
         for child in self.children():
             child.apply(fn)
         fn(self)
         return self
 
     def train(self, mode: bool = True) -> Self:
+        """Set `training` here and in every submodule; dropout and batch norm go by it."""
         if not isinstance(mode, bool):
             raise ValueError(f"training mode is expected to be boolean, not {mode!r}")
         self.training = mode
@@ -274,14 +292,17 @@ class Module:
         return self
 
     def eval(self) -> Self:
+        """The same as `train(False)`."""
         return self.train(False)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Unfreeze all the parameters or, with False, freeze them."""
         for parameter in self.parameters():
             parameter.requires_grad_(requires_grad)
         return self
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Drop the parameters' gradients or, without `set_to_none`, fill them with zeros."""
         clear_gradients(self.parameters(), set_to_none)
 
     def to(
@@ -302,9 +323,11 @@ class Module:
         return self
 
     def cpu(self) -> Self:
+        """Move the parameters and buffers to XLA's CPU device."""
         return self.to("cpu")
 
     def extra_repr(self) -> str:
+        """The options that `repr` shows after the class's name."""
         return ""
 
     def __repr__(self) -> str:
@@ -315,15 +338,19 @@ class Module:
         return f"{type(self).__name__}(\n  {body}\n)"
 
     def half(self) -> Self:
+        """Cast the floating parameters and buffers to float16."""
         return self.to(dtypes.float16)
 
     def bfloat16(self) -> Self:
+        """Cast the floating parameters and buffers to bfloat16."""
         return self.to(dtypes.bfloat16)
 
     def float(self) -> Self:
+        """Cast the floating parameters and buffers to float32."""
         return self.to(dtypes.float32)
 
     def double(self) -> Self:
+        """Cast the floating parameters and buffers to float64."""
         return self.to(dtypes.float64)
 
 

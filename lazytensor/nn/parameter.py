@@ -8,6 +8,8 @@ from lazytensor.tensors.tensor import Tensor
 
 
 class Parameter(Tensor):
+    """A tensor that a module trains: assigning one to an attribute registers it."""
+
     def __init__(self, data: Tensor | None = None, requires_grad: bool = True) -> None:
         data = Tensor() if data is None else data
         if not isinstance(data, Tensor):
@@ -17,7 +19,7 @@ class Parameter(Tensor):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
         """As in PyTorch, the copy of a parameter has no gradient; that of a tensor has."""
-        result: Parameter = super().__deepcopy__(memo)  # type: ignore[misc]
+        result: Any = super().__deepcopy__(memo)
         result._grad = None
         return result
 

@@ -16,6 +16,8 @@ _step_of = itemgetter("step")
 
 
 class SGD(Optimizer):
+    """Gradient descent, with momentum if asked. `foreach` and `fused` make no difference here."""
+
     def __init__(
         self,
         params: Params,
@@ -58,6 +60,11 @@ class SGD(Optimizer):
 
 
 class Adam(Optimizer):
+    """Steps by the gradient's running mean over the root of its running mean square.
+
+    `foreach` and `fused` make no difference here.
+    """
+
     def __init__(
         self,
         params: Params,
@@ -120,6 +127,7 @@ class Adam(Optimizer):
         return steps
 
     def state_dict(self) -> dict[str, Any]:
+        """The groups and the state, in which each parameter has a step count of its own."""
         saved = super().state_dict()
         for state in saved["state"].values():
             state["step"] = state["step"].clone()
@@ -127,6 +135,8 @@ class Adam(Optimizer):
 
 
 class AdamW(Adam):
+    """`Adam` with a weight decay that shrinks the parameters rather than joining the gradient."""
+
     def __init__(
         self,
         params: Params,
@@ -140,16 +150,8 @@ class AdamW(Adam):
         foreach: bool | None = None,
         fused: bool | None = None,
     ) -> None:
-        super().__init__(
-            params,
-            lr,
-            betas,
-            eps,
-            weight_decay,
-            amsgrad,
-            maximize=maximize,
-            decoupled_weight_decay=True,
-        )
+        shared = params, lr, betas, eps, weight_decay, amsgrad
+        super().__init__(*shared, maximize=maximize, decoupled_weight_decay=True)
 
 
 def _zeros_like(param: Tensor) -> Tensor:

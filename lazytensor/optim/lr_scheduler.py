@@ -7,22 +7,16 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from lazytensor.ir.namespace import defined_in
 from lazytensor.optim.optimizer import Group, Optimizer
 from lazytensor.runtime import effects
 
-__all__ = [
-    "CosineAnnealingLR",
-    "ExponentialLR",
-    "LRScheduler",
-    "LambdaLR",
-    "MultiStepLR",
-    "OneCycleLR",
-    "StepLR",
-]
-
 
 class LRScheduler:
-    """A subclass defines `get_lr`, from `last_epoch` and `base_lrs` or the present rates."""
+    """The base class of schedules.
+
+    A subclass defines `get_lr`, from `last_epoch` and `base_lrs` or the present rates.
+    """
 
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
         if not isinstance(optimizer, Optimizer):
@@ -39,12 +33,15 @@ class LRScheduler:
         self._starting = False
 
     def get_lr(self) -> list[float]:
+        """Compute each group's rate for `last_epoch`. To read the rates, use `get_last_lr`."""
         raise NotImplementedError(f"{type(self).__name__} must define get_lr")
 
     def get_last_lr(self) -> list[float]:
+        """The rate that the last `step` gave each group."""
         return self._last_lr
 
     def step(self) -> None:
+        """Move on by one, and set the optimizer's rates. Call it after `optimizer.step()`."""
         effects.live(self._advance)
 
     def _advance(self) -> None:
@@ -54,9 +51,11 @@ class LRScheduler:
             group["lr"] = rate
 
     def state_dict(self) -> dict[str, Any]:
+        """The schedule's attributes, without its optimizer."""
         return {k: v for k, v in vars(self).items() if k != "optimizer"}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Continue from what `state_dict` returned. The rates are in the optimizer's state."""
         vars(self).update(state_dict)
 
     def _scaled(self, factor: float) -> list[float]:
@@ -73,6 +72,8 @@ class LRScheduler:
 
 
 class StepLR(LRScheduler):
+    """Multiplies the rate by `gamma` once in every `step_size` steps."""
+
     def __init__(
         self, optimizer: Optimizer, step_size: int, gamma: float = 0.1, last_epoch: int = -1
     ) -> None:
@@ -85,6 +86,8 @@ class StepLR(LRScheduler):
 
 
 class MultiStepLR(LRScheduler):
+    """Multiplies the rate by `gamma` at each of the steps in `milestones`."""
+
     def __init__(
         self,
         optimizer: Optimizer,
@@ -100,6 +103,8 @@ class MultiStepLR(LRScheduler):
 
 
 class ExponentialLR(LRScheduler):
+    """Multiplies the rate by `gamma` at every step."""
+
     def __init__(self, optimizer: Optimizer, gamma: float, last_epoch: int = -1) -> None:
         self.gamma = gamma
         super().__init__(optimizer, last_epoch)
@@ -109,6 +114,8 @@ class ExponentialLR(LRScheduler):
 
 
 class LambdaLR(LRScheduler):
+    """Sets the rate to its first value times `lr_lambda(step)`."""
+
     def __init__(
         self,
         optimizer: Optimizer,
@@ -142,6 +149,8 @@ def _half_cosine(progress: float) -> float:
 
 
 class CosineAnnealingLR(LRScheduler):
+    """Lowers the rate to `eta_min` along half a cosine wave of `T_max` steps."""
+
     def __init__(
         self, optimizer: Optimizer, T_max: int, eta_min: float = 0.0, last_epoch: int = -1
     ) -> None:
@@ -230,3 +239,6 @@ class OneCycleLR(LRScheduler):
             else:
                 group["momentum"] = momentum
         return [between(group, start[1], end[1]) for group in self.optimizer.param_groups]
+
+
+__all__ = defined_in(globals())

@@ -50,7 +50,15 @@ def how_to_get(platform: str) -> str:
 
 
 class Device:
-    """An XLA device. As a context manager it is the default inside, and a barrier on leaving."""
+    """An XLA device. As a context manager it is the default inside, and a barrier on leaving.
+
+    `spec` is "cpu", "gpu" (or "cuda") or "tpu", perhaps with ":index"; None is the current one.
+
+    >>> with lt.device("cpu"):
+    ...     x = lt.ones(2) * 3
+    >>> x.device
+    device('cpu:0')
+    """
 
     def __init__(self, spec: Device | str | None = None) -> None:
         self.name = resolve(spec)
@@ -98,5 +106,9 @@ class Device:
 
 
 def devices() -> list[Device]:
-    """The devices present, best first."""
+    """The devices present, best first.
+
+    >>> lt.device("cpu") in lt.devices()
+    True
+    """
     return [Device(name) for name in platforms.present()]

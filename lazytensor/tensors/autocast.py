@@ -31,6 +31,10 @@ class autocast(ContextDecorator):
     """A context or decorator in which products run in `dtype`, and what may overflow in float32.
 
     It applies on every device, so `device_type` makes no difference.
+
+    >>> with lt.autocast(dtype=lt.bfloat16):
+    ...     (lt.ones(2, 2) @ lt.ones(2, 2)).dtype
+    lazytensor.bfloat16
     """
 
     def __init__(

@@ -29,21 +29,26 @@ class FunctionCtx(Entry):
         self._output_places: list[Any] = []
 
     def save_for_backward(self, *tensors: Tensor | None) -> None:
+        """Keep tensors for `saved_tensors`, which raises if they have been written to since."""
         if not all(isinstance(each, Tensor | None) for each in tensors):
             raise TypeError("save_for_backward can only save tensors and None")
         self._to_save = tensors
 
     def mark_dirty(self, *tensors: Tensor) -> None:
+        """Declare the inputs that `forward` changes in place, and returns."""
         self._dirty = tensors
 
     def mark_non_differentiable(self, *tensors: Tensor) -> None:
+        """Declare the outputs that need no gradient."""
         self._constant = tensors
 
     def set_materialize_grads(self, value: bool) -> None:
+        """With False, `backward` gets None rather than zeros for an unused output."""
         self._materialize = value
 
     @property
     def saved_tensors(self) -> tuple[Tensor | None, ...]:
+        """What was given to `save_for_backward`."""
         if self._saved is None:
             raise already_released()
         check_versions(self._versions, self)
@@ -104,22 +109,28 @@ def _among(tensor: Any, tensors: Sequence[Tensor]) -> bool:
 
 
 class Function:
-    """Subclass it with static `forward` and `backward` methods, and call `apply`."""
+    """An op with a gradient of your own.
+
+    Subclass it with static `forward` and `backward` methods, and call `apply`.
+    """
 
     @staticmethod
     def forward(*arguments: Any) -> Any:
+        """Compute the outputs from `ctx` and the inputs. Autograd does not look inside."""
         raise NotImplementedError("a Function must define forward")
 
     @staticmethod
     def setup_context(ctx: FunctionCtx, inputs: tuple[Any, ...], output: Any) -> None:
-        """If a subclass defines this, its `forward` takes no `ctx`."""
+        """Save in `ctx` what `backward` needs. If this is defined, `forward` takes no `ctx`."""
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> Any:
+        """From a gradient for each output, return a gradient or None for each input."""
         raise NotImplementedError("a Function must define backward to be differentiated")
 
     @classmethod
     def apply(cls, *inputs: Any) -> Any:
+        """Run `forward`, and record `backward` as the way to its gradients."""
         edges = [aliasing.tracked_edge(x) if isinstance(x, Tensor) else None for x in inputs]
         ctx = FunctionCtx(cls, edges)
         with no_grad():

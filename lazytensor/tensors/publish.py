@@ -75,7 +75,7 @@ def _translated(name: str, keywords: dict[str, Any], meanings: dict[str, str]) -
     return translated
 
 
-def attribute(name: str, setter: Callable[[Tensor, Any], None] | None = None) -> Callable[[F], F]:
+def attribute(name: str, setter: Callable[[Tensor, Any], Any] | None = None) -> Callable[[F], F]:
     """Attach the decorated function to Tensor as the property `name`."""
 
     def decorate(getter: F) -> F:
@@ -147,6 +147,7 @@ def _with_out(name: str, traits: Trait, function: Function) -> Function:
             return result
         return store_out(name, result, out, traits, [*arguments, *keywords.values()])
 
+    call.__doc__ = _derived_doc(function, "With `out`, the result is written to that tensor.")
     return function if "out" in inspect.signature(function).parameters else call
 
 
@@ -156,6 +157,7 @@ def _in_place(name: str, function: Function) -> Function:
         return apply_in_place(name, function, target, *arguments, **keywords)
 
     call.__name__ = call.__qualname__ = name
+    call.__doc__ = _derived_doc(function, "This form writes the result to its first argument.")
     return call
 
 
@@ -166,4 +168,9 @@ def _over_lists(name: str, function: Function) -> Function:
         return arguments[0] if name.endswith("_") else results
 
     call.__name__ = call.__qualname__ = name
+    call.__doc__ = _derived_doc(function, "It is applied to each item of lists of tensors.")
     return call
+
+
+def _derived_doc(base: Function, difference: str) -> str | None:
+    return base.__doc__ and f"{inspect.cleandoc(base.__doc__)}\n\n{difference}"

@@ -17,13 +17,19 @@ from lazytensor.views.layout import Layout, contiguous
 from lazytensor.views.storage import Storage
 
 if TYPE_CHECKING:
+    from lazytensor.tensors.stubs.methods import TensorMethods
     from lazytensor.tensors.tape import Entry
+else:
+    TensorMethods = object
 
 
 class Size(tuple[int, ...]):
+    """A tensor's shape: a tuple of ints."""
+
     __slots__ = ()
 
     def numel(self) -> int:
+        """The product of the sizes."""
         return math.prod(self)
 
     # These stay sizes, since `Tensor(size)` and `Tensor(numbers)` differ.
@@ -50,7 +56,7 @@ def _as_size(items: tuple[Any, ...]) -> tuple[Any, ...]:
     return Size(items) if all(isinstance(each, int) for each in items) else items
 
 
-class Tensor:
+class Tensor(TensorMethods):
     """A view of a storage whose value may not be computed yet. Make one with `lt.tensor`."""
 
     _storage: Storage
@@ -72,56 +78,74 @@ class Tensor:
 
     @property
     def shape(self) -> Size:
+        """The size of each dimension. It is known without computing anything."""
         return Size(self._layout.shape)
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements."""
         return self._layout.dtype
 
     @property
     def device(self) -> Device:
+        """The device that holds it, or will compute it."""
         return Device(self._storage.device)
 
     @property
     def ndim(self) -> int:
+        """The number of dimensions."""
         return len(self._layout.shape)
 
     @property
     def itemsize(self) -> int:
+        """The bytes that one element takes."""
         return self._layout.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
+        """The number of elements times `itemsize`."""
         return self._layout.size * self.itemsize
 
     def dim(self) -> int:
+        """The number of dimensions."""
         return len(self._layout.shape)
 
     def numel(self) -> int:
+        """The number of elements."""
         return self._layout.size
 
     ndimension, nelement = dim, numel
 
     def element_size(self) -> int:
+        """The bytes that one element takes."""
         return self.itemsize
 
     def size(self, dim: int | None = None) -> Any:
+        """The shape, or the size of the dimension `dim`."""
         return self.shape if dim is None else self._layout.shape[self._existing(dim, "size")]
 
     def stride(self, dim: int | None = None) -> Any:
+        """The step in elements along each dimension, or along `dim`.
+
+        These are PyTorch's strides, which decide what aliases. XLA chooses the real layout.
+        """
         strides = self._layout.strides
         return strides if dim is None else strides[self._existing(dim, "stride")]
 
     def storage_offset(self) -> int:
+        """How many elements into its storage this view starts."""
         return self._layout.offset
 
     def is_contiguous(self) -> bool:
+        """Whether the strides are those of row-major order without gaps."""
         return self._layout.is_contiguous
 
     def is_floating_point(self) -> bool:
+        """Whether the elements are real floats."""
         return self._layout.dtype.is_floating_point
 
     def is_complex(self) -> bool:
+        """Whether the elements are complex."""
         return self._layout.dtype.is_complex
 
     def __len__(self) -> int:
@@ -149,27 +173,6 @@ class Tensor:
 
     def _node_type(self) -> TensorType:
         return TensorType(self._layout.shape, self._layout.dtype, self._storage.device)
-
-    if TYPE_CHECKING:
-
-        def __init__(self, data: Any = ()) -> None: ...
-        def __getattr__(self, name: str) -> Any: ...
-        def __setattr__(self, name: str, value: Any) -> None: ...
-        def __getitem__(self, index: Any) -> Tensor: ...
-        def __setitem__(self, index: Any, value: Any) -> None: ...
-        def __float__(self) -> float: ...
-        def __int__(self) -> int: ...
-        def __eq__(self, other: Any) -> Any: ...
-        def __ne__(self, other: Any) -> Any: ...
-        def _unary(self) -> Tensor: ...
-        def _binary(self, other: Any) -> Tensor: ...
-
-        __neg__ = __pos__ = __abs__ = __invert__ = _unary
-        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _binary
-        __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _binary
-        __pow__ = __rpow__ = __matmul__ = __rmatmul__ = __lshift__ = __rshift__ = _binary
-        __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _binary
-        __lt__ = __le__ = __gt__ = __ge__ = _binary
 
 
 _new = object.__new__

@@ -7,8 +7,6 @@ import numpy as np
 from lazytensor.fallback.routines.pointwise import special
 from lazytensor.ir.op import Array
 
-__all__ = ["airy_ai", "bessel_j", "bessel_y", "scaled_bessel_k"]
-
 
 def bessel_j(order: int, x: Array) -> Array:
     return special.j1(x) if order else special.j0(x)

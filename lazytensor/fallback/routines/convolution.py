@@ -12,8 +12,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
 
-__all__ = ["correlate", "correlate_batches", "pad_or_crop", "window_sums"]
-
 Padding = Sequence[tuple[int, int]]
 
 

@@ -6,8 +6,6 @@ import numpy as np
 
 from lazytensor.ir.op import Array
 
-__all__ = ["convert", "make_complex", "reinterpret"]
-
 
 def convert(x: Array, dtype: np.dtype) -> Array:
     return np.asarray(x).astype(dtype, copy=False)

@@ -9,8 +9,6 @@ import numpy as np
 
 from lazytensor.ir.op import Array
 
-__all__ = ["loop_over", "loop_while"]
-
 
 def loop_over(
     step: Callable[..., Any], state: Any, rows: tuple[Array, ...], reverse: bool = False

@@ -9,17 +9,6 @@ import numpy as np
 
 from lazytensor.ir.op import Array
 
-__all__ = [
-    "bisect",
-    "running_fold",
-    "running_logsumexp",
-    "running_max",
-    "running_min",
-    "sorting_order",
-    "top_positions",
-    "xor_over",
-]
-
 
 def sorting_order(x: Array, axis: int, descending: bool = False) -> Array:
     if not descending:
@@ -51,10 +40,6 @@ def _few_top_positions(rows: Array, k: int, largest: bool, axis: int) -> Array:
 
 def running_max(x: Array, axis: int) -> Array:
     return np.maximum.accumulate(x, axis)
-
-
-def running_min(x: Array, axis: int) -> Array:
-    return np.minimum.accumulate(x, axis)
 
 
 def running_logsumexp(x: Array, axis: int) -> Array:

@@ -10,8 +10,6 @@ from lazytensor import dtypes
 from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
 
-__all__ = ["dot_general"]
-
 
 def dot_general(
     a: Array,

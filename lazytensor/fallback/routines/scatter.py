@@ -10,8 +10,6 @@ import numpy as np
 from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
 
-__all__ = ["gather_along", "gather_at", "scatter_along", "scatter_at"]
-
 _UFUNCS: dict[str, np.ufunc] = {
     "sum": np.add,
     "prod": np.multiply,
@@ -47,16 +45,8 @@ def scatter_at(
 
 
 def gather_along(x: Array, dim: int, index: Array) -> Array:
-    return x[_key_along(dim, index)]
-
-
-def scatter_along(x: Array, dim: int, index: Array, values: Array, reduce: str = "set") -> Array:
-    return scatter_at(x, _key_along(dim, index), values, reduce)
-
-
-def _key_along(dim: int, index: Array) -> tuple[Array, ...]:
     grid = np.indices(index.shape, sparse=True)
-    return (*grid[:dim], index, *grid[dim + 1 :])
+    return x[*grid[:dim], index, *grid[dim + 1 :]]
 
 
 def _flat_positions(shape: Shape, key: tuple[Any, ...]) -> Array:

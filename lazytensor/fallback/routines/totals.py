@@ -9,8 +9,6 @@ import numpy as np
 
 from lazytensor.ir.op import Array
 
-__all__ = ["cumsum", "sum"]
-
 _DOUBLED: dict[Any, Any] = {np.float32: np.float64, np.complex64: np.complex128}
 _SHORT = 1024
 

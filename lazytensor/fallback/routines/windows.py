@@ -9,8 +9,6 @@ import numpy as np
 from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
 
-__all__ = ["overwrite_window", "read_window", "write_window"]
-
 
 def read_window(x: Array, starts: Sequence[Array | int], sizes: Shape, steps: Shape) -> Array:
     return x[_slices(starts, sizes, steps)]

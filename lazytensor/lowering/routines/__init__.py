@@ -1,1 +1,1 @@
-"""Routines that `jax.numpy` lacks or gets wrong. Each name in a module's `__all__` joins `xp`."""
+"""Routines that `jax.numpy` lacks or gets wrong. What a module exports joins `xp`."""

@@ -17,8 +17,6 @@ from numpy.polynomial import Chebyshev
 
 from lazytensor.ir.op import Array
 
-__all__ = ["airy_ai", "bessel_j", "bessel_y", "scaled_bessel_k"]
-
 # Where "far from zero" begins for the oscillating functions and for the decaying ones.
 _WAVES_FROM, _DECAY_FROM = 4.0, 2.0
 

@@ -16,8 +16,6 @@ from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
 from lazytensor.lowering.routines.products import precision_for
 
-__all__ = ["correlate", "correlate_batches", "pad_or_crop", "window_sums"]
-
 Padding = Sequence[tuple[int, int]]
 
 

@@ -9,8 +9,6 @@ from jax import lax
 from lazytensor.ir.op import Array
 from lazytensor.lowering.routines.pointwise import opaque
 
-__all__ = ["convert", "make_complex", "reinterpret"]
-
 
 def convert(x: Array, dtype: np.dtype) -> Array:
     # This also drops JAX's weak typing, which would leak into the next kernel's promotion.

@@ -10,8 +10,6 @@ from jax import lax
 
 from lazytensor.ir.op import Array
 
-__all__ = ["ldl"]
-
 # The choice of pivot that bounds the growth of the elements best.
 _ALPHA = (1 + math.sqrt(17)) / 8
 

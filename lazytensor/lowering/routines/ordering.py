@@ -9,17 +9,6 @@ from jax import lax
 
 from lazytensor.ir.op import Array
 
-__all__ = [
-    "bisect",
-    "running_fold",
-    "running_logsumexp",
-    "running_max",
-    "running_min",
-    "sorting_order",
-    "top_positions",
-    "xor_over",
-]
-
 
 def sorting_order(x: Array, axis: int, descending: bool = False) -> Array:
     return jnp.argsort(x, axis, stable=True, descending=descending).astype(jnp.int64)
@@ -38,10 +27,6 @@ def top_positions(x: Array, k: int, axis: int, largest: bool) -> Array:
 
 def running_max(x: Array, axis: int) -> Array:
     return lax.cummax(x, axis)
-
-
-def running_min(x: Array, axis: int) -> Array:
-    return lax.cummin(x, axis)
 
 
 def running_logsumexp(x: Array, axis: int) -> Array:

@@ -13,8 +13,6 @@ import jax.numpy as jnp
 from lazytensor.ir.op import Array
 from lazytensor.lowering.fusion import apart
 
-__all__ = ["gather_along", "gather_at", "scatter_along", "scatter_at"]
-
 _METHODS = {"set": "set", "sum": "add", "prod": "multiply", "amax": "max", "amin": "min"}
 _BOOL_METHODS = _METHODS | {"sum": "max", "prod": "min"}
 
@@ -45,9 +43,3 @@ def gather_along(x: Array, dim: int, index: Array) -> Array:
         return jnp.zeros(index.shape, x.dtype)
     window = tuple(slice(None if axis == dim else size) for axis, size in enumerate(index.shape))
     return jnp.take_along_axis(x[window], index, dim, mode="clip")
-
-
-def scatter_along(x: Array, dim: int, index: Array, values: Array, reduce: str = "set") -> Array:
-    """`torch.scatter`, for `values` that broadcast to the shape of `index`."""
-    grid = jnp.indices(index.shape, sparse=True)
-    return scatter_at(x, (*grid[:dim], index, *grid[dim + 1 :]), values, reduce)

@@ -11,8 +11,6 @@ from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
 from lazytensor.lowering.fusion import apart
 
-__all__ = ["overwrite_window", "read_window", "write_window"]
-
 
 def read_window(x: Array, starts: Sequence[Array | int], sizes: Shape, steps: Shape) -> Array:
     spans = [(size - 1) * step + 1 for size, step in zip(sizes, steps)]

@@ -1,13 +1,14 @@
 """`torch.nn.functional`'s names, for the torch-free API."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from lazytensor.nn import _exports
+from lazytensor.ir.namespace import exports_of
+from lazytensor.tensors.functions.activations import prelu
+from lazytensor.tensors.functions.linalg.norms import cosine_similarity, pairwise_distance, pdist
 
-_exported = _exports.gather(__name__)
+_exported = exports_of(__name__)
 globals().update(_exported)
-__all__ = sorted(_exported)
+__all__ = ["cosine_similarity", "pairwise_distance", "pdist", "prelu", *_exported]
 
 if TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any: ...
+    from lazytensor.tensors.stubs.functional import *

@@ -6,8 +6,6 @@ from lazytensor.ops.nn.attention import attention, dropout_arguments, unusual
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.tensor import Tensor
 
-__all__ = ["scaled_dot_product_attention"]
-
 
 @autocasting
 def scaled_dot_product_attention(
@@ -21,6 +19,10 @@ def scaled_dot_product_attention(
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
+    """`softmax(query @ key.mT * scale + attn_mask) @ value`, by a fused kernel where one fits.
+
+    A bool mask is True where a query may attend. `scale` defaults to `query.size(-1) ** -0.5`.
+    """
     rate, seed = dropout_arguments(dropout_p)
     scale = unusual(scale, query.shape)
     return attention(query, key, value, attn_mask, rate, is_causal, scale, enable_gqa, seed)[0]

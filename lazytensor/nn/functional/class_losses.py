@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lazytensor.nn.functional._reduction import reduce_losses, reduction_code
+from lazytensor.nn.functional._arguments import reduce_losses, reduction_code
 from lazytensor.ops.nn.losses import ctc
 from lazytensor.ops.nn.losses import margin as margin_ops
 from lazytensor.ops.nn.losses import nll_loss as nll_ops
@@ -12,8 +12,6 @@ from lazytensor.ops.nn.softmax import log_softmax
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.functions.exchange import tensor
 from lazytensor.tensors.tensor import Tensor
-
-__all__ = ["cross_entropy", "ctc_loss", "multi_margin_loss", "multilabel_margin_loss", "nll_loss"]
 
 
 def _check_batch(name: str, input: Tensor, target: Tensor) -> None:
@@ -34,6 +32,7 @@ def nll_loss(
     ignore_index: int = -100,
     reduction: str = "mean",
 ) -> Tensor:
+    """Minus the log-probability that `input` holds for each class index in `target`."""
     options = weight, reduction_code(reduction), ignore_index
     if not input.ndim:
         raise ValueError("nll_loss: the input must have a dimension of classes")
@@ -59,7 +58,10 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0.0,
 ) -> Tensor:
-    """`target` holds class indices, or probabilities in the shape of `input`."""
+    """`nll_loss` after `log_softmax`, so `input` holds logits.
+
+    `target` holds class indices, or probabilities in the shape of `input`.
+    """
     if label_smoothing > 1:
         raise RuntimeError(f"cross_entropy: label_smoothing {label_smoothing} is not in [0, 1]")
     smoothing = float(label_smoothing) if label_smoothing > 0 else None
@@ -102,6 +104,7 @@ def multi_margin_loss(
     *,
     reduction: str = "mean",
 ) -> Tensor:
+    """A hinge loss on each class whose score is not `margin` below the target class's."""
     if p not in (1, 2):
         raise ValueError(f"multi_margin_loss: only p == 1 and p == 2 are supported, not {p}")
     if weight is not None and weight.ndim != 1:
@@ -112,6 +115,7 @@ def multi_margin_loss(
 
 @autocasting
 def multilabel_margin_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
+    """A hinge loss for several true classes, which each row of `target` lists until a -1."""
     return margin_ops.multilabel_margin_loss_forward(input, target, reduction_code(reduction))[0]
 
 
@@ -125,6 +129,10 @@ def ctc_loss(
     reduction: str = "mean",
     zero_infinity: bool = False,
 ) -> Tensor:
+    """Minus the log-probability of `targets`, summed over their alignments with the frames.
+
+    `log_probs` is `[frames, batch, classes]`.
+    """
     frames, lengths = (
         (each if isinstance(each, Tensor) else tensor(each)).to(log_probs.device).reshape(-1)
         for each in (input_lengths, target_lengths)

@@ -6,36 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from lazytensor.errors import require
-from lazytensor.ir.types import Shape
+from lazytensor.nn.functional._arguments import named_margins
 from lazytensor.ops.definition import FUNCTION
 from lazytensor.ops.nn.convolution import convolution
-from lazytensor.ops.nn.sliding_window import Sizes, per_axis
+from lazytensor.ops.nn.sliding_window import Sizes
 from lazytensor.ops.shape.flip_roll_repeat import constant_pad_nd
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
-
-__all__ = [
-    "conv1d",
-    "conv2d",
-    "conv3d",
-    "conv_transpose1d",
-    "conv_transpose2d",
-    "conv_transpose3d",
-]
-
-
-def named_margins(
-    name: str, kernel: Shape, stride: Sizes, dilation: Sizes
-) -> list[tuple[int, int]]:
-    """The padding before and after each axis that "valid" or "same" stands for."""
-    require(name in ("valid", "same"), f"padding must be 'valid', 'same' or sizes, not {name!r}")
-    if name == "valid":
-        return [(0, 0)] * len(kernel)
-    unstrided = set(per_axis("stride", stride, len(kernel))) == {1}
-    require(unstrided, f"padding='same' needs a stride of 1, but got {stride}")
-    gaps = per_axis("dilation", dilation, len(kernel))
-    totals = [(size - 1) * gap for size, gap in zip(kernel, gaps)]
-    return [(total // 2, total - total // 2) for total in totals]
 
 
 def _check_ranks(rank: int, input: Tensor, weight: Tensor) -> None:
@@ -63,6 +40,7 @@ def _plain(rank: int) -> Callable[..., Tensor]:
         dilation: Sizes = 1,
         groups: int = 1,
     ) -> Tensor:
+        """Slide the filters `weight`, `[out, in / groups, *kernel]`, over `[batch, in, *space]`."""
         _check_ranks(rank, input, weight)
         if isinstance(padding, str):
             margins = named_margins(padding, weight.shape[2:], stride, dilation)
@@ -86,6 +64,7 @@ def _transposed(rank: int) -> Callable[..., Tensor]:
         groups: int = 1,
         dilation: Sizes = 1,
     ) -> Tensor:
+        """A convolution's adjoint, which upsamples. `weight` is `[in, out / groups, *kernel]`."""
         _check_ranks(rank, input, weight)
         geometry = stride, padding, dilation, True, output_padding
         return _convolve(input, weight, bias, *geometry, groups)

@@ -6,10 +6,7 @@ from lazytensor.ops.reduce.norms import linalg_vector_norm
 from lazytensor.ops.reduce.sums import Dims
 from lazytensor.tensors.apply import store_out
 from lazytensor.tensors.autocast import autocasting
-from lazytensor.tensors.functions.linalg.norms import cosine_similarity, pairwise_distance, pdist
 from lazytensor.tensors.tensor import Tensor
-
-__all__ = ["cosine_similarity", "normalize", "pairwise_distance", "pdist"]
 
 _norm = autocasting(linalg_vector_norm, linalg_vector_norm.name)
 
@@ -17,5 +14,6 @@ _norm = autocasting(linalg_vector_norm, linalg_vector_norm.name)
 def normalize(
     input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12, out: Tensor | None = None
 ) -> Tensor:
+    """Divide the vectors along `dim` by their `p`-norms, or by `eps` if that is larger."""
     result = input / _norm(input, p, dim, True).clamp_min(eps)
     return result if out is None else store_out("normalize", result, out)

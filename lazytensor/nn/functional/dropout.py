@@ -4,30 +4,18 @@ from __future__ import annotations
 
 from lazytensor.errors import warn
 from lazytensor.ir.types import Shape
+from lazytensor.nn.functional._arguments import check_rate
 from lazytensor.ops.nn.dropout import native_dropout
 from lazytensor.ops.random.sampling import bernoulli_of_size
 from lazytensor.tensors.apply import apply_in_place
 from lazytensor.tensors.tensor import Tensor
 
-__all__ = [
-    "alpha_dropout",
-    "dropout",
-    "dropout1d",
-    "dropout2d",
-    "dropout3d",
-    "feature_alpha_dropout",
-]
-
 # SELU tends to this for very negative inputs.
 _SATURATION = -1.7580993408473766
 
 
-def check_rate(p: float) -> None:
-    if not 0 <= p <= 1:
-        raise ValueError(f"dropout probability has to be between 0 and 1, but got {p}")
-
-
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """In training, zero each element with probability `p`, and divide the rest by `1 - p`."""
     check_rate(p)
     if not (training and p):
         return input
@@ -55,6 +43,7 @@ def _drop_channels(input: Tensor, p: float, training: bool, inplace: bool, dims:
 def dropout1d(
     input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Tensor:
+    """`dropout` for whole channels of `[batch, channels, length]`."""
     if input.ndim not in (2, 3):
         raise RuntimeError(f"dropout1d: expected 2 or 3 dimensions, not {list(input.shape)}")
     return _drop_channels(input, p, training, inplace, input.ndim - 1)
@@ -63,6 +52,7 @@ def dropout1d(
 def dropout2d(
     input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Tensor:
+    """`dropout` for whole channels of `[batch, channels, height, width]`."""
     if input.ndim != 4:
         warn(f"dropout2d expects 4 dimensions; it takes {list(input.shape)} to be (N, C, ...)")
     return _drop_channels(input, p, training, inplace, 2)
@@ -71,6 +61,7 @@ def dropout2d(
 def dropout3d(
     input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Tensor:
+    """`dropout` for whole channels of `[batch, channels, depth, height, width]`."""
     if input.ndim not in (4, 5):
         warn(f"dropout3d expects 4 or 5 dimensions; it takes {list(input.shape)} to be (C, ...)")
     return _drop_channels(input, p, training, inplace, 2 if input.ndim == 5 else 1)
@@ -91,10 +82,12 @@ def _saturate(input: Tensor, p: float, training: bool, inplace: bool, dims: int)
 def alpha_dropout(
     input: Tensor, p: float = 0.5, training: bool = False, inplace: bool = False
 ) -> Tensor:
+    """The dropout for SELU networks: it keeps mean 0 and variance 1."""
     return _saturate(input, p, training, inplace, input.ndim)
 
 
 def feature_alpha_dropout(
     input: Tensor, p: float = 0.5, training: bool = False, inplace: bool = False
 ) -> Tensor:
+    """`alpha_dropout` for whole channels."""
     return _saturate(input, p, training, inplace, 2)

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
+from lazytensor.nn.functional._arguments import padding_row
 from lazytensor.ops.nn import embedding as ops
 from lazytensor.ops.nn import embedding_bag as bags
 from lazytensor.tensors.functions.factories import arange
 from lazytensor.tensors.tape import no_grad
 from lazytensor.tensors.tensor import Tensor
 
-__all__ = ["embedding", "embedding_bag", "one_hot"]
-
 _MODES = {"sum": bags.SUM, "mean": bags.MEAN, "max": bags.MAX}
-
-
-def padding_row(padding_idx: int, count: int, error: type[Exception] = AssertionError) -> int:
-    """`padding_idx` counted from the front."""
-    if padding_idx and not -count <= padding_idx < count:
-        raise error(f"padding_idx {padding_idx} must be within the {count} embeddings")
-    return padding_idx + count if padding_idx < 0 else padding_idx
 
 
 def _prepare_table(
@@ -39,6 +31,7 @@ def embedding(
     scale_grad_by_freq: bool = False,
     sparse: bool = False,
 ) -> Tensor:
+    """The rows of `weight` at the indices `input`. Sparse gradients are not supported."""
     padding = -1 if padding_idx is None else padding_row(padding_idx, weight.size(0))
     _prepare_table(weight, input, max_norm, norm_type, sparse)
     return ops.embedding(weight, input, padding, scale_grad_by_freq)
@@ -57,7 +50,10 @@ def embedding_bag(
     include_last_offset: bool = False,
     padding_idx: int | None = None,
 ) -> Tensor:
-    """The bags are the rows of a 2-d `input`, or start at `offsets` in a 1-d one."""
+    """The sum, mean or maximum of the rows of `weight` for each bag of indices.
+
+    The bags are the rows of a 2-d `input`, or start at `offsets` in a 1-d one.
+    """
     if mode not in _MODES or (mode == "max" and scale_grad_by_freq):
         raise ValueError(
             "embedding_bag: mode must be 'sum', 'mean' or, without scale_grad_by_freq, 'max'; "
@@ -87,5 +83,8 @@ def embedding_bag(
 
 
 def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
-    """Without `num_classes` the shape depends on the data, so this falls back to the host."""
+    """Add a last dimension that is 1 at each index of `input`, and 0 elsewhere.
+
+    Without `num_classes` the shape depends on the data, so this falls back to the host.
+    """
     return ops.one_hot(input, num_classes)

@@ -6,8 +6,6 @@ from lazytensor.ops.linalg import matmul
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.tensor import Tensor
 
-__all__ = ["linear"]
-
 
 @autocasting
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -5,27 +5,11 @@ from __future__ import annotations
 import math
 
 from lazytensor.errors import warn
-from lazytensor.nn.functional._reduction import reduce_losses, reduction_code
+from lazytensor.nn.functional._arguments import reduce_losses, reduction_code
 from lazytensor.ops.nn.losses import elementwise as ops
 from lazytensor.tensors.autocast import autocasting
 from lazytensor.tensors.functions.linalg.norms import pairwise_distance
 from lazytensor.tensors.tensor import Tensor
-
-__all__ = [
-    "binary_cross_entropy",
-    "binary_cross_entropy_with_logits",
-    "cosine_embedding_loss",
-    "hinge_embedding_loss",
-    "huber_loss",
-    "kl_div",
-    "l1_loss",
-    "margin_ranking_loss",
-    "mse_loss",
-    "poisson_nll_loss",
-    "smooth_l1_loss",
-    "soft_margin_loss",
-    "triplet_margin_loss",
-]
 
 
 def _mismatch(name: str, input: Tensor, target: Tensor) -> str:
@@ -61,6 +45,7 @@ def _weighted_mean(name: str, losses: Tensor, weight: Tensor, reduction: str) ->
 def mse_loss(
     input: Tensor, target: Tensor, *, reduction: str = "mean", weight: Tensor | None = None
 ) -> Tensor:
+    """The squared difference between `input` and `target`."""
     if weight is not None:
         losses = mse_loss(input, target, reduction="none")
         return _weighted_mean("mse_loss", losses, weight, reduction)
@@ -72,6 +57,7 @@ def mse_loss(
 def l1_loss(
     input: Tensor, target: Tensor, *, reduction: str = "mean", weight: Tensor | None = None
 ) -> Tensor:
+    """The absolute difference between `input` and `target`."""
     _warn_of_broadcast("l1_loss", input, target)
     losses = (input - target).abs()
     if weight is not None:
@@ -83,6 +69,7 @@ def l1_loss(
 def smooth_l1_loss(
     input: Tensor, target: Tensor, *, reduction: str = "mean", beta: float = 1.0
 ) -> Tensor:
+    """A loss that is quadratic for differences below `beta`, and has slope 1 beyond."""
     _warn_of_broadcast("smooth_l1_loss", input, target)
     return ops.smooth_l1_loss(input, target, reduction_code(reduction), beta)
 
@@ -95,6 +82,7 @@ def huber_loss(
     delta: float = 1.0,
     weight: Tensor | None = None,
 ) -> Tensor:
+    """A loss that is quadratic for differences below `delta`, and has slope `delta` beyond."""
     if weight is not None:
         # Unlike in mse_loss and l1_loss, PyTorch's mean here divides by the count.
         losses = huber_loss(input, target, "none", delta)
@@ -105,6 +93,7 @@ def huber_loss(
 
 @autocasting
 def soft_margin_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
+    """The logistic loss `log(1 + exp(-target * input))`, for targets of 1 and -1."""
     return ops.soft_margin_loss(input, target, reduction_code(reduction))
 
 
@@ -112,6 +101,7 @@ def soft_margin_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") 
 def binary_cross_entropy(
     input: Tensor, target: Tensor, weight: Tensor | None = None, *, reduction: str = "mean"
 ) -> Tensor:
+    """The cross entropy of the probabilities `input` and targets in [0, 1]."""
     _require_same_shape("binary_cross_entropy", input, target)
     return ops.binary_cross_entropy(input, target, weight, reduction_code(reduction))
 
@@ -125,6 +115,7 @@ def binary_cross_entropy_with_logits(
     reduction: str = "mean",
     pos_weight: Tensor | None = None,
 ) -> Tensor:
+    """`binary_cross_entropy` after a sigmoid, computed so that large logits do not overflow."""
     _require_same_shape("binary_cross_entropy_with_logits", input, target)
     code = reduction_code(reduction)
     return ops.binary_cross_entropy_with_logits(input, target, weight, pos_weight, code)
@@ -134,7 +125,10 @@ def binary_cross_entropy_with_logits(
 def kl_div(
     input: Tensor, target: Tensor, *, reduction: str = "mean", log_target: bool = False
 ) -> Tensor:
-    """`input` holds log-probabilities. The true divergence is the reduction "batchmean"."""
+    """The Kullback-Leibler divergence of `target` from the log-probabilities `input`.
+
+    The true divergence is the reduction "batchmean".
+    """
     if not (input.dtype.is_floating_point and target.dtype.is_floating_point):
         raise RuntimeError(
             f"kl_div: expected floats, not {input.dtype.name} and {target.dtype.name}"
@@ -155,6 +149,7 @@ def poisson_nll_loss(
     eps: float = 1e-8,
     reduction: str = "mean",
 ) -> Tensor:
+    """Minus the log-likelihood of the counts `target` under Poisson rates, or their logarithms."""
     losses = input.exp() - target * input if log_input else input - target * (input + eps).log()
     if full:
         stirling = target * target.log() - target + 0.5 * (math.tau * target).log()
@@ -172,6 +167,7 @@ def _require_rank(name: str, rank: int, *tensors: Tensor) -> None:
 def margin_ranking_loss(
     input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0, *, reduction: str = "mean"
 ) -> Tensor:
+    """A hinge loss that wants `input1` above `input2` where `target` is 1, and below where -1."""
     _require_rank("margin_ranking_loss", target.ndim, input1, input2)
     return reduce_losses((margin - target * (input1 - input2)).clamp_min(0), reduction)
 
@@ -180,6 +176,7 @@ def margin_ranking_loss(
 def hinge_embedding_loss(
     input: Tensor, target: Tensor, margin: float = 1.0, *, reduction: str = "mean"
 ) -> Tensor:
+    """The distance `input` where `target` is 1, and its shortfall from `margin` where -1."""
     apart = (float(margin) - input).clamp_min(0).where(target != 1, 0)
     return reduce_losses(apart + input.where(target != -1, 0), reduction)
 
@@ -188,6 +185,7 @@ def hinge_embedding_loss(
 def cosine_embedding_loss(
     input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0, *, reduction: str = "mean"
 ) -> Tensor:
+    """`1 - cosine` where `target` is 1, and the cosine's excess over `margin` where -1."""
     _require_rank("cosine_embedding_loss", min(target.ndim, 1), target)
     _require_rank("cosine_embedding_loss", target.ndim + 1, input1, input2)
     first, second = ((each * each).sum(-1) + 1e-12 for each in (input1, input2))
@@ -208,6 +206,7 @@ def triplet_margin_loss(
     *,
     reduction: str = "mean",
 ) -> Tensor:
+    """A hinge loss that wants `anchor` nearer to `positive` than to `negative`, by `margin`."""
     if margin <= 0:
         raise ValueError(f"triplet_margin_loss: margin must be greater than 0, not {margin}")
     _require_rank("triplet_margin_loss", anchor.ndim, positive, negative)

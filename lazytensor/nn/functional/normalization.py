@@ -12,8 +12,6 @@ from lazytensor.ops.nn.normalization.batch_norm import native_batch_norm
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
-__all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "rms_norm"]
-
 
 @public(Form.NONE)
 def layer_norm(
@@ -23,6 +21,7 @@ def layer_norm(
     bias: Tensor | None = None,
     eps: float = 1e-5,
 ) -> Tensor:
+    """Give the last dimensions, `normalized_shape`, mean 0 and variance 1; then scale and shift."""
     return layer_norm_ops.native_layer_norm(input, tuple(normalized_shape), weight, bias, eps)[0]
 
 
@@ -33,6 +32,7 @@ def rms_norm(
     weight: Tensor | None = None,
     eps: float | None = None,
 ) -> Tensor:
+    """Divide the last dimensions, `normalized_shape`, by their root mean square; then scale."""
     return layer_norm_ops.rms_norm(input, tuple(normalized_shape), weight, eps)[0]
 
 
@@ -44,6 +44,7 @@ def group_norm(
     bias: Tensor | None = None,
     eps: float = 1e-5,
 ) -> Tensor:
+    """Normalise each sample within groups of channels; then scale and shift each channel."""
     require(input.ndim >= 2, f"expected at least 2 dimensions, but got {list(input.shape)}")
     batch, channels, *rest = input.shape
     sizes = batch, channels, math.prod(rest)
@@ -61,6 +62,10 @@ def batch_norm(
     momentum: float | Tensor = 0.1,
     eps: float = 1e-5,
 ) -> Tensor:
+    """Normalise each channel by the running statistics or, in training, by the batch's own.
+
+    Training also updates the running statistics in place.
+    """
     require(
         not training or input.shape[0] * math.prod(input.shape[2:]) != 1,
         f"Expected more than 1 value per channel when training, got input size {list(input.shape)}",
@@ -74,7 +79,7 @@ def batch_norm(
     copies = [each if each is None else each.clone() for each in running]
     result = native_batch_norm(input, weight, bias, *copies, training, momentum, eps)[0]
     for statistic, updated in zip(running, copies):
-        if training and statistic is not None:
+        if training and statistic is not None and updated is not None:
             statistic.copy_(updated)
     return result
 
@@ -90,6 +95,7 @@ def instance_norm(
     momentum: float = 0.1,
     eps: float = 1e-5,
 ) -> Tensor:
+    """Normalise each channel of each sample over its positions; then scale and shift."""
     running = running_mean, running_var
     if not use_input_stats:
         return batch_norm(input, *running, weight, bias, False, momentum, eps)

@@ -12,8 +12,6 @@ from lazytensor.tensors.functions.shape.joining import cat
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
-__all__ = ["pad"]
-
 _FAMILIES = {"reflect": "reflection", "replicate": "replication", "circular": None}
 
 
@@ -32,6 +30,10 @@ def _wrapped(x: Tensor, dim: int, before: int, after: int) -> Tensor:
 def pad(
     input: Tensor, pad: Sequence[int], mode: str = "constant", value: float | None = None
 ) -> Tensor:
+    """Pad by pairs of (before, after), the last dimension's first. A negative amount crops.
+
+    `mode` is "constant", "reflect", "replicate" or "circular".
+    """
     if mode == "constant":
         return constant_pad_nd(input, pad) if value is None else constant_pad_nd(input, pad, value)
     require(mode in _FAMILIES, f"unknown padding mode {mode!r}", NotImplementedError)

@@ -13,24 +13,6 @@ from lazytensor.ops.nn.sliding_window import Sizes, per_axis
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
-__all__ = [
-    "adaptive_avg_pool1d",
-    "adaptive_avg_pool2d",
-    "adaptive_avg_pool3d",
-    "adaptive_max_pool1d",
-    "adaptive_max_pool2d",
-    "adaptive_max_pool3d",
-    "avg_pool1d",
-    "avg_pool2d",
-    "avg_pool3d",
-    "max_pool1d",
-    "max_pool2d",
-    "max_pool3d",
-    "max_unpool1d",
-    "max_unpool2d",
-    "max_unpool3d",
-]
-
 # None keeps the input's size.
 OutputSize = int | Sequence[int | None]
 
@@ -76,6 +58,7 @@ def _max_pool(rank: int) -> Callable[..., Any]:
         ceil_mode: bool = False,
         return_indices: bool = False,
     ) -> Any:
+        """The maximum of each window that slides over the spatial dimensions."""
         sizes = _window(kernel_size, stride, padding) | {"dilation": dilation}
         found = _pool("max_pool{}d_with_indices", rank, input, sizes, ceil_mode)
         return found if return_indices else found[0]
@@ -94,6 +77,7 @@ def _avg_pool(rank: int) -> Callable[..., Tensor]:
         count_include_pad: bool = True,
         divisor_override: int | None = None,
     ) -> Tensor:
+        """The mean of each window that slides over the spatial dimensions."""
         options = ceil_mode, count_include_pad, divisor_override
         return _pool("avg_pool{}d", rank, input, _window(kernel_size, stride, padding), *options)
 
@@ -105,6 +89,7 @@ def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
     def adaptive_max_pool(
         input: Tensor, output_size: OutputSize, return_indices: bool = False
     ) -> Any:
+        """Bring the spatial dimensions to `output_size`, by the maxima of windows that fit."""
         size = _output_size(input, rank, output_size)
         found = _pool("adaptive_max_pool{}d", rank, input, {"output_size": size})
         return found if return_indices else found[0]
@@ -115,6 +100,7 @@ def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
 def _adaptive_avg_pool(rank: int) -> Callable[..., Tensor]:
     @public(Form.NONE, name=f"adaptive_avg_pool{rank}d")
     def adaptive_avg_pool(input: Tensor, output_size: OutputSize) -> Tensor:
+        """Bring the spatial dimensions to `output_size`, by the means of windows that fit."""
         size = _output_size(input, rank, output_size)
         if size == (1,) * rank:
             return input.mean(tuple(range(-rank, 0)), True)
@@ -133,6 +119,7 @@ def _max_unpool(rank: int) -> Callable[..., Tensor]:
         padding: Sizes = 0,
         output_size: Sequence[int] | None = None,
     ) -> Tensor:
+        """Put pooled maxima back at the `indices` that they came from, with zeros elsewhere."""
         check_images(input, rank)
         window = _window(kernel_size, stride, padding)
         kernel, steps, margins = (per_axis(name, size, rank) for name, size in window.items())

@@ -17,17 +17,6 @@ from lazytensor.ops.nn.sliding_window import Sizes, per_axis
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Tensor
 
-__all__ = [
-    "affine_grid",
-    "channel_shuffle",
-    "fold",
-    "grid_sample",
-    "interpolate",
-    "pixel_shuffle",
-    "pixel_unshuffle",
-    "unfold",
-]
-
 
 def _for_each_axis(name: str, given: Any, input: Tensor) -> list[Any]:
     values = list(given) if isinstance(given, Sequence) else [given] * (input.ndim - 2)
@@ -49,6 +38,7 @@ def interpolate(
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,
 ) -> Tensor:
+    """Resize the dimensions after batch and channels, to `size` or by `scale_factor`."""
     rank, blends = input.ndim - 2, mode not in ("nearest", "nearest-exact", "area")
     for holds, rule in (
         ((size is None) != (scale_factor is None), "give either size or scale_factor"),
@@ -92,6 +82,7 @@ def grid_sample(
     padding_mode: str = "zeros",
     align_corners: bool | None = None,
 ) -> Tensor:
+    """Read `input` at the coordinates in `grid`, which run from -1 to 1 across the image."""
     numbers = []
     for given, known in (mode, INTERPOLATION_MODES), (padding_mode, PADDING_MODES):
         require(given in known, f"expected one of {known}, but got {given!r}", ValueError)
@@ -102,6 +93,7 @@ def grid_sample(
 
 @public(Form.NONE)
 def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
+    """The coordinates with which `grid_sample` applies the affine maps `theta`."""
     rank = len(size) - 2
     require(rank in (2, 3), f"expected a 4D or 5D size, not {list(size)}", NotImplementedError)
     require(
@@ -120,6 +112,7 @@ def _pairs(*sizes: Sizes) -> list[Sequence[int]]:
 def unfold(
     input: Tensor, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1
 ) -> Tensor:
+    """Copy each sliding window of an image into a column."""
     return im2col.im2col(input, *_pairs(kernel_size, dilation, padding, stride))
 
 
@@ -131,16 +124,20 @@ def fold(
     padding: Sizes = 0,
     stride: Sizes = 1,
 ) -> Tensor:
+    """Add columns back into the windows of an image; the adjoint of `unfold`."""
     return im2col.col2im(input, *_pairs(output_size, kernel_size, dilation, padding, stride))
 
 
 def pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:
+    """Trade channels for resolution: `[..., C * r * r, H, W]` becomes `[..., C, H * r, W * r]`."""
     return im2col.pixel_shuffle(input, upscale_factor)
 
 
 def pixel_unshuffle(input: Tensor, downscale_factor: int) -> Tensor:
+    """Trade resolution for channels; the inverse of `pixel_shuffle`."""
     return im2col.pixel_unshuffle(input, downscale_factor)
 
 
 def channel_shuffle(input: Tensor, groups: int) -> Tensor:
+    """Split the channels into `groups`, and interleave those."""
     return im2col.channel_shuffle(input, groups)

@@ -7,8 +7,6 @@ from typing import Any, Self
 
 from lazytensor.nn.module import Module
 
-__all__ = ["ModuleDict", "ModuleList", "Sequential"]
-
 
 class _Container(Module):
     def _held_modules(self) -> list[Any]:
@@ -26,15 +24,18 @@ class _Ordered(_Container):
         self.add_module(list(self._modules)[index], module)
 
     def append(self, module: Module) -> Self:
+        """Add `module` at the end."""
         self.add_module(str(len(self)), module)
         return self
 
     def extend(self, modules: Iterable[Module]) -> Self:
+        """Add each of `modules` at the end."""
         for module in modules:
             self.append(module)
         return self
 
     def insert(self, index: int, module: Module) -> Self:
+        """Put `module` before the one at `index`."""
         layers = self._held_modules()
         layers.insert(index, module)
         self.append(module)
@@ -64,6 +65,8 @@ class Sequential(_Ordered):
 
 
 class ModuleList(_Ordered):
+    """A list whose modules count as submodules."""
+
     def __init__(self, modules: Iterable[Module] | None = None) -> None:
         super().__init__()
         self.extend(modules or ())
@@ -74,11 +77,14 @@ class ModuleList(_Ordered):
 
 
 class ModuleDict(_Container):
+    """A dict whose modules count as submodules, under their keys."""
+
     def __init__(self, modules: Any = None) -> None:
         super().__init__()
         self.update(modules or {})
 
     def update(self, modules: Any) -> None:
+        """Add or replace modules, from a mapping or from pairs of name and module."""
         for name, module in dict(modules).items():
             self.add_module(name, module)
 
@@ -92,10 +98,13 @@ class ModuleDict(_Container):
         return iter(self.keys())
 
     def items(self) -> list[tuple[str, Module]]:
+        """The pairs of name and module, as a list rather than a live view."""
         return list(self._modules.items())
 
     def keys(self) -> list[str]:
+        """The names, as a list rather than a live view."""
         return list(self._modules)
 
     def values(self) -> list[Module]:
+        """The modules, as a list rather than a live view."""
         return self._held_modules()

@@ -8,13 +8,13 @@ from typing import Any
 from lazytensor.dtypes import DType
 from lazytensor.errors import Refusal
 from lazytensor.ir.types import Shape
-from lazytensor.nn.functional.convolution import conv1d, conv2d, named_margins
+from lazytensor.nn.functional._arguments import named_margins
+from lazytensor.nn.functional.convolution import conv1d, conv2d
 from lazytensor.nn.functional.padding import pad
+from lazytensor.nn.modules._base import shown
 from lazytensor.nn.modules.linear import _LinearMap
 from lazytensor.ops.nn.sliding_window import Sizes
 from lazytensor.tensors.tensor import Tensor
-
-__all__ = ["Conv1d", "Conv2d"]
 
 _PADDING_MODES = ("zeros", "reflect", "replicate", "circular")
 
@@ -78,14 +78,17 @@ class _Conv(_LinearMap):
             "padding_mode": "zeros",
         }
         unusual = [name for name, value in usual.items() if getattr(self, name) != value]
-        parts = [f"{name}={getattr(self, name)}" for name in ("kernel_size", "stride", *unusual)]
-        parts += ["bias=False"] if self.bias is None else []
-        return f"{self.in_channels}, {self.out_channels}, {', '.join(parts)}"
+        options = shown(self, "kernel_size", "stride", *unusual, *["bias"] * (self.bias is None))
+        return f"{self.in_channels}, {self.out_channels}, {options}"
 
 
 class Conv1d(_Conv):
+    """Learned filters that slide over inputs of shape `[batch, channels, length]`."""
+
     _rank, _convolve = 1, staticmethod(conv1d)
 
 
 class Conv2d(_Conv):
+    """Learned filters that slide over inputs of shape `[batch, channels, height, width]`."""
+
     _rank, _convolve = 2, staticmethod(conv2d)

@@ -10,11 +10,10 @@ from lazytensor.ir.types import Shape
 from lazytensor.nn import init
 from lazytensor.nn.functional.linear import linear
 from lazytensor.nn.module import Module
+from lazytensor.nn.modules._base import shown
 from lazytensor.nn.parameter import Parameter
 from lazytensor.tensors.functions.factories import zeros
 from lazytensor.tensors.tensor import Tensor
-
-__all__ = ["Linear"]
 
 
 class _LinearMap(Module):
@@ -26,6 +25,7 @@ class _LinearMap(Module):
         self.register_parameter("bias", Parameter(zeros(shape[0], **placement)) if bias else None)
 
     def reset_parameters(self) -> None:
+        """Draw the weight and the bias uniformly within `1 / sqrt(fan_in)` of 0."""
         fan_in = math.prod(self.weight.shape[1:])
         bound = 1 / math.sqrt(fan_in) if fan_in else 0.0
         init.uniform_(self.weight, -bound, bound)
@@ -34,6 +34,8 @@ class _LinearMap(Module):
 
 
 class Linear(_LinearMap):
+    """A layer for `input @ weight.T + bias`, over the last dimension."""
+
     def __init__(
         self,
         in_features: int,
@@ -50,5 +52,4 @@ class Linear(_LinearMap):
         return linear(input, self.weight, self.bias)
 
     def extra_repr(self) -> str:
-        features = f"in_features={self.in_features}, out_features={self.out_features}"
-        return f"{features}, bias={self.bias is not None}"
+        return shown(self, "in_features", "out_features", "bias")

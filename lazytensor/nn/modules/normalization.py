@@ -11,11 +11,10 @@ from lazytensor.ir.types import Shape
 from lazytensor.nn import init
 from lazytensor.nn.functional.normalization import batch_norm, group_norm, layer_norm, rms_norm
 from lazytensor.nn.module import Module
+from lazytensor.nn.modules._base import shown
 from lazytensor.nn.parameter import Parameter
 from lazytensor.tensors.functions.factories import ones, zeros
 from lazytensor.tensors.tensor import Tensor
-
-__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "LayerNorm", "RMSNorm"]
 
 
 def _as_shape(size: int | Sequence[int]) -> Shape:
@@ -36,12 +35,15 @@ class _Affine(Module):
             )
 
     def reset_parameters(self) -> None:
+        """Set the weight back to ones and the bias to zeros."""
         for name, initial in ("weight", 1), ("bias", 0):
             if (parameter := getattr(self, name, None)) is not None:
                 init.constant_(parameter, initial)
 
 
 class LayerNorm(_Affine):
+    """Gives the last dimensions mean 0 and variance 1, then a learned scale and shift."""
+
     def __init__(
         self,
         normalized_shape: int | Sequence[int],
@@ -59,13 +61,12 @@ class LayerNorm(_Affine):
         return layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
 
     def extra_repr(self) -> str:
-        return (
-            f"{self.normalized_shape}, eps={self.eps}, "
-            f"elementwise_affine={self.elementwise_affine}, bias={self.bias is not None}"
-        )
+        return f"{self.normalized_shape}, {shown(self, 'eps', 'elementwise_affine', 'bias')}"
 
 
 class RMSNorm(_Affine):
+    """Divides the last dimensions by their root mean square, then applies a learned scale."""
+
     def __init__(
         self,
         normalized_shape: int | Sequence[int],
@@ -84,12 +85,12 @@ class RMSNorm(_Affine):
         return rms_norm(x, self.normalized_shape, self.weight, self.eps)
 
     def extra_repr(self) -> str:
-        return (
-            f"{self.normalized_shape}, eps={self.eps}, elementwise_affine={self.elementwise_affine}"
-        )
+        return f"{self.normalized_shape}, {shown(self, 'eps', 'elementwise_affine')}"
 
 
 class GroupNorm(_Affine):
+    """Normalises each sample within groups of channels, then scales and shifts each channel."""
+
     def __init__(
         self,
         num_groups: int,
@@ -111,10 +112,7 @@ class GroupNorm(_Affine):
         return group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
 
     def extra_repr(self) -> str:
-        return (
-            f"{self.num_groups}, {self.num_channels}, eps={self.eps}, affine={self.affine}, "
-            f"bias={self.bias is not None}"
-        )
+        return f"{self.num_groups}, {self.num_channels}, {shown(self, 'eps', 'affine', 'bias')}"
 
 
 class _BatchNorm(_Affine):
@@ -147,12 +145,14 @@ class _BatchNorm(_Affine):
             self.register_buffer(name, initial if track_running_stats else None)
 
     def reset_running_stats(self) -> None:
+        """Forget the batches seen so far."""
         statistics = self.running_mean, self.running_var, self.num_batches_tracked
         for statistic, initial in zip(statistics, (0, 1, 0)):
             if statistic is not None:
                 statistic.fill_(initial)
 
     def reset_parameters(self) -> None:
+        """Set the running statistics, the weight and the bias back to their first values."""
         self.reset_running_stats()
         super().reset_parameters()
 
@@ -160,7 +160,8 @@ class _BatchNorm(_Affine):
         if input.ndim not in self._ranks:
             expected = " or ".join(f"{rank}D" for rank in self._ranks)
             raise ValueError(f"expected {expected} input (got {input.ndim}D input)")
-        mean, variance, momentum = self.running_mean, self.running_var, self.momentum or 0.0
+        mean, variance = self.running_mean, self.running_var
+        momentum: float | Tensor = self.momentum or 0.0
         if self.training and not self.track_running_stats:
             mean = variance = None
         elif self.training and self.num_batches_tracked is not None:
@@ -174,19 +175,23 @@ class _BatchNorm(_Affine):
         )
 
     def extra_repr(self) -> str:
-        return (
-            f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, "
-            f"bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
-        )
+        options = shown(self, "eps", "momentum", "affine", "bias", "track_running_stats")
+        return f"{self.num_features}, {options}"
 
 
 class BatchNorm1d(_BatchNorm):
+    """Normalises each channel of a 2-d or 3-d batch; in evaluation, by running statistics."""
+
     _ranks = (2, 3)
 
 
 class BatchNorm2d(_BatchNorm):
+    """Normalises each channel of a 4-d batch; in evaluation, by running statistics."""
+
     _ranks = (4,)
 
 
 class BatchNorm3d(_BatchNorm):
+    """Normalises each channel of a 5-d batch; in evaluation, by running statistics."""
+
     _ranks = (5,)

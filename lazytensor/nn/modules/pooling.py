@@ -2,54 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
-
 from lazytensor.nn.functional import pooling
 from lazytensor.nn.functional.pooling import OutputSize
-from lazytensor.nn.module import Module
+from lazytensor.nn.modules._base import _Unary
 from lazytensor.ops.nn.sliding_window import Sizes
-from lazytensor.tensors.tensor import Tensor
-
-__all__ = [
-    "AdaptiveAvgPool1d",
-    "AdaptiveAvgPool2d",
-    "AdaptiveAvgPool3d",
-    "AdaptiveMaxPool1d",
-    "AdaptiveMaxPool2d",
-    "AdaptiveMaxPool3d",
-    "AvgPool1d",
-    "AvgPool2d",
-    "AvgPool3d",
-    "MaxPool1d",
-    "MaxPool2d",
-    "MaxPool3d",
-]
 
 
-class _Pool(Module):
-    """Keeps its options as attributes, and passes them to `_pool` by name."""
-
-    _pool: Callable[..., Any]
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__()
-        if "stride" in options and options["stride"] is None:
-            options["stride"] = options["kernel_size"]
-        self._option_names = tuple(options)
-        vars(self).update(options)
-
-    def _options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._option_names}
-
-    def forward(self, input: Tensor) -> Any:
-        return self._pool(input, **self._options())
-
-    def extra_repr(self) -> str:
-        return ", ".join(f"{name}={value}" for name, value in self._options().items())
-
-
-class _MaxPool(_Pool):
+class _MaxPool(_Unary):
     def __init__(
         self,
         kernel_size: Sizes,
@@ -59,17 +18,11 @@ class _MaxPool(_Pool):
         return_indices: bool = False,
         ceil_mode: bool = False,
     ) -> None:
-        super().__init__(
-            kernel_size=kernel_size,
-            stride=stride,
-            padding=padding,
-            dilation=dilation,
-            return_indices=return_indices,
-            ceil_mode=ceil_mode,
-        )
+        stride = kernel_size if stride is None else stride
+        super().__init__(kernel_size, stride, padding, dilation, return_indices, ceil_mode)
 
 
-class _AvgPool(_Pool):
+class _AvgPool(_Unary):
     def __init__(
         self,
         kernel_size: Sizes,
@@ -79,69 +32,64 @@ class _AvgPool(_Pool):
         count_include_pad: bool = True,
         divisor_override: int | None = None,
     ) -> None:
-        super().__init__(
-            kernel_size=kernel_size,
-            stride=stride,
-            padding=padding,
-            ceil_mode=ceil_mode,
-            count_include_pad=count_include_pad,
-            divisor_override=divisor_override,
-        )
+        stride = kernel_size if stride is None else stride
+        counting = count_include_pad, divisor_override
+        super().__init__(kernel_size, stride, padding, ceil_mode, *counting)
 
 
-class _AdaptiveMaxPool(_Pool):
+class _AdaptiveMaxPool(_Unary):
     def __init__(self, output_size: OutputSize, return_indices: bool = False) -> None:
-        super().__init__(output_size=output_size, return_indices=return_indices)
+        super().__init__(output_size, return_indices)
 
 
-class _AdaptiveAvgPool(_Pool):
+class _AdaptiveAvgPool(_Unary):
     def __init__(self, output_size: OutputSize) -> None:
-        super().__init__(output_size=output_size)
+        super().__init__(output_size)
 
 
-class MaxPool1d(_MaxPool):
-    _pool = staticmethod(pooling.max_pool1d)
+class MaxPool1d(_MaxPool, function=pooling.max_pool1d):
+    """Takes the maximum of each window that slides over the last dimension."""
 
 
-class MaxPool2d(_MaxPool):
-    _pool = staticmethod(pooling.max_pool2d)
+class MaxPool2d(_MaxPool, function=pooling.max_pool2d):
+    """Takes the maximum of each window that slides over the last two dimensions."""
 
 
-class MaxPool3d(_MaxPool):
-    _pool = staticmethod(pooling.max_pool3d)
+class MaxPool3d(_MaxPool, function=pooling.max_pool3d):
+    """Takes the maximum of each window that slides over the last three dimensions."""
 
 
-class AvgPool1d(_AvgPool):
-    _pool = staticmethod(pooling.avg_pool1d)
+class AvgPool1d(_AvgPool, function=pooling.avg_pool1d):
+    """Takes the mean of each window that slides over the last dimension."""
 
 
-class AvgPool2d(_AvgPool):
-    _pool = staticmethod(pooling.avg_pool2d)
+class AvgPool2d(_AvgPool, function=pooling.avg_pool2d):
+    """Takes the mean of each window that slides over the last two dimensions."""
 
 
-class AvgPool3d(_AvgPool):
-    _pool = staticmethod(pooling.avg_pool3d)
+class AvgPool3d(_AvgPool, function=pooling.avg_pool3d):
+    """Takes the mean of each window that slides over the last three dimensions."""
 
 
-class AdaptiveMaxPool1d(_AdaptiveMaxPool):
-    _pool = staticmethod(pooling.adaptive_max_pool1d)
+class AdaptiveMaxPool1d(_AdaptiveMaxPool, function=pooling.adaptive_max_pool1d):
+    """Brings the last dimension to `output_size`, by the maxima of windows that fit."""
 
 
-class AdaptiveMaxPool2d(_AdaptiveMaxPool):
-    _pool = staticmethod(pooling.adaptive_max_pool2d)
+class AdaptiveMaxPool2d(_AdaptiveMaxPool, function=pooling.adaptive_max_pool2d):
+    """Brings the last two dimensions to `output_size`, by the maxima of windows that fit."""
 
 
-class AdaptiveMaxPool3d(_AdaptiveMaxPool):
-    _pool = staticmethod(pooling.adaptive_max_pool3d)
+class AdaptiveMaxPool3d(_AdaptiveMaxPool, function=pooling.adaptive_max_pool3d):
+    """Brings the last three dimensions to `output_size`, by the maxima of windows that fit."""
 
 
-class AdaptiveAvgPool1d(_AdaptiveAvgPool):
-    _pool = staticmethod(pooling.adaptive_avg_pool1d)
+class AdaptiveAvgPool1d(_AdaptiveAvgPool, function=pooling.adaptive_avg_pool1d):
+    """Brings the last dimension to `output_size`, by the means of windows that fit."""
 
 
-class AdaptiveAvgPool2d(_AdaptiveAvgPool):
-    _pool = staticmethod(pooling.adaptive_avg_pool2d)
+class AdaptiveAvgPool2d(_AdaptiveAvgPool, function=pooling.adaptive_avg_pool2d):
+    """Brings the last two dimensions to `output_size`, by the means of windows that fit."""
 
 
-class AdaptiveAvgPool3d(_AdaptiveAvgPool):
-    _pool = staticmethod(pooling.adaptive_avg_pool3d)
+class AdaptiveAvgPool3d(_AdaptiveAvgPool, function=pooling.adaptive_avg_pool3d):
+    """Brings the last three dimensions to `output_size`, by the means of windows that fit."""

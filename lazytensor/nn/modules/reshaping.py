@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from lazytensor.nn.module import Module
+from lazytensor.nn.modules._base import _Unary
 from lazytensor.tensors.tensor import Tensor
-
-__all__ = ["Flatten", "Identity", "Unflatten"]
 
 
 class Identity(Module):
+    """Returns its input. Its constructor takes any arguments, so it can stand in for any layer."""
+
     def __init__(self, *ignored: Any, **also_ignored: Any) -> None:
         super().__init__()
 
@@ -19,19 +20,16 @@ class Identity(Module):
         return input
 
 
-class Flatten(Module):
+class Flatten(_Unary, function=Tensor.flatten):
+    """Merges the dimensions from `start_dim` to `end_dim` into one."""
+
     def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
-        super().__init__()
-        self.start_dim, self.end_dim = start_dim, end_dim
-
-    def forward(self, input: Tensor) -> Tensor:
-        return input.flatten(self.start_dim, self.end_dim)
-
-    def extra_repr(self) -> str:
-        return f"start_dim={self.start_dim}, end_dim={self.end_dim}"
+        super().__init__(start_dim, end_dim)
 
 
 class Unflatten(Module):
+    """Splits the dimension `dim` into the sizes `unflattened_size`."""
+
     def __init__(self, dim: int, unflattened_size: Sequence[int]) -> None:
         super().__init__()
         self.dim, self.unflattened_size = dim, unflattened_size

@@ -3,31 +3,21 @@
 from __future__ import annotations
 
 from lazytensor.nn.functional.softmax import log_softmax, softmax, softmin
-from lazytensor.nn.module import Module
-from lazytensor.tensors.tensor import Tensor
-
-__all__ = ["LogSoftmax", "Softmax", "Softmin"]
+from lazytensor.nn.modules._base import _Unary
 
 
-class _AlongDim(Module):
+class _AlongDim(_Unary):
     def __init__(self, dim: int | None = None) -> None:
-        super().__init__()
-        self.dim = dim
-
-    def extra_repr(self) -> str:
-        return f"dim={self.dim}"
+        super().__init__(dim)
 
 
-class Softmax(_AlongDim):
-    def forward(self, input: Tensor) -> Tensor:
-        return softmax(input, self.dim)
+class Softmax(_AlongDim, function=softmax):
+    """Turns scores into probabilities that sum to 1 along `dim`."""
 
 
-class Softmin(_AlongDim):
-    def forward(self, input: Tensor) -> Tensor:
-        return softmin(input, self.dim)
+class Softmin(_AlongDim, function=softmin):
+    """Like `Softmax`, with the most weight on the lowest score."""
 
 
-class LogSoftmax(_AlongDim):
-    def forward(self, input: Tensor) -> Tensor:
-        return log_softmax(input, self.dim)
+class LogSoftmax(_AlongDim, function=log_softmax):
+    """Turns scores into log-probabilities along `dim`."""

@@ -1,0 +1,1 @@
+# Written by `python -m tools.stubs`. Do not edit.
