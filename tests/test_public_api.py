@@ -66,7 +66,9 @@ def test_names_and_signatures_are_the_pinned_ones():
 
 
 def test_every_public_name_has_a_docstring():
-    assert sorted(each[0] for each in members("lt", lt) if not docstring(*each)) == []
+    bare = {each[0] for each in members("lt", lt) if not docstring(*each)}
+    # It is None, which can have none.
+    assert sorted(bare - {"lt.newaxis"}) == []
 
 
 @pytest.mark.parametrize(
@@ -97,12 +99,14 @@ lt.no_such_function(x)
 """
 
 
-def test_a_type_checker_sees_the_names_that_are_attached_at_run_time():
+def test_a_type_checker_sees_the_names_that_are_attached_at_run_time(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(SCRIPT)
     # With the project's own settings, so that it is quick once `mypy` has filled its cache.
-    printed = python("-m", "mypy", "-c", SCRIPT, check=False, cwd=ROOT).stdout
+    printed = python("-m", "mypy", script, check=False, cwd=ROOT, PYTHONPATH="").stdout
     revealed = re.findall(r'Revealed type is ".*\.(\w+)"', printed)
     assert revealed == ["Tensor", "Tensor", "Tensor", "Linear", "Tensor"], printed
-    assert re.findall(r"<string>:(\d+): error", printed) == ["8", "9", "10"], printed
+    assert re.findall(r"script.py:(\d+): error", printed) == ["8", "9", "10"], printed
 
 
 if __name__ == "__main__":
