@@ -17,7 +17,11 @@ class FallbackError(RuntimeError):
     """An op had to run on the host while `fallback="error"` was set."""
 
 
-class OutOfMemoryError(RuntimeError):
+class ReplaceableBase(RuntimeError):
+    """The PyTorch device puts PyTorch's error here, which Python forbids for a built-in base."""
+
+
+class OutOfMemoryError(ReplaceableBase):
     """A graph does not fit in the device's memory. The weights are as they were before it."""
 
 

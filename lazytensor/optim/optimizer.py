@@ -78,6 +78,7 @@ class Optimizer:
             self.add_param_group(group)
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:
+        """Add parameters. The options that the dict leaves out are the optimizer's own."""
         if not isinstance(param_group, dict):
             raise TypeError(f"param_group must be a dict, not {type(param_group).__name__}")
         given = param_group["params"]
@@ -102,10 +103,12 @@ class Optimizer:
         return [param for group in self.param_groups for param in group["params"]]
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Drop the parameters' gradients or, without `set_to_none`, fill them with zeros."""
         clear_gradients(self._all_params(), set_to_none)
 
     @_ending_in_barrier
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Update the parameters that have a gradient, and run the pending graph."""
         with enable_grad():
             loss = closure() if closure else None
         with no_grad():

@@ -28,6 +28,7 @@ grad_mode = _GradMode()
 
 
 def is_grad_enabled() -> bool:
+    """Whether ops join the tape: false under `no_grad`."""
     return grad_mode.enabled
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from lazytensor import dtypes
-from lazytensor.errors import require
+from lazytensor.errors import ReplaceableBase, require
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Index, Namespace, Value, op
@@ -15,11 +15,7 @@ from lazytensor.ops.shape.factories import eye
 FULL_PRECISION = dtypes.INEXACT - dtypes.HALF
 
 
-class _ReplaceableBase(RuntimeError):
-    """The PyTorch device puts PyTorch's error here, which Python forbids for a built-in base."""
-
-
-class LinAlgError(_ReplaceableBase):
+class LinAlgError(ReplaceableBase):
     """A matrix is singular, not positive-definite, or otherwise cannot be factorised."""
 
 
