@@ -2,8 +2,10 @@
 
 import contextlib
 import itertools
+import resource
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import jax
@@ -68,6 +70,16 @@ def test_running_out_of_memory(T, mode, checked):
         assert (x + 1).item() == 2
 
 
+@pytest.fixture
+def four_more_gigabytes(on_cpu):
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + 4 * 2**30, limits[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_AS, limits)
+
+
+@pytest.mark.usefixtures("four_more_gigabytes")
 @pytest.mark.parametrize(("T", "replayed"), [(lt, False), (lt, True), (torch, False)])
 @pytest.mark.parametrize("good_steps_first", [0, 3])
 @pytest.mark.filterwarnings("ignore::lazytensor.PerformanceWarning")
@@ -79,7 +91,7 @@ def test_a_loop_that_halves_its_batch_ends_as_one_that_fits(T, replayed, good_st
 
         def step(row, size):
             optimizer.zero_grad()
-            (loss := model(row.expand(size, 4).cumsum(0).sin()).square().mean()).backward()
+            (loss := model(row.expand(size, 4).sin()).square().mean()).backward()
             optimizer.step()
             return loss
 
@@ -94,7 +106,7 @@ def test_a_loop_that_halves_its_batch_ends_as_one_that_fits(T, replayed, good_st
         return [x for each in tensors for x in each.flatten().tolist()], refused
 
     before = [8] * good_steps_first
-    found, refused = train([*before, 2**40, 2**40, 2**39, 8, 8])
+    found, refused = train([*before, 2**26, 2**26, 2**25, 8, 8])
     assert refused == 3 and found == pytest.approx(train([*before, 8, 8])[0], abs=1e-6)
 
 

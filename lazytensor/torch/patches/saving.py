@@ -20,7 +20,7 @@ def sparing_the_old_file(open_file: Callable[..., Any]) -> Callable[..., Any]:
         # Under the same name, since that goes into the archive.
         with tempfile.TemporaryDirectory(".partial", ".", path.parent) as folder:
             draft = Path(folder, path.name)
-            with open_file(draft, *mode) as file:
+            with open_file(str(draft), *mode) as file:
                 yield file
             shutil.copymode(path, draft)
             draft.replace(path)

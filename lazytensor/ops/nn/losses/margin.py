@@ -19,7 +19,7 @@ def _as_rows(xp: Namespace, x: Array, target: Index) -> Array:
         f"expected a vector or a matrix with at least one class, but got {list(x.shape)}",
     )
     require(dtypes.of(target) is dtypes.int64, f"the target must be long, not {target.dtype}")
-    return xp.atleast_2d(x)
+    return xp.reshape(x, (1,) * (2 - x.ndim) + x.shape)
 
 
 def _shortfalls(
@@ -74,7 +74,9 @@ def multi_margin_loss_backward(
     weight: Array | None = None,
     reduction: int = MEAN,
 ) -> Array:
-    gaps, is_label, factors = _shortfalls(xp, xp.atleast_2d(x), target, margin, weight)
+    gaps, is_label, factors = _shortfalls(
+        xp, xp.reshape(x, (1,) * (2 - x.ndim) + x.shape), target, margin, weight
+    )
     slopes = (xp.sign(gaps) if p == 1 else 2 * gaps) * factors
     slopes = xp.where(is_label, -xp.sum(slopes, 1, keepdims=True), slopes)
     return _scaled_rows(xp, grad_output, slopes, reduction, x)
@@ -122,7 +124,7 @@ def multilabel_margin_loss_forward(
 def multilabel_margin_loss_backward(
     xp: Namespace, grad_output: Array, x: Array, target: Index, reduction: int, is_target: Uncast
 ) -> Array:
-    gaps, times = _pair_shortfalls(xp, xp.atleast_2d(x), target)
+    gaps, times = _pair_shortfalls(xp, xp.reshape(x, (1,) * (2 - x.ndim) + x.shape), target)
     pulls = xp.sign(gaps) * times[:, :, None] / times.shape[1]
     return _scaled_rows(xp, grad_output, xp.sum(pulls, 1) - xp.sum(pulls, 2), reduction, x)
 
