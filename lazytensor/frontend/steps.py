@@ -45,9 +45,14 @@ def backward(run: Callable[[], T]) -> T:
     state.begin_step()
     outer, state.is_stepping = state.is_stepping, True
     try:
-        return run()
+        result = run()
     finally:
         state.is_stepping = outer
+    state.backwards += 1
+    # Where gradients accumulate, a bad batch must not take those that follow it along.
+    if state.checks and (state.accumulates or state.backwards > 1):
+        barrier.run("backward() after a check of data")
+    return result
 
 
 def _follow_parameters(state: Any, groups: Any) -> None:

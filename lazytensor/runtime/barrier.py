@@ -61,7 +61,9 @@ def run(cause: str, ends_step: bool = False) -> None:
         rollback.perform(state, state.checks_passed)
     state.checks = sum(node.instruction.checked for node in state.nodes if node.buffer is None)
     state.next_size_check, state.is_stepping = SIZE_CHECK_INTERVAL, False
-    state.has_stepped |= ends_step
+    if ends_step:
+        state.checks_of_steps.update(state.recent_checks)
+        state.accumulates, state.backwards = state.backwards > 1, 0
     state.undos, state.replaced, state.after_check = [], [], set()
     if shortage or state.error:
         raise _take_error(state) or OutOfMemoryError(shortage)
@@ -92,14 +94,20 @@ def before_rebinding() -> None:
         run("an assignment to .data")
 
 
-def before_lasting_change(old: Node) -> None:
-    """Wait for pending checks before `old` is replaced, if it is from before them.
+def before_write(old: Node, new: Node) -> None:
+    """Wait for pending checks, if the write is to something that outlasts the batch.
 
-    Inside a step, guards undo such a write. Outside there may be no barrier for many batches, and
-    one bad batch would undo the writes of all that follow it.
+    Guards would undo it, but there may be no barrier for many batches, and one bad batch would
+    then undo the writes of all that follow it.
     """
     state = local.state
-    if state.checks and not (state.is_stepping or state.scope or id(old) in state.after_check):
+    if not state.checks or state.is_stepping or id(old) in state.after_check:
+        return
+    # Such as a mask of zeros that is being scattered into, or an activation.
+    is_temporary = old.buffer is None and (
+        state.scope or (new.buffer is None and new.instruction.checked)
+    )
+    if not is_temporary:
         run("a write after a check of data")
 
 

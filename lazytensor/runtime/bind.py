@@ -10,7 +10,7 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.config import settings
 from lazytensor.dtypes import DType
-from lazytensor.errors import Refusal, user_origin
+from lazytensor.errors import Origin, Refusal, place_of, user_origin
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
@@ -117,8 +117,10 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
         result = tuple([pick and Node(pick, whole, (), origin) for pick in instruction.projections])
         nodes.extend(filter(None, result))
         del whole
-    if instruction.checked or state.checks:
-        _follow_check(state, instruction, result)
+    if instruction.checked:
+        _after_check(state, instruction, origin)
+    if state.checks:
+        state.after_check.update(map(id, result if type(result) is tuple else (result,)))
     if settings.mode == "eager" or settings.debug_nans:
         barrier.run("debug_nans" if settings.debug_nans else 'mode="eager"')
     return result
@@ -141,13 +143,13 @@ def _checked_on_host(
     return instruction.verified
 
 
-def _follow_check(state: ThreadState, instruction: Instruction, result: Any) -> None:
-    state.after_check.update(map(id, result if type(result) is tuple else (result,)))
-    if instruction.checked:
-        state.checks += instruction.checked
-        state.epoch = object()
-        # A task in a pool may end without a barrier, and leave its error to the next task.
-        if not state.has_stepped and threading.current_thread() is not threading.main_thread():
+def _after_check(state: ThreadState, instruction: Instruction, origin: Origin) -> None:
+    state.checks += instruction.checked
+    state.epoch, state.after_check = object(), set()
+    # A task in a pool may end without a barrier, and leave its error to the next task.
+    if threading.current_thread() is not threading.main_thread():
+        state.recent_checks.append(place := place_of(origin))
+        if place not in state.checks_of_steps:
             barrier.run("a check of data in a worker thread")
 
 

@@ -43,11 +43,16 @@ class ThreadState:
         self.step_start: int | None = None
         # The writes of a graph that a barrier has begun on, and whether each is part of the step.
         self.replaced: list[tuple[weakref.ref[Slot], weakref.ref[Node], bool]] = []
-        # The ids of the nodes that were recorded after a check.
+        # The ids of the nodes that were recorded after the last check.
         self.after_check: set[int] = set()
         # True in a backward pass or an optimizer's step. There a write does not wait for a check.
         self.is_stepping = False
-        self.has_stepped = False
+        # The backward passes since the last step, and whether that step had several.
+        self.backwards = 0
+        self.accumulates = False
+        # In a worker thread: the places of its last checks, and of those that a step followed.
+        self.recent_checks: deque[Hashable] = deque(maxlen=64)
+        self.checks_of_steps: set[Hashable] = set()
         self.unsettled: Launch | None = None
         # The error that the barrier is about to raise, and how many checks came before its own.
         self.error: Exception | None = None

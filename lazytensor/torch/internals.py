@@ -245,12 +245,17 @@ SEEK_A_DEFAULT_DEVICE = frozenset({"torch._utils", "torch.distributed.checkpoint
 def backward_devices(roots: Sequence[Any]) -> Iterator[torch.device]:
     """The devices of the gradients in a backward pass from tensors or edges, nearest first."""
     yield from (root.device for root in roots if isinstance(root, torch.Tensor))
+    for node in backward_nodes(roots):
+        yield from (each.device for each in node._input_metadata)
+
+
+def backward_nodes(roots: Sequence[Any]) -> Iterator[Any]:
     nodes = [root.grad_fn if isinstance(root, torch.Tensor) else root.node for root in roots]
     seen = {None}
     for node in nodes:
         if node not in seen:
             seen.add(node)
-            yield from (each.device for each in node._input_metadata)
+            yield node
             nodes.extend(following for following, _ in node.next_functions)
 
 

@@ -77,11 +77,11 @@ class Storage(Slot):
 
     def write(self, view: Layout, value: Node) -> None:
         """Store `value`, which is cast and broadcast to fit `view`."""
+        barrier.before_write(self.node, value)
         if view is not self.layout or value.type is not self.node.type:
             value = fit(value, view)
             if value.type.device != self.device:
                 value = transfers.transfer(value, self.device)
-        barrier.before_lasting_change(self.node)
         self.version += 1
         if view is self.layout:
             if self.sharding and value.buffer is not None:

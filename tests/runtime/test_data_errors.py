@@ -103,7 +103,12 @@ def test_a_task_in_a_pool_gets_its_own_error(T):
     def task(position):
         return lazy(T, [1.0, 2.0])[on_device_only(lazy(T, [position]))]
 
+    def train():
+        (weight := lazy(T, 1.0, requires_grad=True)).exp().backward()
+        T.optim.SGD([weight]).step()
+
     with ThreadPoolExecutor(1) as pool:
+        pool.submit(train)
         bad, good = pool.submit(task, 5), pool.submit(task, 1)
     assert isinstance(bad.exception(), IndexError) and good.result().item() == 2
 
@@ -129,3 +134,44 @@ def test_an_error_that_nobody_saw_fails_the_program_and_loses_no_output():
     result = run_source(source, check=False)
     assert (result.returncode, result.stdout) == (1, "done\nlast handler\n")
     assert "IndexError: index: index 7" in result.stderr
+
+
+@both
+@pytest.mark.parametrize("habit", ["metric", "buffer", "gradient"])
+def test_good_batches_after_a_bad_one_count_without_any_barrier_of_the_users(T, habit):
+    class Tally(T.nn.Module):
+        def forward(self, loss):
+            self.total += loss
+
+    tally, total, skipped = Tally(), 0, []
+    tally.total, weight = lazy(T, 0.0), lazy(T, [1.0], requires_grad=True)
+    for i, p in enumerate((0.5, 0.5, 2.0, 0.5, 0.5)):
+        try:
+            loss = T.nn.functional.binary_cross_entropy(weight * p, lazy(T, [1.0]))
+            if habit == "gradient":
+                loss.backward()
+            elif habit == "buffer":
+                tally(loss.detach())
+            else:
+                total += loss.detach()
+        except RuntimeError:
+            skipped.append(i)
+    found = {"metric": total, "buffer": tally.total, "gradient": weight.grad}[habit]
+    assert skipped == [2]
+    assert found.item() == pytest.approx(-4 if habit == "gradient" else 4 * 0.693147)
+
+
+@both
+def test_a_leaf_of_no_optimizer_keeps_no_bad_gradient(T):
+    weight = lazy(T, [2.0], requires_grad=True)
+    with pytest.raises(RuntimeError):
+        T.nn.functional.binary_cross_entropy(weight * 1, lazy(T, [1.0])).backward()
+        lt.sync()
+    assert weight.grad is None
+
+
+@both
+def test_scattering_at_the_devices_positions_into_a_fresh_mask_is_no_barrier(T):
+    scores = lazy(T, [[1.0, 3.0, 2.0]]).exp()
+    mask = T.zeros_like(scores).scatter_(1, scores.topk(2).indices, 1.0).mul_(2)
+    assert counts("executions") == 0 and mask.tolist() == [[0, 2, 2]]

@@ -11,7 +11,6 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.config import settings
-from lazytensor.errors import OutOfMemoryError
 from lazytensor.fallback import eager
 from lazytensor.fallback.namespace import CheckFailed, NeedsXla
 from lazytensor.ir.call import inlined
@@ -58,6 +57,8 @@ def interpret(state: ThreadState, recording: Recording, inputs: Sequence[Any]) -
                 checks_passed += instruction.checked and not failed
             values[step] = owned(value) if step in outputs else value
         except Exception as cause:
+            if data_errors.is_out_of_memory(cause):
+                raise data_errors.execution_error(recording, cause) from cause
             error = data_errors.report(state, _violation(step, cause), recording)
             error.__cause__ = None if type(cause) is CheckFailed else cause
             values[step], failed = Failure(error), True
@@ -97,8 +98,7 @@ def _has_nan(arrays: Sequence[Any]) -> bool:
 def _violation(step: int, cause: Exception) -> Violation:
     if type(cause) is CheckFailed:
         return Violation(Check(step, cause.error_type, cause.message), cause.value)
-    error_type = OutOfMemoryError if data_errors.is_out_of_memory(cause) else RuntimeError
-    return Violation(Check(step, error_type, f"{type(cause).__name__}: {cause}"), 0)
+    return Violation(Check(step, RuntimeError, f"{type(cause).__name__}: {cause}"), 0)
 
 
 def owned(buffer: Any) -> Any:

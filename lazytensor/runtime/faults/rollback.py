@@ -38,15 +38,9 @@ class GradientDropper:
         self._references = list(map(weakref.ref, tensors))
 
     def __call__(self) -> None:
-        for tensor in self._with_gradients():
-            tensor.grad = None
-
-    def spare_those_without(self) -> None:
-        """A gradient that they get from now on is somebody else's."""
-        self._references = list(map(weakref.ref, self._with_gradients()))
-
-    def _with_gradients(self) -> list[Any]:
-        return [x for x in map(call, self._references) if x is not None and x.grad is not None]
+        for tensor in map(call, self._references):
+            if tensor is not None:
+                tensor.grad = None
 
 
 class Snapshot:

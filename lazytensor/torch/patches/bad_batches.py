@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from torch import Tensor
-from torch.optim import Optimizer
 
 from lazytensor.frontend import steps
 from lazytensor.runtime.context import local
@@ -18,19 +15,8 @@ from lazytensor.torch import internals
 
 Function = Callable[..., Any]
 
-# Backward does not say which leaves it reaches, and walking its graph would be slow. So those of
-# the optimizers are watched. Each comes with the thread that last ran its step, if one has.
-_optimizers: WeakKeyDictionary[Optimizer, int | None] = WeakKeyDictionary()
-_listing = threading.RLock()
 
-
-def before_step(optimizer: Optimizer, arguments: Iterable[Any]) -> None:
-    with _listing:
-        _optimizers[optimizer] = threading.get_ident()
-    steps.begin(optimizer, arguments, _WithCounts)
-
-
-class _WithCounts(rollback.Snapshot):
+class WithCounts(rollback.Snapshot):
     """Step counts and the like are 0-d tensors on the CPU, which are changed in place."""
 
     def __init__(self, table: dict[Any, Any]) -> None:
@@ -42,15 +28,6 @@ class _WithCounts(rollback.Snapshot):
         super().restore()
         for count, number in zip(self._counts, self._numbers):
             count.fill_(number)
-
-
-def noting_optimizer(add_param_group: Function) -> Function:
-    def add(optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
-        with _listing:
-            _optimizers.setdefault(optimizer, None)
-        return add_param_group(optimizer, *args, **kwargs)
-
-    return add
 
 
 def restoring_stage(unscale: Function) -> Function:
@@ -65,22 +42,11 @@ def restoring_stage(unscale: Function) -> Function:
 
 
 def restoring_gradients(run_backward: Function) -> Function:
-    def run(*args: Any, **kwargs: Any) -> Any:
-        backward = partial(run_backward, *args, **kwargs)
-        if not local.state.checks:
-            return steps.backward(backward)
-        # A fallback may raise the error halfway through, so this cannot wait for the end.
-        undo = rollback.GradientDropper(_without_gradients())
-        rollback.on_error(undo)
-        result = steps.backward(backward)
-        undo.spare_those_without()
-        return result
+    def run(roots: Sequence[Any], *args: Any, **kwargs: Any) -> Any:
+        if local.state.checks:
+            leaves = (getattr(node, "variable", None) for node in internals.backward_nodes(roots))
+            fresh = [leaf for leaf in leaves if isinstance(leaf, Tensor) and leaf.grad is None]
+            rollback.on_error(rollback.GradientDropper(fresh))
+        return steps.backward(partial(run_backward, roots, *args, **kwargs))
 
     return run
-
-
-def _without_gradients() -> list[Tensor]:
-    here = None, threading.get_ident()
-    with _listing:
-        own = [optimizer for optimizer, thread in _optimizers.items() if thread in here]
-    return [p for each in own for g in each.param_groups for p in g["params"] if p.grad is None]

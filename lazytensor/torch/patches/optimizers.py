@@ -32,7 +32,7 @@ for _switch in (
 
 
 def before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
-    bad_batches.before_step(optimizer, (*args, *kwargs.values()))
+    steps.begin(optimizer, (*args, *kwargs.values()), bad_batches.WithCounts)
 
 
 def after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:

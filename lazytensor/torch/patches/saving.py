@@ -22,6 +22,8 @@ def sparing_the_old_file(open_file: Callable[..., Any]) -> Callable[..., Any]:
             draft = Path(folder, path.name)
             with open_file(str(draft), *mode) as file:
                 yield file
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
             shutil.copymode(path, draft)
             draft.replace(path)
 

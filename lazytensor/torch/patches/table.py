@@ -94,7 +94,6 @@ PATCHES: dict[str, list[Patch]] = {
         Patch(wrap, "torch.random.fork_rng", accelerator.forking_both),
     ],
     "They note what they change on the host, so that a bad batch is undone there too.": [
-        Patch(wrap, "torch.optim.Optimizer.add_param_group", bad_batches.noting_optimizer),
         Patch(wrap, "torch.amp.GradScaler.unscale_", bad_batches.restoring_stage),
         Patch(wrap, _BACKWARD, bad_batches.restoring_gradients),
     ],
