@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.extend.core import Literal, jaxpr_as_fun
+from jax.extend.core import Literal
 
 from lazytensor.ir.op import Array
+from lazytensor.lowering import rounding
 
 
 def _truncate(x: float) -> int:
@@ -103,6 +104,6 @@ def hoist(traced: Any, count: int) -> tuple[Packing, Callable[..., list[Array]]]
             for position, value in enumerate(held)
         }
         wanted = (numbers[x.aval.dtype, known[x]] for x in needed)
-        return jaxpr_as_fun(traced.replace(jaxpr=rest))(*others, *wanted)
+        return rounding.evaluate(traced.replace(jaxpr=rest), *others, *wanted)
 
     return Packing(steps, packs), run

@@ -12,12 +12,14 @@ import numpy as np
 import torch
 
 from lazytensor.ops.shape import strided
-from tools.fuzz.profiles import Profile
+from tools.fuzz.profiles import TERMS, Profile
 from tools.fuzz.running import has_history
 
 NAMES = tuple(f"t{number}" for number in range(8))
 # Few shapes, so that operands often fit each other and instructions repeat.
 _SHAPES = ((3, 4), (3, 4), (3, 4), (4,), (2, 3, 4), (4, 4), ())
+# Whole vectors, vectors with a rest, and enough for XLA to split a sum or a loop.
+_WIDE_SHAPES = ((4, 16), (8, 64), (3, 67), (32, 256))
 _FORCED = [
     *(
         op.name
@@ -136,6 +138,38 @@ class Blanks:
             if self._rng.random() < self._non_finite:
                 array[place] = self._rng.choice((np.nan, np.inf, -np.inf))
         return re.sub("nan|inf", r"T.\g<0>", str(array.tolist()))
+
+    def rows(self) -> str:
+        (rows, columns), step = self._rng.choice(_WIDE_SHAPES), self._rng.randrange(100, 900)
+        element = f"(i * {columns} + j + 1) * {step} % 1009 / 171 - 3"
+        return f"[[{element} for j in range({columns})] for i in range({rows})]"
+
+    def factor(self) -> float:
+        return self._rng.choice((0.37, 1.7, -0.11, 3, 41.0, 1e-3))
+
+    def fill(self) -> float:
+        return self._rng.choice((-1e9, -1e30, 1e20, -3e37))
+
+    @cached_property
+    def _formula(self) -> str:
+        text = "#"
+        for _ in range(self._rng.randint(1, 3)):
+            term = self._rng.choice(TERMS.templates).format(factor=self.factor(), fill=self.fill())
+            text = f"({term.replace('@', text)})"
+        return text
+
+    def formula(self) -> str:
+        return self._formula.replace("#", self["x"])
+
+    def first(self) -> str:
+        return self._formula.replace("#", f"{self['x']}[0]")
+
+    def second(self) -> str:
+        return self._formula.replace("#", f"{self['x']}[1]")
+
+    def padded(self) -> str:
+        filled = f"{self['formula']}.masked_fill({self['x']}[..., :1] > 0, {self.fill()})"
+        return f"({filled} * {self.factor()})"
 
     def dtype(self) -> str:
         return f"T.{self._rng.choice(self._dtypes)}"

@@ -7,10 +7,9 @@ from contextlib import suppress
 
 from tools.fuzz.blanks import Blanks
 from tools.fuzz.oracle import Oracle, Unspecified
-from tools.fuzz.profiles import BAD_DATA, INPUTS, LEAVES, Group, Profile
+from tools.fuzz.profiles import BAD_DATA, LEAVES, Group, Profile
 from tools.fuzz.running import Statement, has_history
 
-LENGTH = 30
 # Of the statements that raise, this share is kept.
 _ERRORS_KEPT = 0.15
 _WITHOUT_GRAD = {"new": 0.04, "write": 0.2}
@@ -19,9 +18,9 @@ _WITHOUT_GRAD = {"new": 0.04, "write": 0.2}
 def generate(seed: str, profile: Profile) -> Oracle:
     rng, oracle = random.Random(seed), Oracle(profile)
     groups, weights = zip(*profile.weights.items())
-    while len(oracle.statements) < LENGTH and not oracle.ended:
+    while len(oracle.statements) < profile.length and not oracle.ended:
         if len(oracle.tensors) < 3:
-            group = LEAVES if LEAVES in groups and rng.random() < 0.5 else INPUTS
+            group = LEAVES if LEAVES in groups and rng.random() < 0.5 else profile.inputs
         else:
             (group,) = rng.choices(groups, weights)
         if group.effect == "backward" and not any(map(has_history, oracle.tensors.values())):

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from lazytensor.torch.tensors import DTYPES
-from tools.fuzz.profiles import Profile
+from tools.fuzz.profiles import TWINS, Profile
 from tools.fuzz.running import Run, Statement, final_reads
 
 _NAME = re.compile(r"\bt\d\b(?!\.clone\(\)|\.sum\(\))")
@@ -58,6 +58,8 @@ class Oracle:
             binds = binds and not self._needs_saved_bare_view(statement)
             # We let backward use such a tensor.
             binds = binds and "detached in-place" not in str(self._run.error)
+        elif statement.effect == "claim":
+            binds = outcome is True
         else:
             binds = not is_open and self._is_tame(statement)
             binds = binds and not self._is_constant_second_derivative(statement)
@@ -120,6 +122,9 @@ class Oracle:
         return graphed and not self.tensors[statement.target].requires_grad
 
     def _is_tame(self, statement: Statement) -> bool:
+        if self.profile.inputs is TWINS:
+            # Nothing that is computed from them is kept, so only claims are compared.
+            return True
         changed = [self.tensors[statement.target]] if statement.target else []
         if statement.effect == "backward":
             for tensor in self.tensors.values():

@@ -21,7 +21,8 @@ from typing import NamedTuple
 class Group(NamedTuple):
     templates: tuple[str, ...]
     # "new" binds the result to a name, "write" changes `{x}` in place, and "backward" walks the
-    # tape. The value of any other expression is compared on the spot.
+    # tape. A "claim" binds us only where it is true in PyTorch. The value of any other expression
+    # is compared on the spot.
     effect: str = "other"
 
 
@@ -172,6 +173,40 @@ SETTINGS = _group(
     lt.configure(max_graph_size=5)
     """,
 )
+# The halves `[0]` and `[1]` are equal, which no compiler can know.
+TWINS = _group("new", "\nT.tensor([{rows}] * 2, dtype={real}, device=device)\n")
+# `{formula}` is a few of these, one inside the other. `@` is the inner one, and `#` another tensor.
+TERMS = _group(
+    "other",
+    """
+    @ * {factor}; @ * {factor}; @ * {factor}; @ * #; @ * @; @ / {factor}; @ + {factor}; @ - #; -@
+    @ / (#.abs() + 1); @ / (#[..., :1].abs() + 1); @.square(); @ ** 3; @.abs().sqrt(); @.relu()
+    @.masked_fill(#[..., :1] > 0, {fill}) * {factor}; T.where(# > 0, @, {fill}) * {factor}
+    @.add(#, alpha={factor}); T.addcmul(#, @, #, value={factor}); T.lerp(@, #, 0.3); @.tanh()
+    T.addcdiv(@, #, #.abs() + 1, value={factor}); @.sigmoid(); @.sin(); @.erf()
+    @.clamp(-9, 9).exp()
+    @.abs().log1p(); (@.abs() + 1).rsqrt(); @.asinh(); @.flip(-1); @.mT.contiguous().mT
+    T.nn.functional.gelu(@); T.nn.functional.silu(@); T.nn.functional.leaky_relu(@, 0.3)
+    T.nn.functional.layer_norm(@, #.shape[-1:]); T.nn.functional.normalize(@, dim=-1)
+    T.nn.functional.rms_norm(@, #.shape[-1:]); @.softmax(-1); @.log_softmax(-1); @.cumsum(-1)
+    @ - @.mean(-1, keepdim=True); # * @.sum(-1, keepdim=True); # * @.var(-1, keepdim=True)
+    T.matmul(@[..., :1], #[..., :1, :]); T.matmul(T.matmul(@, #.mT), #); @.double().to(#.dtype)
+    """,
+)
+EQUALITIES = _group(
+    "claim",
+    """
+    ({first} - {second} == 0).all().item(); ({first} - {second} == 0).all().item()
+    ({first} == {second}).all().item(); ({first} + 1 == 1 + {second}).all().item()
+    ({first} * {x}[1] - {x}[0] * {second}).sqrt().eq(0).all().item()
+    ({formula} - {formula}.amax(-1, keepdim=True)).amax(-1).eq(0).all().item()
+    ({formula}.amin() - {formula}).amax().eq(0).item()
+    ({formula} / {formula}.abs().amax(-1, keepdim=True)).abs().amax(-1).eq(1).all().item()
+    {padded}.softmax(-1).isfinite().all().item(); {padded}.log_softmax(-1).isfinite().all().item()
+    {padded}.logsumexp(-1).isfinite().all().item()
+    T.nn.functional.scaled_dot_product_attention({x} * 1e6, {formula}, {x}).isfinite().all().item()
+    """,
+)
 
 
 class Profile(NamedTuple):
@@ -182,6 +217,8 @@ class Profile(NamedTuple):
     fallback: str = "allow"
     # The share of the elements of an input that are NaN or infinite.
     non_finite: float = 0
+    inputs: Group = INPUTS
+    length: int = 30
 
 
 _COMMON = {INPUTS: 1, LEAVES: 1, VIEWS: 12, WRITES: 7, MORE_WRITES: 4, ALGEBRA: 10, BACKWARD: 6}
@@ -197,5 +234,9 @@ PROFILES = {
         _COMMON | {JUMPS: 8, JUMPS_IN_PLACE: 2, POSITIONS: 2, NON_FINITE: 4},
         ("float32", "float64"),
         non_finite=0.2,
+    ),
+    # Values round here, but what is equal in PyTorch must be equal. Each claim costs a compile.
+    "rounding": Profile(
+        {EQUALITIES: 1}, ("float32", "float32", "float64", "bfloat16"), inputs=TWINS, length=9
     ),
 }

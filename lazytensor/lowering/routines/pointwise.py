@@ -56,10 +56,8 @@ def copysign(x: Array, sign: Array) -> Array:
 
 
 def quotient(x: Array, divisor: Array) -> Array:
-    """A true division. XLA would multiply by a reciprocal, so that 41 / 41 falls short of 1."""
-    x, divisor = jnp.broadcast_arrays(x, divisor)
-    # It does so for any broadcast divisor, and one that depends on `x` is not a broadcast.
-    return opaque(lax.div(x, jnp.where(jnp.isnan(x), x, divisor)))
+    """`lowering.rounding` keeps it a true division."""
+    return lax.div(*jnp.broadcast_arrays(x, divisor))
 
 
 def integer_power(x: Array, exponent: Array) -> Array:

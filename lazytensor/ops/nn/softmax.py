@@ -52,7 +52,7 @@ def through_softmax(xp: Namespace, grad: Array, output: Array, dim: int) -> Arra
 @op(name="_softmax", shape=_forward_shape, **ONE_FLOAT_DTYPE)
 def softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) -> Array:
     powers = xp.exp(x - _peak(xp, x, dim))
-    return powers / _total(xp, powers, dim)
+    return powers * (1 / _total(xp, powers, dim))
 
 
 @op(name="_safe_softmax")
