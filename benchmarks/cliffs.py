@@ -4,6 +4,7 @@ Every measurement runs in a new process, with an empty cache on disk unless the 
 """
 
 import argparse
+import ctypes
 import json
 import os
 import resource
@@ -224,6 +225,83 @@ def guard() -> str:
         for name in contenders.workloads.NAMES
     )
     return f"a step with its guards over one without:{''.join(rows)}"
+
+
+@probe
+def rounded_over_contracted(name: str) -> list[float]:
+    from jax.extend.core import jaxpr_as_fun
+
+    import lazytensor as lt
+    from lazytensor.lowering import rounding
+    from lazytensor.runtime.context import process
+
+    lt.configure(cache_dir=None)
+    step, variants, compiling = contenders.plain(name, "cpu"), [], []
+    # The first step makes the optimizer's state, so its Program never comes again.
+    step()
+    for evaluate in rounding.evaluate, lambda closed, *arrays: jaxpr_as_fun(closed)(*arrays):
+        rounding.evaluate = evaluate
+        process.executables.clear()
+        lt.metrics.reset()
+        step()
+        variants.append(dict(process.executables))
+        compiling.append(lt.metrics.times()["compiling"])
+
+    def timed(variant: int) -> float:
+        process.executables.update(variants[variant])
+        start = perf_counter()
+        step()
+        return perf_counter() - start
+
+    times = np.array(
+        [[timed(i) for i in (0, 1, 1, 0)] for _ in range({"mlp": 1000, "lstm": 100}.get(name, 25))]
+    )
+    ratios = (times[:, 0] + times[:, 3]) / (times[:, 1] + times[:, 2])
+    return [np.median(ratios[3:]), compiling[0] / compiling[1]]
+
+
+@case
+def rounding() -> str:
+    rows = (
+        "\n  {} {:.3f}, and {:.2f} to compile".format(name, *rounded_over_contracted(name))
+        for name in contenders.workloads.NAMES
+    )
+    return f"a step that rounds each result over one that XLA may contract:{''.join(rows)}"
+
+
+@probe
+def steady(name: str, heap: str) -> list[float]:
+    """A step's seconds and page faults, and the MiB that a freed array of 1 GiB leaves behind."""
+    import lazytensor as lt
+
+    lt.configure(tune_allocator=heap == "ours")
+    if heap == "keeping all":
+        # M_MMAP_MAX, M_TRIM_THRESHOLD and M_ARENA_MAX.
+        for option in (-4, 0), (-1, 2**31 - 1), (-8, 1):
+            ctypes.CDLL(None).mallopt(*option)
+    step, marks = contenders.plain(name, "cpu"), []
+    for _ in range({"mlp": 1000, "lstm": 100}.get(name, 30)):
+        step()
+        marks.append([perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_minflt])
+    before = resident_mib()
+    np.ones(2**27)
+    return [*np.median(np.diff(marks[5:], axis=0), axis=0), resident_mib() - before]
+
+
+@case
+def allocator() -> str:
+    rows, heaps = [], ("ours", "keeping all", "untuned")
+    for name in contenders.workloads.NAMES:
+        with tempfile.TemporaryDirectory() as cache:
+            # This one compiles, so that the others start alike.
+            steady(name, "untuned", cache=cache)
+            turns = [[steady(name, heap, cache=cache) for heap in heaps] for _ in range(3)]
+        found = np.median(turns, axis=0)
+        rows += [
+            f"\n  {name}, {heap}: {seconds / found[-1, 0]:.2f}, {faults:.0f}, {kept:.0f}"
+            for heap, (seconds, faults, kept) in zip(heaps, found)
+        ]
+    return f"a step's time over untuned, its page faults, MiB kept of a freed GiB:{''.join(rows)}"
 
 
 @probe

@@ -116,12 +116,15 @@ class Executable:
         self._convention = convention
         # For each argument that comes from the host: its last bytes, and a copy on the device.
         self._resident: dict[int, tuple[bytes, Any]] = {}
+        self._need = allocator.track(self, compiled, len(devices_for(program)))
 
     @classmethod
     def compile(cls, program: Program) -> Executable:
         lowered, convention = lower(program)
-        with jax.enable_x64(True), allocator.compiling():
+        with jax.enable_x64(True):
             compiled = lowered.compile(platforms.compiler_options(program.device))
+        # The compiler's garbage is of no use to later runs.
+        allocator.give_back()
         return cls(program, compiled, convention)
 
     def serialize(self) -> bytes:
@@ -152,6 +155,7 @@ class Executable:
             arguments.append(error_word)
         if not self.program.placement:
             self._reuse_unchanged(arguments, len(inputs))
+        allocator.make_room(self, self._need)
         # From its first call on, JAX has a C function for it, which runs no Python afterwards.
         call = getattr(self.compiled, "_call", None) or self.compiled
         with jax.enable_x64(True):

@@ -30,7 +30,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "cpu": {
         # YNNPACK's fused reductions drop NaN, and its convolutions are slower than Eigen's.
         "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
-        # That pass would remove the barriers of `lowering.fusion` just before fusion.
+        # That pass would remove the barriers of `fusion` and `rounding` just before fusion.
         "xla_disable_hlo_passes": "cse_barrier_expander",
         # Without it, XLA copies each donated parameter and moment before it updates them.
         "xla_cpu_copy_insertion_use_region_analysis": True,
@@ -63,8 +63,8 @@ def platform_of(device: str) -> str:
 @cache
 def present() -> dict[str, jax.Device]:
     """This process's devices by name, best first. The first call starts the backends."""
-    if settings.tune_allocator:
-        allocator.tune()
+    if settings.tune_allocator and not startup.expects_accelerator():
+        allocator.start()
     startup.start()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_note_fork)

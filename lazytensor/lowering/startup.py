@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import logging
 import os
+import pkgutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -43,6 +45,16 @@ def _problem() -> str | None:
             if is_expected() and "CUDA_ERROR_NO_DEVICE" not in cause:
                 return f"This machine has a {kind}, but it failed to start: {cause}"
     return None
+
+
+def expects_accelerator() -> bool:
+    """As far as can be told before the backends start."""
+    if allowed := jax.config.values["jax_platforms"]:
+        return allowed != "cpu"
+    folders = [os.path.join(each, "jax_plugins") for each in sys.path]
+    # Of another make's plugin it is known only that it is installed.
+    others = any("cuda" not in each.name for each in pkgutil.iter_modules(folders))
+    return others or _expects_gpu() or _expects_tpu()
 
 
 def _expects_gpu() -> bool:
