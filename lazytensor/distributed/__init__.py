@@ -2,6 +2,7 @@
 
 from lazytensor.distributed.batches import shard_batches
 from lazytensor.distributed.checkpoints import load, save
+from lazytensor.distributed.host_state import PerHost
 from lazytensor.distributed.job import host_count, host_index, init
 from lazytensor.distributed.mesh import sharding_of
 from lazytensor.distributed.modules import data_parallel, fully_shard
@@ -9,6 +10,7 @@ from lazytensor.runtime.spmd.agreement import HostError
 
 __all__ = [
     "HostError",
+    "PerHost",
     "data_parallel",
     "fully_shard",
     "host_count",

@@ -13,7 +13,7 @@ from lazytensor.frontend import registry, trees
 from lazytensor.frontend.registry import is_whole
 from lazytensor.ir.sharding import Sharding
 from lazytensor.lowering import meshes
-from lazytensor.runtime.spmd import agreement
+from lazytensor.runtime.spmd import agreement, preemption
 from lazytensor.tensors.functions.exchange import tensor
 
 _NAME = "shard_batches"
@@ -22,12 +22,12 @@ _NAME = "shard_batches"
 class shard_batches:
     """`loader`, with each array or tensor in its batches split along `axis` of `mesh`.
 
-    The next `prefetch` batches are on their way to the devices while one is in use. With many
-    hosts, each one's loader yields its own part, and a batch is all the parts end to end.
+    With many hosts, each one's loader yields its own part, and a batch is all the parts end to end.
+    `prefetch` more batches are drawn and sent ahead, so the loader's position leads by that many.
     """
 
     def __init__(
-        self, loader: Iterable[Any], mesh: Mesh, axis: Axis = None, prefetch: int = 2
+        self, loader: Iterable[Any], mesh: Mesh, axis: Axis = None, prefetch: int = 0
     ) -> None:
         self._loader, self._mesh, self._axes = loader, mesh, batch_axes(_NAME, mesh, axis)
         if not isinstance(prefetch, int) or prefetch < 0:
@@ -44,6 +44,14 @@ class shard_batches:
         return len(self._loader)  # type: ignore[arg-type]
 
     def __iter__(self) -> Iterator[Any]:
+        if agreement.count() > 1:
+            preemption.defer_handler()
+        preemption.before_batch()
+        for batch in self._batches():
+            yield batch
+            preemption.before_batch()
+
+    def _batches(self) -> Iterator[Any]:
         # No thread: one that drew random numbers would make the hosts' graphs differ.
         ready: deque[Any] = deque()
         failure = None

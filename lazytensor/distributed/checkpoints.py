@@ -11,14 +11,16 @@ import numpy as np
 from lazytensor import dtypes
 from lazytensor.checkpoints.files import CheckpointError
 from lazytensor.checkpoints.structure import Decoder, Encoder
+from lazytensor.distributed import host_state
+from lazytensor.distributed.job import host_count
 from lazytensor.distributed.mesh import Mesh, checked_axes, node_on, sharding_of
 from lazytensor.ir.sharding import Sharding, axes_of
-from lazytensor.lowering import meshes
+from lazytensor.lowering import meshes, startup
 from lazytensor.runtime import barrier, devices
 from lazytensor.runtime.spmd import agreement
 from lazytensor.tensors.tensor import Tensor, wrap
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # JAX's 64-bit mode is off in Orbax's threads, so these go through the host.
 _NARROWED = ("int64", "uint64", "float64")
 
@@ -40,23 +42,28 @@ class _Entry(NamedTuple):
 def save(obj: Any, path: str | os.PathLike[str]) -> None:
     """Write nested state to a new folder, which appears only once it is whole.
 
-    All hosts must call it. Of what is not on a mesh, the first host's is kept.
+    All hosts must call it. What differs between them, such as a data position, is kept for each.
     """
     ocp, folder, encoder = _orbax(), _folder(path), _ShardedEncoder()
     barrier.run("lt.distributed.save")
     structure = encoder.encode_for(path, obj)
     entries, arrays, exists = [], {}, folder.exists()
-    for position, (name, array) in enumerate(encoder.arrays.items()):
+    agreement.agree(f"save {folder.name}, which it {'finds' if exists else 'does not find'},")
+    if exists:
+        raise FileExistsError(f"cannot save {path}: it exists; give each checkpoint its own name")
+    own = host_state.take_own(structure, encoder.arrays) if host_count() > 1 else None
+    # Hosts may have filled a dict in different orders.
+    for position, (name, array) in enumerate(sorted(encoder.arrays.items())):
         sharding = meshes.sharding_of(array)
         entries.append(_Entry(name, array.dtype.name, array.shape, sharding and sharding.spec))
         if entries[-1].is_stored:
             arrays[str(position)] = array
-    agreement.agree(f"save {len(entries)} arrays", (entries, folder.name, exists))
-    if exists:
-        raise FileExistsError(f"cannot save {path}: it exists; give each checkpoint its own name")
+    agreement.agree(f"save {len(entries)} arrays", entries)
     _require_shared(folder.parent)
-    contents = {"version": FORMAT_VERSION, "arrays": entries, "state": structure}
-    items = {"contents": ocp.args.JsonSave(contents)}
+    state = {"hosts": host_count()} if own else {"state": structure}
+    items = {"contents": ocp.args.JsonSave({"version": FORMAT_VERSION, "arrays": entries, **state})}
+    if own:
+        items["hosts"] = host_state.orbax_item(ocp)(own)
     if arrays:
         items["arrays"] = ocp.args.PyTreeSave(arrays)
     with ocp.Checkpointer(ocp.CompositeCheckpointHandler()) as checkpointer:
@@ -67,22 +74,27 @@ def load(path: str | os.PathLike[str], mesh: Mesh | None = None) -> Any:
     """What `save` wrote. Without a mesh, all tensors are plain.
 
     On `mesh` they are split as they were, along those axes that it has and that divide their sizes.
+    Each host gets its own state back. If the number of hosts has changed, each value that differed
+    between them is a `PerHost`.
     """
     if mesh is not None:
         checked_axes("load", mesh, None)
     ocp, folder = _orbax(), _folder(path)
+    startup.require_joined()
     exists = folder.exists()
     agreement.agree(f"load {folder.name}, which it {'finds' if exists else 'does not find'},")
     if not exists:
         raise FileNotFoundError(f"there is no checkpoint at {path}")
     try:
         contents = _restore(ocp, folder, "contents", ocp.args.JsonRestore())
-        if contents["version"] != FORMAT_VERSION:
+        if contents["version"] > FORMAT_VERSION:
             raise CheckpointError(
                 f"cannot load {path}: it has format version {contents['version']}, and this "
-                f"lazytensor reads version {FORMAT_VERSION}; install a newer one"
+                f"lazytensor reads up to version {FORMAT_VERSION}; install a newer one"
             )
         arrays = _read_arrays(ocp, folder, [_Entry(*each) for each in contents["arrays"]], mesh)
+        if "hosts" in contents:
+            contents["state"] = host_state.read(folder / "hosts", contents["hosts"], arrays)
         return _ShardedDecoder(arrays, mesh).decode(contents["state"])
     except (CheckpointError, MemoryError, PermissionError):
         raise
@@ -180,3 +192,8 @@ class _ShardedDecoder(Decoder):
         for name, array in arrays.items():
             if mesh and meshes.sharding_of(array):
                 self._loaded[name, True] = wrap(node_on(mesh, array))
+
+    def decode(self, encoded: Any, depth: int = 0) -> Any:
+        if type(encoded) is list and encoded[0] == host_state.TAG:
+            return host_state.PerHost([self.decode(each, depth + 1) for each in encoded[1]])
+        return super().decode(encoded, depth)

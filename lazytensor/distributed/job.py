@@ -25,14 +25,15 @@ def init(
     """Join the job, before any tensor is made. On Cloud TPU or Slurm it needs no arguments.
 
     A host waits at most `timeout` seconds for the others, here and before each graph on a mesh.
-    The other arguments are those of `jax.distributed.initialize`.
+    Time in which one of them compiles does not count. With `num_processes=1` and no address, this
+    process runs alone. The other arguments are those of `jax.distributed.initialize`.
     """
     if not isinstance(timeout, int) or isinstance(timeout, bool) or timeout < 1:
         raise ValueError(f"init: timeout must be a whole number of seconds, not {timeout!r}")
     defaults: dict[str, Any] = {
         "initialization_timeout": timeout,
         "heartbeat_timeout_seconds": min(timeout, _LONGEST_SILENCE),
-        # Longer, so that a host which waits in vain for a finished one can say where it is.
+        # How long a host that has crashed gives the others to notice, and to say where they are.
         "shutdown_timeout_seconds": 2 * timeout,
     }
     if coordinator_address is not None:
@@ -48,6 +49,11 @@ def init(
         raise RuntimeError(
             "lt.distributed.init() must be called once, before any tensor, device or mesh is made"
         )
+    if num_processes == 1 and coordinator_address is None:
+        startup.Process.is_alone = True
+        return
+    # That service takes SIGTERM, and tells only those who ask it.
+    jax.config.update("jax_enable_preemption_service", False)
     jax.distributed.initialize(coordinator_address, num_processes, process_id, **defaults | options)
     process.host_timeout = timeout
     # A random op on a mesh is one op, so it needs one seed, also where the script sets none.
@@ -55,9 +61,12 @@ def init(
 
 
 def host_count() -> int:
+    """How many processes the job has. It is 1 for a script that runs alone."""
+    startup.require_joined()
     return agreement.count()
 
 
 def host_index() -> int:
-    startup.start()
+    """Which of the job's processes this is, from 0 to `host_count() - 1`."""
+    startup.require_joined()
     return jax.process_index()

@@ -15,7 +15,7 @@ from lazytensor.frontend.registry import is_whole
 from lazytensor.ir.node import Node
 from lazytensor.ir.sharding import Grid, Sharding, axes_of
 from lazytensor.ir.types import TensorType
-from lazytensor.lowering import meshes, platforms
+from lazytensor.lowering import meshes, platforms, startup
 from lazytensor.runtime import barrier, devices
 from lazytensor.runtime.spmd import agreement, placement
 from lazytensor.views.storage import Storage
@@ -36,6 +36,7 @@ class Mesh(Grid):
 
     def __init__(self, shape: Mapping[str, int], device: Any = None) -> None:
         platform = platforms.platform_of(devices.resolve(device))
+        startup.require_joined()
         sizes = _checked_sizes(shape)
         available, fixed = len(meshes.devices_of(platform)), abs(math.prod(sizes.values()))
         rest = available // fixed
@@ -70,6 +71,10 @@ def shard(tensor: T, mesh: Mesh, spec: Sequence[Any]) -> T:
 
     `spec` has an entry for each dimension: an axis of the mesh, a tuple of axes, or None to leave
     it whole. Entries that are left out at the end are None.
+
+    >>> x = lt.shard(lt.ones(8, 2), lt.Mesh({"data": -1}), ("data", None))
+    >>> x.sum().item()
+    16.0
     """
     _shard(tensor, checked_sharding("shard", mesh, spec, _located(tensor)[1].shape))
     return tensor

@@ -11,15 +11,47 @@ from importlib.util import find_spec
 
 import jax
 from jax._src import hardware_utils
+from jax._src.distributed import global_state
 
 # JAX would take 75% of a GPU at once, and never more than that.
 _GROWING = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "XLA_CLIENT_MEM_FRACTION": "0.98"}
 _USERS_OWN = (*_GROWING, "XLA_PYTHON_CLIENT_MEM_FRACTION")
+# Set by srun, Open MPI, MPICH and torchrun, and in a job of several TPU slices.
+_TASK_COUNTS = (
+    "SLURM_STEP_NUM_TASKS",
+    "OMPI_COMM_WORLD_SIZE",
+    "PMI_SIZE",
+    "WORLD_SIZE",
+    "MEGASCALE_NUM_SLICES",
+)
+
+
+class Process:
+    # The script has said that the launcher's other tasks are no part of its job.
+    is_alone = False
 
 
 def start() -> None:
     if problem := _problem():
         raise RuntimeError(f"{problem}\nTo run on the CPU, set JAX_PLATFORMS=cpu.")
+    # The hosts of a TPU slice find each other through their chips, whether they have joined or not.
+    if jax.process_count() > global_state.num_processes:
+        raise RuntimeError(
+            f"this machine is one of {jax.process_count()} hosts of a slice, which would each "
+            "train a copy of their own. Call lt.distributed.init() before the first tensor is made"
+        )
+
+
+def require_joined() -> None:
+    """For what speaks of all hosts. Tasks of one launcher that never do so may be unrelated."""
+    start()
+    for name in () if global_state.client or Process.is_alone else _TASK_COUNTS:
+        if (tasks := os.environ.get(name, "")).isdecimal() and int(tasks) > 1:
+            raise RuntimeError(
+                f"this process is one of {tasks} ({name}), which would each train a copy of their "
+                "own. Call lt.distributed.init() before the first tensor is made, or "
+                "lt.distributed.init(num_processes=1) if they are separate runs"
+            )
 
 
 @cache

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import lazytensor as lt
-from lazytensor.distributed import checkpoints, fully_shard, load, save
+from lazytensor.distributed import PerHost, checkpoints, fully_shard, load, save
 from tests.distributed.support import small_batch, small_model, spec_of, train_step
 
 
@@ -59,6 +59,19 @@ def test_version_1_still_opens(mesh):
     assert (state["count"].dtype, state["count"].item()) == (lt.int64, 2**40)
 
 
+def test_version_2_of_two_hosts_opens_on_one_with_the_state_of_both(mesh):
+    state = load(Path(__file__).with_name("version_2"), mesh)
+    assert (state["step"], state["names"], state["rows"].tolist()) == (7, {*"abc"}, [0, 1, 2])
+    assert state["weight"].tolist() == [0, 1, 2, 3] and spec_of(state["weight"]) == ("data",)
+    position, files = PerHost([10, 11]), PerHost([[], ["a"]])
+    assert state["loader"] == {"epoch": 1, "position": position, "files": files}
+    assert [x.tolist() for x in state["seen"].by_host] == [[], [1.5]]
+    assert state["sum"] == PerHost([0j, 1 + 0j])
+    generator = lt.Generator()
+    generator.set_state(state["rng"].by_host[1])
+    assert generator.initial_seed() == 1
+
+
 def test_bad_paths_and_states(mesh, tmp_path):
     save({"step": 1}, tmp_path / "plain")
     with pytest.raises(FileExistsError, match="its own name"):
@@ -77,9 +90,9 @@ def test_bad_paths_and_states(mesh, tmp_path):
 
 def test_a_newer_format_is_not_called_damaged(monkeypatch, tmp_path):
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoints, "FORMAT_VERSION", 2)
+        patch.setattr(checkpoints, "FORMAT_VERSION", 3)
         save({}, tmp_path / "newer")
-    with pytest.raises(lt.CheckpointError, match=r"format version 2.*install a newer one$"):
+    with pytest.raises(lt.CheckpointError, match=r"format version 3.*install a newer one$"):
         load(tmp_path / "newer")
 
 

@@ -1,5 +1,6 @@
 """Two processes on loopback, with two CPU devices each."""
 
+import functools
 import json
 import os
 import re
@@ -9,9 +10,11 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import jax
 import pytest
 
 import lazytensor as lt
+from lazytensor.lowering import platforms, startup
 from tests.distributed.support import QUICK, small_batch, small_model, train_step
 from tests.distributed.worker import KILLED_AFTER, SAVED_AFTER, STEPS
 from tests.front_ends import ROOT
@@ -75,7 +78,7 @@ def jobs(tmp_path_factory):
 
 def test_two_hosts_train_like_one_and_resume_after_one_is_killed(jobs, expected):
     killed, resumed = jobs
-    assert killed[1].status == -signal.SIGKILL
+    assert killed[1].status == -signal.SIGTERM
     assert killed[0].status != 0 and re.search("heartbeat|not all 2 hosts", killed[0].errors)
     for hosts, steps in (killed, range(KILLED_AFTER)), (resumed, range(SAVED_AFTER, STEPS)):
         for host in hosts:
@@ -109,9 +112,74 @@ def test_hosts_that_differ_are_told_how(jobs):
         assert "not the same folder on all hosts" in host.reports["own disks"]
 
 
-def test_a_host_that_skips_a_step_is_an_error_and_no_hang(tmp_path):
-    waiting, _ = run_job("skip_a_step", tmp_path, timeout=10)
-    assert waiting.status != 0 and "not all 2 hosts joined it within 10 s" in waiting.errors
+def reports(jobs, name):
+    return [host.reports[name] for host in jobs[1]]
+
+
+def test_a_step_replays_on_each_host(jobs):
+    assert reports(jobs, "ops in the last step") == [0, 0]
+
+
+def test_a_host_that_skips_a_step_is_an_error_and_no_hang(jobs):
+    for error in reports(jobs, "skipped_step"):
+        assert re.match("HostError: .* not all 2 hosts joined it: after 1 s", error)
+
+
+def test_a_slow_compile_does_not_count_against_the_timeout(jobs):
+    assert reports(jobs, "slow_compile") == [[5] * 4] * 2
+
+
+def test_a_host_may_work_on_after_the_others_have_ended_but_not_on_the_mesh(jobs):
+    first, _ = jobs[1]
+    assert first.status == 0 and "the script has ended on host 1" in first.reports["left alone"]
+
+
+def test_a_sigterm_handler_saves_on_all_hosts_between_two_steps(jobs, expected):
+    assert reports(jobs, "preempted") == [[3, pytest.approx(expected[3], abs=1e-5)]] * 2
+
+
+def test_a_sigterm_handler_runs_in_any_loop(jobs):
+    first, second = reports(jobs, "other_loops")
+    assert first == second and first["idle"] == ["later", "earlier"]
+    assert first["steps"][1:] == first["graphs"][1:] == ["later", "earlier"]
+    assert first["steps"][0] == 2
+
+
+def test_each_host_gets_its_own_state_back(jobs):
+    assert reports(jobs, "own_state") == [[], []]
+
+
+def test_a_bad_label_costs_all_hosts_that_batch_alone(jobs, expected):
+    for errors, losses in reports(jobs, "bad_labels"):
+        assert all(error.startswith("IndexError") for error in errors)
+        assert losses == pytest.approx(expected, abs=1e-5)
+
+
+def test_all_hosts_raise_when_one_is_short_of_memory(jobs):
+    for error, retried in reports(jobs, "short_of_memory"):
+        assert re.match("OutOfMemoryError: .* on host 1", error) and retried == [3] * 4
+
+
+def test_a_slice_refuses_a_script_that_has_not_joined(monkeypatch):
+    monkeypatch.setattr(jax, "process_count", lambda: 4)
+    # Past its cache, as for a script's first tensor.
+    with pytest.raises(RuntimeError, match=r"one of 4 hosts .* lt\.distributed\.init\(\)"):
+        platforms.present.__wrapped__()
+
+
+@pytest.mark.parametrize("name", ["SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE", "WORLD_SIZE"])
+def test_a_launchers_tasks_must_join_or_say_that_they_are_separate(name, monkeypatch):
+    monkeypatch.setenv(name, "2")
+    monkeypatch.setattr(startup.Process, "is_alone", False)
+    calls = lt.distributed.host_count, lt.distributed.host_index, lambda: lt.Mesh({"data": 4})
+    for call in calls:
+        with pytest.raises(RuntimeError, match=f"one of 2 .{name}"):
+            call()
+    assert lt.ones(1).item() == 1
+    with monkeypatch.context() as patch:
+        patch.setattr(platforms, "present", functools.cache(dict))
+        lt.distributed.init(num_processes=1, cluster_detection_method="deactivate")
+    assert [call() for call in calls][:2] == [1, 0]
 
 
 def test_init_refuses_bad_calls():

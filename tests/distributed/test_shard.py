@@ -9,7 +9,7 @@ import torch
 import lazytensor as lt
 from lazytensor.runtime.context import process
 from tests.distributed.support import spec_of
-from tests.front_ends import both, counts, lazy
+from tests.front_ends import both, counts, lazy, on_device_only
 
 DATA = np.arange(32, dtype="f").reshape(8, 4)
 
@@ -129,19 +129,24 @@ def test_the_printed_graph_shows_shardings(grid):
 def test_an_error_in_the_data_undoes_later_writes(mesh, mode):
     table = lt.shard(lt.tensor(DATA), mesh, ("data",))
     with lt.configure(mode=mode), pytest.raises(IndexError, match="index 9"):
-        table.add_(lt.nn.functional.embedding(lt.tensor([9] * 8), table))
+        table.add_(lt.nn.functional.embedding(on_device_only(lt.tensor([9] * 8)), table))
         table.tolist()
     assert table.tolist() == DATA.tolist() and spec_of(table) == ("data", None)
 
 
+def test_a_sharded_index_that_the_host_knows_raises_at_the_call(mesh):
+    table, index = (lt.shard(lt.tensor(x), mesh, ("data",)) for x in (DATA, [0, 0, 0, 9]))
+    with pytest.raises(IndexError, match="index 9"):
+        lt.nn.functional.embedding(index, table)
+
+
 def test_the_error_word_passes_between_a_mesh_and_one_device(mesh, compiled):
     table, plain = lt.shard(lt.tensor(DATA), mesh, ("data",)), lt.tensor([1.0])
-    lt.nn.functional.embedding(lt.tensor([9]), table)
-    for tensor in (plain, table):
-        lt.sync()
-        tensor.add_(1)
     with pytest.raises(IndexError):
-        lt.sync(wait=True)
+        lt.nn.functional.embedding(on_device_only(lt.tensor([9])), table)
+        for tensor in (plain, table):
+            tensor.add_(1)
+        lt.sync()
     assert plain.item() == 1 and table.tolist() == DATA.tolist()
 
 
@@ -172,11 +177,13 @@ def test_the_disk_cache_tells_shardings_apart(mesh, cold, tmp_path):
 
 def test_a_replay_notices_another_sharding(mesh):
     double = lt.compile(lambda x: x * 2)
-    for spec in [None, ("data", None), (None, "data")] * 2:
+    for call, spec in enumerate([None, ("data", None), (None, "data")] * 3):
+        if call == 6:
+            lt.metrics.reset()
         x = lt.shard(lt.tensor(DATA), mesh, spec) if spec else lt.tensor(DATA)
         result = double(x)
         assert spec_of(result) == spec and result.tolist() == (2 * DATA).tolist()
-    assert counts("op.mul") == 3
+    assert counts("op.mul") == 0
 
 
 def test_a_mesh_is_a_value():

@@ -169,6 +169,12 @@ def test_a_repeated_axis_is_refused_at_the_call(distribute, mesh):
         distribute(lt.nn.Sequential(), mesh, ("data", "data"))
 
 
+def test_a_saved_position_is_that_of_the_last_batch_used(mesh):
+    loader = iter([np.full(4, step) for step in range(4)])
+    assert next(iter(shard_batches(loader, mesh))).tolist() == [0] * 4
+    assert next(loader)[0] == 1
+
+
 def test_the_loader_runs_ahead_but_raises_in_order(mesh):
     drawn, buffer = [], np.zeros(4)
 

@@ -2,18 +2,27 @@
 
 import gc
 import json
-import os
 import signal
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import lazytensor as lt
 from lazytensor.distributed import HostError, fully_shard, load, save, shard_batches
+from lazytensor.lowering.executable import Executable
+from lazytensor.runtime.context import process
+from lazytensor.runtime.faults import out_of_memory
+from lazytensor.runtime.spmd import agreement, preemption
 from tests.distributed.support import small_batch, small_model, train_step
 
 STEPS, SAVED_AFTER, KILLED_AFTER = 6, 2, 3
+SHUTDOWN_TIMEOUT = 5
+# What the SIGTERM handler that is set before `init` does.
+on_sigterm = []
 
 
 def report(name, value):
@@ -39,7 +48,9 @@ def train(mesh, folder, kill=False):
             state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
             save(state, folder / "checkpoint")
         if kill and step == KILLED_AFTER and lt.distributed.host_index() == 1:
-            os.kill(os.getpid(), signal.SIGKILL)
+            # Even a host that seems to be compiling must not be waited for once it is dead.
+            with agreement.compiling():
+                signal.raise_signal(signal.SIGTERM)
 
 
 def train_until_killed(mesh, folder):
@@ -49,12 +60,154 @@ def train_until_killed(mesh, folder):
 def resume_and_more(mesh, folder):
     """Starting a job is slow, so this one goes through all that leaves it alive."""
     train(mesh, folder)
-    for scenario in (uneven_garbage, replay, one_reader, differences, pytorch):
-        report(scenario.__name__, scenario(mesh, lt.distributed.host_index()))
+    host = lt.distributed.host_index()
+    for scenario in (preempted, own_state):
+        report(scenario.__name__, scenario(mesh, host, folder))
+    scenarios = uneven_garbage, replay, one_reader, differences, bad_labels, short_of_memory
+    for scenario in (*scenarios, other_loops, slow_compile, skipped_step, pytorch):
+        report(scenario.__name__, scenario(mesh, host))
     try:
         save({}, folder / f"disk{lt.distributed.host_index()}" / "checkpoint")
     except HostError as error:
         report("own disks", str(error))
+    if host == 0:
+        report("left alone", error_of(lambda: on_mesh(mesh).sum().item()))
+        time.sleep(SHUTDOWN_TIMEOUT + 1)
+
+
+def on_mesh(mesh):
+    return lt.shard(lt.tensor(np.ones(4)), mesh, ("data",))
+
+
+def error_of(action):
+    try:
+        action()
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+
+
+def trainer(mesh):
+    model = fully_shard(small_model(lt), mesh)
+    optimizer = lt.optim.AdamW(model.parameters(), lr=0.1)
+    return model, lambda x, y: train_step(lt, model, optimizer, x, y)
+
+
+def preempted(mesh, host, folder):
+    """One host gets the signal in mid-step. The handler saves on both, and a new run goes on."""
+    (model, step), done = trainer(mesh), 0
+
+    def save_and_stop():
+        save({"model": model.state_dict(), "done": done}, folder / "preempted")
+        sys.exit()
+
+    on_sigterm.append(save_and_stop)
+    try:
+        for x, y in own_batches(mesh, range(STEPS)):
+            if (host, done) == (1, 2):
+                signal.raise_signal(signal.SIGTERM)
+            step(x, y)
+            done += 1
+    except SystemExit:
+        state, (model, step) = load(folder / "preempted", mesh), trainer(mesh)
+        model.load_state_dict(state["model"])
+        return state["done"], step(*next(iter(own_batches(mesh, [state["done"]])))).item()
+
+
+def other_loops(mesh, host):
+    """How far each loop gets after a signal, with a handler that is set after `init`."""
+    calls, found = [], {}
+    earlier = signal.getsignal(signal.SIGTERM)
+    on_sigterm[:] = [lambda: calls.append("earlier")]
+    signal.signal(signal.SIGTERM, lambda *given: (calls.append("later"), earlier(*given)))
+    x, step = on_mesh(mesh), lt.compile(lambda x: x.add_(1))
+    for name, body in ("steps", lambda: step(x)), ("graphs", lambda: (x.add_(1), lt.sync())):
+        for done in range(40):
+            if (host, done) == (0, 2):
+                signal.raise_signal(signal.SIGTERM)
+            body()
+            if calls:
+                found[name], calls[:] = [done, *calls], []
+                break
+    with mock.patch.object(preemption, "_IDLE_SECONDS", 1):
+        signal.raise_signal(signal.SIGTERM)
+        while len(calls) < 2:
+            time.sleep(0.05)
+    return found | {"idle": calls}
+
+
+def state_of(host, mesh):
+    return {
+        "weight": lt.shard(lt.tensor([0.0, 1, 2, 3]), mesh, ("data",)),
+        "step": 7,
+        "names": {"a", "b", "c"},
+        "rows": np.arange(3),
+        "loader": {"epoch": 1, "position": 10 + host, "files": ["a"] * host},
+        "rng": lt.Generator().manual_seed(host).get_state(),
+        "seen": lt.tensor([1.5] * host, dtype=lt.bfloat16),
+        "sum": np.complex128(host),
+    }
+
+
+def own_state(mesh, host, folder):
+    save(state_of(host, mesh), folder / "own")
+    found, wanted = load(folder / "own", mesh), state_of(host, mesh)
+    return [key for key in wanted if plain(found[key]) != plain(wanted[key])]
+
+
+def plain(value):
+    return (value.dtype, value.tolist()) if hasattr(value, "dtype") else value
+
+
+def bad_labels(mesh, host):
+    """A bad label that only one host has loaded, and then one that both know."""
+    _, step = trainer(mesh)
+    x, y = small_batch(0)
+    y[-1] = 9
+    (batch,) = shard_batches([(np.split(x, 2)[host], np.split(y, 2)[host])], mesh)
+    errors = [error_of(lambda: step(*batch)), error_of(lambda: step(lt.tensor(x), lt.tensor(y)))]
+    return errors, [step(x, y).item() for x, y in own_batches(mesh, range(STEPS))]
+
+
+def short_of_memory(mesh, host):
+    x = on_mesh(mesh)
+    with mock.patch.object(out_of_memory, "fits", lambda executable: host == 0):
+        error = error_of(lambda: (x * 3).tolist())
+    return error, (x * 3).tolist()
+
+
+@contextmanager
+def impatient():
+    agreement.agree("begin")
+    with mock.patch.object(process, "host_timeout", 2):
+        yield
+    agreement.agree("end")
+
+
+def slow_compile(mesh, host):
+    x, usual = on_mesh(mesh), Executable.compile
+
+    def slowly(program):
+        time.sleep(3 * host)
+        return usual(program)
+
+    with (
+        lt.configure(cache_dir=None),
+        mock.patch.object(Executable, "compile", slowly),
+        impatient(),
+    ):
+        return lt.shard(x * 5, mesh, ()).tolist()
+
+
+def skipped_step(mesh, host):
+    """Host 1 comes only after host 0 has given up. It must not go on alone."""
+    x = on_mesh(mesh)
+    if host:
+        agreement.global_state.client.blocking_key_value_get("gave up", 60_000)
+        return error_of(x.tolist)
+    with mock.patch.object(process, "host_timeout", 1):
+        error = error_of(x.tolist)
+    agreement.global_state.client.key_value_set("gave up", "yes")
+    return error
 
 
 def uneven_garbage(mesh, host):
@@ -77,16 +230,21 @@ def uneven_garbage(mesh, host):
 
 
 def replay(mesh, host):
-    model = fully_shard(small_model(lt), mesh)
-    optimizer = lt.optim.AdamW(model.parameters(), lr=0.1)
-    step = lt.compile(lambda x, y: train_step(lt, model, optimizer, x, y))
-    return [step(x, y).item() for x, y in own_batches(mesh, range(STEPS))]
+    step, losses = lt.compile(trainer(mesh)[1]), []
+    for x, y in own_batches(mesh, range(STEPS)):
+        lt.metrics.reset()
+        losses.append(step(x, y).item())
+    report("ops in the last step", lt.metrics.counters().get("op.tanh", 0))
+    return losses
 
 
 def one_reader(mesh, host):
-    """Host 0 alone learns early that a check has passed. No seed is set, either."""
+    """Host 0 alone reads an index before its check, and a replicated value. No seed is set."""
     table = lt.shard(lt.rand(8, 2), mesh, ("data",))
-    total = lt.shard(lt.nn.functional.embedding(lt.tensor([1]), table).sum(), mesh, ())
+    index = lt.tensor([0]) + 1
+    if host == 0:
+        index.item()
+    total = lt.shard(lt.nn.functional.embedding(index, table).sum(), mesh, ())
     lt.sync()
     if host == 0:
         total.item()
@@ -121,19 +279,17 @@ def pytorch(mesh, host):
     return [train_step(torch, model, optimizer, x, y).item() for x, y in batches]
 
 
-def skip_a_step(mesh, folder):
-    if lt.distributed.host_index() == 0:
-        lt.shard(lt.ones(4), mesh, ("data",)).tolist()
-
-
 if __name__ == "__main__":
     scenario, port, host, timeout, folder = sys.argv[1:]
+    if scenario == "resume_and_more":
+        signal.signal(signal.SIGTERM, lambda *_: on_sigterm[0]())
     lt.distributed.init(
         f"127.0.0.1:{port}",
         2,
         int(host),
         timeout=int(timeout),
         initialization_timeout=120,
+        shutdown_timeout_seconds=SHUTDOWN_TIMEOUT,
         cluster_detection_method="deactivate",
     )
     globals()[scenario](lt.Mesh({"data": 4}), Path(folder))

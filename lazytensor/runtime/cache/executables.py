@@ -12,6 +12,7 @@ from lazytensor.lowering.executable import Executable
 from lazytensor.metrics import seconds, tally
 from lazytensor.runtime.cache import disk
 from lazytensor.runtime.context import process
+from lazytensor.runtime.spmd import agreement
 
 _Pool = OrderedDict[Program, Executable]
 
@@ -37,11 +38,12 @@ def build(program: Program, pool: _Pool = process.executables) -> tuple[str, Exe
     """Load it from disk or compile it. Also says which, as "disk_hit" or "compile"."""
     start = perf_counter()
     try:
-        if executable := disk.load(program):
-            kind = "disk_hit"
-        else:
-            kind, executable = "compile", Executable.compile(program)
-            disk.store(executable)
+        with agreement.compiling():
+            if executable := disk.load(program):
+                kind = "disk_hit"
+            else:
+                kind, executable = "compile", Executable.compile(program)
+                disk.store(executable)
     finally:
         seconds["compiling"] += perf_counter() - start
     tally[f"{kind}s"] += 1

@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import jax
 from jax._src.distributed import global_state
 
 from lazytensor.errors import describe, user_origin
+from lazytensor.lowering import platforms
 from lazytensor.runtime.context import process
+from lazytensor.runtime.spmd import preemption
+from lazytensor.runtime.spmd.preemption import Notice
 
 _HOSTS_SHOWN = 4
+# How often a host that waits looks at what the others are doing.
+_LOOK_SECONDS = 0.5
+# Folders in the coordinator's store.
+_COMPILING, _ENDED = "lazytensor/compiling/", "lazytensor/ended/"
 
 
 class HostError(RuntimeError):
@@ -23,44 +35,124 @@ def count() -> int:
     return global_state.num_processes
 
 
-def agree(action: str, details: Any = None, final: bool = True) -> bool:
+def agree(action: str, details: Any = None, final: bool = True, has_room: bool = True) -> bool:
     """Wait for all hosts, and compare. A host that is not `final` gets False, to try again."""
     if count() == 1:
         return True
+    preemption.defer_handler()
     fingerprint = hashlib.sha256(repr((action, details)).encode()).hexdigest()
     action = f"{action} at {describe(user_origin())}"
     while True:
-        posts = gather(action, [fingerprint, final, action])
-        if all(theirs == fingerprint for theirs, _, _ in posts.values()):
+        posts = gather(action, [fingerprint, action, final, has_room, Notice.is_received])
+        fingerprints, _, finals, rooms, signals = zip(*posts.values())
+        Notice.is_agreed |= any(signals)
+        if set(fingerprints) == {fingerprint}:
+            if not all(rooms):
+                raise MemoryError(f"out of memory on host {rooms.index(False)}")
             return True
         if not final:
             return False
-        if all(is_final for _, is_final, _ in posts.values()):
+        if all(finals):
             raise HostError(_difference(posts))
 
 
 def gather(action: str, post: Any) -> dict[int, Any]:
-    """The `post` of each host."""
-    client: Any = global_state.client
+    """The `post` of each host, in their order."""
     try:
         with process.barrier_lock:
-            # A host may post its next step while another reads the last, so two folders take turns.
-            folder, process.meetings = f"lazytensor/{process.meetings % 2}/", process.meetings + 1
-            key = f"{folder}{global_state.process_id}"
-            client.key_value_set(key, json.dumps(post), allow_overwrite=True)
-            client.wait_at_barrier("lazytensor", process.host_timeout * 1000)
-            found = client.key_value_dir_get(folder)
+            process.meetings += 1
+            outcome = json.loads(_meet(process.meetings, json.dumps(post)))
     except jax.errors.JaxRuntimeError as error:
+        outcome = f"the coordinator does not answer: {error}"
+    if isinstance(outcome, str):
         raise HostError(
-            f"this host was about to {action}, but not all {count()} hosts joined it within "
-            f"{process.host_timeout} s. One has died, is slow, or skips this step: {error}"
-        ) from None
-    return {int(key.rpartition("/")[2]): json.loads(value) for key, value in found}
+            f"this host was about to {action}, but not all {count()} hosts joined it: {outcome}"
+        )
+    return {host: json.loads(theirs) for host, theirs in outcome}
+
+
+def _meet(number: int, post: str) -> str:
+    """The last host to come publishes all posts, unless one that gave up has published why.
+
+    JAX's barrier will not do: its time limit cannot be extended, and it holds signals back.
+    """
+    client: Any = global_state.client
+    folder, outcome = f"lazytensor/{number}/", None
+    verdict: Any = "a host was interrupted"
+    client.key_value_set(f"{folder}posts/{global_state.process_id}", post)
+    try:
+        if client.key_value_increment(f"{folder}count", 1) == count():
+            client.key_value_delete(f"lazytensor/{number - 1}/")
+            verdict = _posts_in(f"{folder}posts/")
+        else:
+            outcome, verdict = _wait_for(f"{folder}outcome")
+    finally:
+        if outcome is None:
+            # Only the first to write succeeds, so all hosts read the same.
+            with suppress(jax.errors.JaxRuntimeError):
+                client.key_value_set(f"{folder}outcome", json.dumps(verdict))
+    return outcome or client.key_value_try_get(f"{folder}outcome")
+
+
+def _wait_for(key: str) -> tuple[str | None, str]:
+    """Its value, or else why there is none. The clock stands still while any host compiles."""
+    client: Any = global_state.client
+    waited, earlier = 0.0, None
+    while waited < process.host_timeout:
+        try:
+            return client.blocking_key_value_get(key, int(_LOOK_SECONDS * 1000)), ""
+        except jax.errors.JaxRuntimeError as error:
+            if "DEADLINE_EXCEEDED" not in str(error):
+                raise
+        if ended := _posts_in(_ENDED):
+            return None, f"the script has ended on host {ended[0][0]}"
+        compiles = _posts_in(_COMPILING)
+        if compiles == earlier and not any(state == "now" for _, state in compiles):
+            waited += _LOOK_SECONDS
+        earlier = compiles
+    return None, f"after {process.host_timeout} s one is still busy, has died, or skips this step"
+
+
+def _posts_in(folder: str) -> list[tuple[int, str]]:
+    client: Any = global_state.client
+    found = client.key_value_dir_get(folder)
+    return sorted((int(key.rpartition("/")[2]), value) for key, value in found)
+
+
+def _announce(folder: str, state: str) -> None:
+    client: Any = global_state.client
+    # Without a coordinator the next meeting fails, and says so.
+    with suppress(jax.errors.JaxRuntimeError):
+        client.key_value_set(f"{folder}{global_state.process_id}", state, allow_overwrite=True)
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """The other hosts wait for as long as this takes. If this one dies, its heartbeat stops."""
+    if count() == 1 or not global_state.client:
+        yield
+        return
+    _announce(_COMPILING, "now")
+    try:
+        yield
+    finally:
+        _announce(_COMPILING, f"until {time.monotonic()}")
+
+
+@atexit.register
+def _wait_for_the_others() -> None:
+    """JAX's own wait, which comes next, kills a host that works on for longer than its limit."""
+    if process.meetings and global_state.client and not platforms.Process.forked:
+        Notice.is_overdue = True
+        _announce(_ENDED, "yes")
+        # After a crash that limit is wanted: the others may be stuck in a graph that needs us.
+        while not hasattr(sys, "last_value") and len(_posts_in(_ENDED)) < count():
+            time.sleep(_LOOK_SECONDS)
 
 
 def _difference(posts: dict[int, list[Any]]) -> str:
     first_of_each: dict[str, str] = {}
-    for host, (fingerprint, _, action) in sorted(posts.items()):
+    for host, (fingerprint, action, *_) in posts.items():
         line = f"host {host} was about to {action} ({fingerprint[:8]})"
         first_of_each.setdefault(fingerprint, line)
     return (

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
+import jax
 import numpy as np
 
 from lazytensor import dtypes
@@ -21,7 +22,7 @@ from lazytensor.lowering.executable import NO_ERROR
 from lazytensor.recorder import inference
 from lazytensor.runtime.cache import executables
 from lazytensor.runtime.context import ThreadState
-from lazytensor.runtime.faults import data_errors
+from lazytensor.runtime.faults import data_errors, out_of_memory
 from lazytensor.runtime.spmd import agreement
 
 # By the id of a node: the sharding that it must get, or None for whole on any mesh.
@@ -148,8 +149,20 @@ def inputs_on_mesh(state: ThreadState, recording: Recording, inputs: Sequence[No
         buffers.append(buffer)
     if agreement.count() > 1:
         action = "launch a graph" + (" after an error" if state.error else "")
-        agreement.agree(action, (_digest(program), recording.numbers))
+        details = _digest(program), recording.numbers
+        agreement.agree(action, details, has_room=_has_room(program, buffers))
     return buffers
+
+
+def _has_room(program: Program, inputs: list[Any]) -> bool:
+    """A host that found out by itself would leave the others waiting inside the graph."""
+    executable = executables.peek(program)
+    if executable is None or out_of_memory.fits(executable):
+        return True
+    # Work in flight, and tensors in dead cycles, may hold what is missing.
+    jax.block_until_ready(inputs)
+    gc.collect()
+    return out_of_memory.fits(executable)
 
 
 def look_for_nans(state: ThreadState, recording: Recording, outputs: Sequence[Node]) -> None:
