@@ -14,7 +14,7 @@ from lazytensor.errors import require
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.shapes import check_sizes, same_shape
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import Array, Namespace, Number, Uncast, Value, op
+from lazytensor.ops.definition import Array, Namespace, Number, Uncast, op
 
 
 @op(shape=lambda size, fill_value, dtype: check_sizes(size), aten=False, differentiable=False)
@@ -45,9 +45,7 @@ def convert(xp: Namespace, x: Array, dtype: DType) -> Array:
     return xp.cast(x, dtype)
 
 
-@convert.gradient
-def _(grad: Value) -> Value:
-    return grad
+convert.gradient(lambda grad: grad)
 
 
 @op(shape=lambda x, size: size, aten=False)
@@ -58,9 +56,7 @@ def sum_to_size(xp: Namespace, x: Array, size: Shape) -> Array:
     return xp.cast(xp.reshape(xp.sum(xp.widen(x), axes), size), x.dtype)
 
 
-@sum_to_size.gradient
-def _(grad: Value, x_type: Value) -> Value:
-    return grad.expand(x_type.shape)
+sum_to_size.gradient(lambda grad, x_type: grad.expand(x_type.shape))
 
 
 @op(autodiff=True, aten=False)

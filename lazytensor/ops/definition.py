@@ -6,7 +6,7 @@ import enum
 import inspect
 from collections import namedtuple
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from lazytensor import config
 from lazytensor.ir.op import (
@@ -46,6 +46,7 @@ __all__ = [
     "Uncast",
     "Value",
     "conjugate",
+    "documented",
     "op",
     "pointwise",
     "table",
@@ -80,6 +81,9 @@ class GradientRule(NamedTuple):
 
 table: dict[str, Definition] = {}
 _NUMBERS = (int, float, complex)
+_F = TypeVar("_F", bound=Callable[..., Any])
+# What a gradient rule calls the parameters of ATen's backward ops.
+_IN_A_RULE = {"grad_output": "grad", "grad_out": "grad", "output": "out"}
 
 
 class Definition(Op):
@@ -126,12 +130,16 @@ class Definition(Op):
         `needs` (a bool per target), any parameter of the op, or `<parameter>_type` for just
         the shape and dtype. Its results are summed and cast to fit their targets.
         `bilinear` says that each of the first two targets serves only the other's gradient.
+        A backward op can be the rule itself, with ATen's `grad_output` and `output`.
         """
-        if targets and callable(targets[0]):
+        if targets and not isinstance(targets[0], str):
             return self.gradient(self.parameters[0].name)(targets[0])
 
         def add_rule(function: Callable[..., Any]) -> Callable[..., Any]:
-            wants = tuple(inspect.signature(function).parameters)
+            if isinstance(function, Definition):
+                wants = tuple(_IN_A_RULE.get(name, name) for name in function.positions)
+            else:
+                wants = tuple(inspect.signature(function).parameters)
             offered = {"grad", "grads", "out", "outs", "needs", *self.positions}
             offered |= {f"{name}_type" for name in self.positions}
             if unknown := set(wants) - offered:
@@ -181,6 +189,16 @@ def pointwise(promote: Promotion, **options: Any) -> Callable[[Callable[..., Any
     """
     defaults = {"shape": broadcast, "forms": MUTABLE | Form.FOREACH, "pointwise": True}
     return op(promote=promote, **defaults | options)
+
+
+def documented(text: str) -> Callable[[_F], _F]:
+    """Give a docstring to one of a family of functions that a factory makes."""
+
+    def decorate(function: _F) -> _F:
+        function.__doc__ = text
+        return function
+
+    return decorate
 
 
 def conjugate(value: Value) -> Value:

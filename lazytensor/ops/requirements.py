@@ -11,12 +11,19 @@ from lazytensor.errors import RetypedIn, require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import Array
+from lazytensor.ops.definition import Array, Trait
 
 NUMERIC = dtypes.ALL - dtypes.BOOL
 ORDERED = dtypes.INTEGER | dtypes.FLOAT
 # The options of an op whose operands all have the same floating dtype.
 ONE_FLOAT_DTYPE: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT}
+# The same, for an op on images whose result keeps a channels-last layout.
+FLOAT_IMAGES: dict[str, Any] = ONE_FLOAT_DTYPE | {"traits": Trait.KEEPS_CHANNELS_LAST}
+
+
+def require_dtype(dtype: Any) -> None:
+    """An optional `dtype=` argument is one of ours."""
+    require(isinstance(dtype, DType | None), f"dtype must be a dtype, not {dtype!r}", TypeError)
 
 
 def require_implemented(dtype: Any, allowed: frozenset[DType]) -> None:

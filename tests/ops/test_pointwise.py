@@ -24,7 +24,7 @@ CIRCULAR = "sin cos tan asin acos atan sinh cosh tanh asinh atanh sinc"
 GROWING = "exp exp2 expm1 log log2 log10 log1p sqrt rsqrt reciprocal square sigmoid"
 STEPS = "floor ceil trunc round sign sgn abs neg"
 BINARY = "add sub rsub mul div"
-CHOOSING = "maximum minimum fmax fmin clamp_min clamp_max"
+EXTREMES = "maximum minimum fmax fmin clamp_min clamp_max"
 REAL_BINARY = "atan2 hypot copysign logaddexp logaddexp2"
 COMPARING = "eq ne lt le gt ge logical_and logical_or logical_xor"
 ASKING = "isnan isinf isfinite isposinf isneginf isreal signbit logical_not"
@@ -102,18 +102,18 @@ CASES = [
         [exactly([math.inf, -math.inf, 1], "complex64")],
         grad=False,
     ),
-    Case("binary", each(f"{BINARY} {CHOOSING} {REAL_BINARY} ldexp"), [X, Y]),
+    Case("binary", each(f"{BINARY} {EXTREMES} {REAL_BINARY} ldexp"), [X, Y]),
     Case("nextafter_edges", each("nextafter"), [COLUMN, ROW]),
     from_torch(2, 13, Case("nextafter_gradients", each("nextafter"), [X, Y])),
     Case("positive_binary", each("pow xlogy float_power"), [uniform(3, 4), uniform(4)]),
     Case(
         "binary_edges",
-        each(f"{BINARY} {CHOOSING} {REAL_BINARY} {COMPARING} pow xlogy heaviside isclose"),
+        each(f"{BINARY} {EXTREMES} {REAL_BINARY} {COMPARING} pow xlogy heaviside isclose"),
         [COLUMN, ROW],
     ),
     Case("binary_complex", each(f"{BINARY} pow eq ne logaddexp"), [Z, W], scale=5),
     Case("complex_with_real", each(BINARY), [Z, Y]),
-    Case("binary_integers", each(f"{BINARY} {CHOOSING} {COMPARING} gcd lcm"), [WHOLE, DIVISORS]),
+    Case("binary_integers", each(f"{BINARY} {EXTREMES} {COMPARING} gcd lcm"), [WHOLE, DIVISORS]),
     Case("binary_bools", each(f"add mul div {COMPARING} maximum"), [booleans(6), booleans(6)]),
     Case("divisions", divisions, [X, Y]),
     Case("division_edges", lambda T, x, y: (divisions(T, x, y), x // y), [COLUMN, ROW]),

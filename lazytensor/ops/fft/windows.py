@@ -36,6 +36,7 @@ def _sampled(
 def bartlett_window(
     xp: Namespace, window_length: int, periodic: bool = True, dtype: DType = dtypes.float32
 ) -> Array:
+    """A triangular window of `window_length` points."""
     return _sampled(xp, window_length, periodic, dtype, lambda x: 1 - xp.abs(x))
 
 
@@ -43,6 +44,8 @@ def bartlett_window(
 def blackman_window(
     xp: Namespace, window_length: int, periodic: bool = True, dtype: DType = dtypes.float32
 ) -> Array:
+    """A Blackman window of `window_length` points: a constant and two cosines."""
+
     def curve(x: Array) -> Array:
         return 0.42 + 0.5 * xp.cos(math.pi * x) + 0.08 * xp.cos(math.tau * x)
 
@@ -58,6 +61,7 @@ def hamming_window(
     beta: Number = 0.46,
     dtype: DType = dtypes.float32,
 ) -> Array:
+    """A Hamming window of `window_length` points: `alpha` less `beta` times a cosine."""
     return _sampled(
         xp, window_length, periodic, dtype, lambda x: alpha + beta * xp.cos(math.pi * x)
     )
@@ -67,6 +71,7 @@ def hamming_window(
 def hann_window(
     xp: Namespace, window_length: int, periodic: bool = True, dtype: DType = dtypes.float32
 ) -> Array:
+    """A Hann window of `window_length` points: one period of a raised cosine."""
     return hamming_window.kernel(xp, window_length, periodic, 0.5, 0.5, dtype)
 
 
@@ -78,6 +83,8 @@ def kaiser_window(
     beta: Number = 12.0,
     dtype: DType = dtypes.float32,
 ) -> Array:
+    """A Kaiser window of `window_length` points, which a larger `beta` narrows."""
+
     def curve(x: Array) -> Array:
         return xp.i0(beta * xp.sqrt(xp.abs(1 - x * x))) / xp.i0(xp.cast(beta, x.dtype))
 

@@ -211,6 +211,7 @@ def _fill_through_mask(
 def index_put(
     xp: Namespace, x: Array, indices: list[Index | None], values: Array, accumulate: bool = False
 ) -> Array:
+    """A copy with `values` written at `indices`, or added there if `accumulate` is set."""
     found = _by_dimension(x.shape, indices)
     if accumulate:
         x, values = xp.widen(x), xp.widen(values)

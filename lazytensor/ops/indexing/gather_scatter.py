@@ -50,6 +50,7 @@ def _positions(xp: Namespace, x: Array, dim: int, index: Index) -> Index:
 
 @op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS)
 def gather(xp: Namespace, x: Array, dim: int, index: Index, sparse_grad: bool = False) -> Array:
+    """For each element of `index`, the input's element at that position along `dim`."""
     dim = wrap_dim(dim, x.ndim)
     if not index.size:
         return xp.zeros(index.shape, x.dtype)
@@ -127,6 +128,7 @@ def scatter(
 
 @op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS)
 def scatter_add(xp: Namespace, x: Array, dim: int, index: Index, src: Array) -> Array:
+    """A copy with each element of `src` added at the position along `dim` that `index` gives."""
     return _scattered(xp, x, dim, index, src, "sum")
 
 
@@ -140,6 +142,7 @@ def scatter_reduce(
     reduce: str,
     include_self: bool = True,
 ) -> Array:
+    """A copy with `src` combined into the positions `index` along `dim`, by `reduce`."""
     require(reduce in _REDUCTIONS, f"reduce must be sum, prod, mean, amax or amin, not {reduce!r}")
     return _scattered(xp, x, dim, index, src, _REDUCTIONS[reduce], include_self)
 

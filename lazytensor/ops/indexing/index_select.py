@@ -70,6 +70,7 @@ def _check_slices(x: Array, dim: int, index: Index, source: Array, if_count: Err
 
 @op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS)
 def index_select(xp: Namespace, x: Array, dim: int, index: Index) -> Array:
+    """The slices along `dim` at the positions in `index`, as a new tensor."""
     dim = wrap_dim(dim, x.ndim)
     _check_vector(index)
     require_positions(index, "index")
@@ -116,6 +117,7 @@ def _reduce_slices(
 def index_add(
     xp: Namespace, x: Array, dim: int, index: Index, source: Array, alpha: Scalar | None = None
 ) -> Array:
+    """A copy with `alpha * source` added to the slices along `dim` at `index`."""
     dim = wrap_dim(dim, x.ndim)
     # On the outer dimensions PyTorch goes through `scatter_add`, and raises what that does.
     error_type = RuntimeError if x.ndim > 1 and dim in (0, x.ndim - 1) else IndexError
@@ -141,6 +143,7 @@ def index_reduce(
     reduce: str,
     include_self: bool = True,
 ) -> Array:
+    """A copy with `source` combined into the slices along `dim` at `index`, by `reduce`."""
     known = reduce in ("prod", "mean", "amax", "amin")
     require(known, f"reduce must be prod, mean, amax or amin, not {reduce!r}")
     return _reduce_slices(xp, x, wrap_dim(dim, x.ndim), index, source, reduce, include_self)
@@ -165,6 +168,7 @@ def _(
 
 @op(promote=same_dtype_unwidened, forms=MUTABLE, traits=Trait.SCATTERS)
 def index_copy(xp: Namespace, x: Array, dim: int, index: Index, source: Array) -> Array:
+    """A copy with the slices along `dim` at `index` replaced by those of `source`."""
     dim = wrap_dim(dim, x.ndim)
     _check_vector(index)
     ranks_fit = x.ndim == source.ndim or not x.ndim or not source.ndim
@@ -186,6 +190,7 @@ index_copy.gradient("source")(
 
 @op(forms=MUTABLE)
 def index_fill(xp: Namespace, x: Array, dim: int, index: Index, value: Number) -> Array:
+    """A copy with the slices along `dim` at `index` set to `value`."""
     dim = wrap_dim(dim, x.ndim)
     _check_long(index, IndexError)
     _check_vector(index, RuntimeError)
@@ -209,6 +214,7 @@ def _(grad: Value, dim: int, index: Value) -> Value:
 
 @op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS)
 def take(xp: Namespace, x: Array, index: Index) -> Array:
+    """The elements at the flat positions `index`, in the shape of `index`."""
     _check_long(index)
     flat = xp.reshape(x, -1)
     key = _key(xp, flat, 0, index, wraps=True)
@@ -222,6 +228,7 @@ def _(grad: Value, x_type: Value, index: Value) -> Value:
 
 @op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS)
 def put(xp: Namespace, x: Array, index: Index, source: Array, accumulate: bool = False) -> Array:
+    """A copy with `source` written at the flat positions `index`, or added if `accumulate`."""
     _check_long(index)
     message = f"got {index.size} indices for {source.size} elements"
     require(index.size == source.size, message, IndexError)

@@ -22,6 +22,7 @@ def _broadcast_with_mask(xp: Namespace, x: Array, mask: Mask) -> tuple[Array, Ma
 
 @op(lowers=False, forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS)
 def masked_select(xp: Namespace, x: Array, mask: Mask) -> Array:
+    """The elements where `mask` is true, as a vector. Its size is data, so it falls back."""
     x, mask = _broadcast_with_mask(xp, x, mask)
     return x[mask]
 
@@ -33,6 +34,7 @@ def _(grad: Value, x_type: Value, mask: Value) -> Value:
 
 @op(promote=same_dtype_unwidened, forms=MUTABLE)
 def masked_scatter(xp: Namespace, x: Array, mask: Mask, source: Array) -> Array:
+    """A copy whose places under `mask` take the elements of `source`, in order."""
     x, mask = _broadcast_with_mask(xp, x, mask)
     count = xp.sum(mask, dtype=xp.int64)
     message = f"the mask picks {{}} elements, but the source has only {source.size}"
@@ -70,7 +72,7 @@ def nonzero(xp: Namespace, x: Array) -> Array:
 
 @op(forms=PUBLIC, differentiable=False)
 def nonzero_static(xp: Namespace, x: Array, size: int, fill_value: int = -1) -> Array:
-    """`nonzero`, cut or padded to `size` rows, so that it needs no fallback."""
+    """`nonzero`, cut or padded with `fill_value` to `size` rows, so it needs no fallback."""
     require(size >= 0, f"size must be non-negative, but got {size}")
     if not x.ndim:
         return xp.zeros((size, 0), xp.int64)

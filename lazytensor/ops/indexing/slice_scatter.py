@@ -55,6 +55,7 @@ def slice_scatter(
     end: Number | None = None,
     step: int = 1,
 ) -> Array:
+    """A copy with the slice `start:end:step` of `dim` replaced by `src`."""
     if not src.size:
         return x
     starts, steps = [0] * x.ndim, [1] * x.ndim
@@ -101,6 +102,7 @@ def _(grad_output: Node, input_sizes: Shape, dim: int, start: int, end: int, ste
 
 @op(shape=same_shape, forms=PUBLIC)
 def select_scatter(xp: Namespace, x: Array, src: Array, dim: int, index: Number) -> Array:
+    """A copy with the slice at `index` of `dim` replaced by `src`."""
     return slice_scatter.kernel(xp, x, xp.expand_dims(src, dim), dim, index)
 
 
@@ -128,6 +130,7 @@ def _(grad_output: Node, input_sizes: Shape, dim: int, index: int) -> None:
 def diagonal_scatter(
     xp: Namespace, x: Array, src: Array, offset: int = 0, dim1: int = 0, dim2: int = 1
 ) -> Array:
+    """A copy with the diagonal `offset` of `dim1` and `dim2` replaced by `src`."""
     axes = wrap_dims((dim1, dim2), x.ndim)
     matrices = xp.moveaxis(x, axes, (-2, -1))
     *batch, rows, columns = matrices.shape
@@ -158,6 +161,7 @@ def diagonal_backward(
 
 @op(forms=PUBLIC)
 def diag_embed(xp: Namespace, x: Array, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Array:
+    """Matrices with the input's last dimension on the diagonal `offset`, and zeros elsewhere."""
     axes = wrap_dims((dim1, dim2), x.ndim + 1)
     sizes = list(x.shape[:-1])
     for axis in sorted(axes):

@@ -7,18 +7,10 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.op import Array, Namespace, Scalar, Uncast
 from lazytensor.ir.promotion import arithmetic, same_dtype
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import (
-    MUTABLE,
-    Array,
-    Definition,
-    Namespace,
-    Scalar,
-    Uncast,
-    Value,
-    op,
-)
+from lazytensor.ops.definition import MUTABLE, Definition, Value, documented, op
 from lazytensor.ops.gradient_terms import through_scale
 from lazytensor.ops.linalg.einsum import factor_gradient, multiplies, product
 from lazytensor.ops.linalg.matmul import check_addend, of_ranks
@@ -83,6 +75,7 @@ def addmm(
     beta: Scalar | None = None,
     alpha: Scalar | None = None,
 ) -> Array:
+    """`beta * input + alpha * (mat1 @ mat2)`. Both factors default to 1."""
     return _added(xp, x, (mat1, mat2, "ij,jk->ik"), beta, alpha)
 
 
@@ -105,21 +98,19 @@ def addmv(
     beta: Scalar | None = None,
     alpha: Scalar | None = None,
 ) -> Array:
+    """`beta * input + alpha * (mat @ vec)`. Both factors default to 1."""
     return _added(xp, x, (mat, vec, "ij,j->i"), beta, alpha)
 
 
-@addmv.gradient("mat")
-def _(grad: Value, vec: Value, alpha: Value) -> Value:
-    return _factor_gradient(grad, alpha, vec, "ij,j->i", 0)
+addmv.gradient("mat")(lambda grad, vec, alpha: _factor_gradient(grad, alpha, vec, "ij,j->i", 0))
 
 
-@addmv.gradient("vec")
-def _(grad: Value, mat: Value, alpha: Value) -> Value:
-    return _factor_gradient(grad, alpha, mat, "ij,j->i", 1)
+addmv.gradient("vec")(lambda grad, mat, alpha: _factor_gradient(grad, alpha, mat, "ij,j->i", 1))
 
 
-def _batched(name: str, equation: str, shape: Callable[..., Shape]) -> Definition:
+def _batched(name: str, equation: str, shape: Callable[..., Shape], what: str) -> Definition:
     @_accumulating(shape, name=name)
+    @documented(f"`beta * input + alpha * {what}`, for two batches of matrices.")
     def definition(
         xp: Namespace,
         x: Array,
@@ -141,8 +132,10 @@ def _batched(name: str, equation: str, shape: Callable[..., Shape]) -> Definitio
     return definition
 
 
-baddbmm = _batched("baddbmm", "bij,bjk->bik", of_ranks(3, 3))
-addbmm = _batched("addbmm", "bij,bjk->ik", lambda left, right: of_ranks(3, 3)(left, right)[1:])
+baddbmm = _batched("baddbmm", "bij,bjk->bik", of_ranks(3, 3), "(batch1 @ batch2)")
+addbmm = _batched(
+    "addbmm", "bij,bjk->ik", lambda a, b: of_ranks(3, 3)(a, b)[1:], "(batch1 @ batch2).sum(0)"
+)
 
 
 def _addr_shape(x: TensorType, vec1: TensorType, vec2: TensorType, *scales: Any) -> Shape:
@@ -160,6 +153,7 @@ def addr(
     beta: Scalar | None = None,
     alpha: Scalar | None = None,
 ) -> Array:
+    """`beta * input + alpha * outer(vec1, vec2)`. Both factors default to 1."""
     return _scaled_sum(xp, x, vec1[:, None] * vec2, beta, alpha)
 
 

@@ -3,18 +3,9 @@
 from __future__ import annotations
 
 from lazytensor.ops.definition import FUNCTION, PUBLIC, Array, Namespace, Trait, Value, op
-from lazytensor.ops.linalg.common import (
-    OF_X,
-    adjoint,
-    check_info,
-    check_square,
-    first_zero,
-)
-from lazytensor.ops.linalg.triangular import (
-    coefficient_gradient,
-    linalg_solve_triangular,
-    substitute,
-)
+from lazytensor.ops.linalg import triangular
+from lazytensor.ops.linalg.common import OF_X, adjoint, check_info, check_square, first_zero
+from lazytensor.ops.linalg.triangular import substitute
 
 
 def _lower(factor: Array, upper: bool) -> Array:
@@ -26,7 +17,7 @@ def _lower(factor: Array, upper: bool) -> Array:
 def linalg_cholesky_ex(
     xp: Namespace, x: Array, upper: bool = False, check_errors: bool = False
 ) -> tuple[Array, Array]:
-    """Where `info` is not 0, the factor is NaN."""
+    """The Cholesky factor and an error code. Unlike PyTorch's, a failed factor is NaN."""
     check_square(x)
     lower, info = xp.cholesky(_lower(x, upper))
     if check_errors:
@@ -36,6 +27,10 @@ def linalg_cholesky_ex(
 
 @op(forms=PUBLIC, aliases=["linalg_cholesky"], **OF_X)
 def cholesky(xp: Namespace, x: Array, upper: bool = False) -> Array:
+    """The lower triangular `L` with `L @ L.mH == input`, or `L.mH` if `upper`.
+
+    A matrix that is not positive-definite raises by the next host read, not at the call.
+    """
     return linalg_cholesky_ex.kernel(xp, x, upper, check_errors=True)[0]
 
 
@@ -45,12 +40,13 @@ def _(grad: Value, out: Value, upper: bool) -> Value:
     lower = _lower(out, upper)
     inner = adjoint(lower) @ _lower(grad, upper)
     inner = (inner.tril() + adjoint(inner.tril(-1))) / 2
-    half = linalg_solve_triangular(adjoint(lower), inner, upper=True)
-    return linalg_solve_triangular(lower, half, upper=False, left=False)
+    half = triangular.linalg_solve_triangular(adjoint(lower), inner, upper=True)
+    return triangular.linalg_solve_triangular(lower, half, upper=False, left=False)
 
 
 @op(forms=PUBLIC, **OF_X)
 def cholesky_solve(xp: Namespace, x: Array, input2: Array, upper: bool = False) -> Array:
+    """Solve `A @ X = input`, given the Cholesky factor `input2` of `A`."""
     check_square(input2)
     lower = _lower(input2, upper)
     return substitute(xp, adjoint(lower), substitute(xp, lower, x, upper=False), upper=True)
@@ -67,11 +63,12 @@ def _(grad: Value, out: Value, input2: Value, upper: bool, needs: Value) -> Valu
     of_b = cholesky_solve(grad, input2, upper)
     if not needs[1]:
         return of_b, None
-    return of_b, _factor_gradient(coefficient_gradient(of_b, out, True), input2, upper)
+    return of_b, _factor_gradient(triangular.coefficient_gradient(of_b, out, True), input2, upper)
 
 
 @op(forms=PUBLIC, **OF_X)
 def cholesky_inverse(xp: Namespace, x: Array, upper: bool = False) -> Array:
+    """The inverse of the matrix whose Cholesky factor is the input."""
     check_square(x)
     check_info(xp, first_zero(xp, x), "inverse")
     half = substitute(xp, _lower(x, upper), xp.eye(x.shape[-1], dtype=x.dtype), upper=False)

@@ -94,16 +94,14 @@ def finite_part(xp: Namespace, x: Array) -> tuple[Array, Array]:
     return finite, xp.where(finite, x, 0)
 
 
+_INDEFINITE = "the input is not positive-definite (its leading minor of order {} is not)"
+_ZERO_PIVOT = (
+    "the diagonal element {} of the factor is zero, so solving with it would divide by zero; "
+    "the _ex form of this function factorises the matrix all the same"
+)
 _FAILURES: dict[str, tuple[type[Exception], str]] = {
-    "cholesky": (
-        LinAlgError,
-        "the input is not positive-definite (its leading minor of order {} is not)",
-    ),
-    "factor": (
-        RuntimeError,
-        "the diagonal element {} of the factor is zero, so solving with it would divide by zero; "
-        "the _ex form of this function factorises the matrix all the same",
-    ),
+    "cholesky": (LinAlgError, _INDEFINITE),
+    "factor": (RuntimeError, _ZERO_PIVOT),
     "lstsq": (LinAlgError, "the input matrix does not have full rank (error code {})"),
 }
 _SINGULAR = LinAlgError, "the input matrix is singular (the diagonal element {} is zero)"

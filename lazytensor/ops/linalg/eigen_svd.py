@@ -7,16 +7,8 @@ import math
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops.definition import FUNCTION, Array, Namespace, Trait, Value, op
-from lazytensor.ops.linalg.common import (
-    FULL_PRECISION,
-    OF_A,
-    LinAlgError,
-    adjoint,
-    check_matrix,
-    check_square,
-    finite_part,
-    identity_like,
-)
+from lazytensor.ops.linalg import common
+from lazytensor.ops.linalg.common import FULL_PRECISION, OF_A, LinAlgError, adjoint
 from lazytensor.ops.linalg.lu import _linalg_solve_ex
 
 # The TPU compiler aborts the process on a singular value decomposition traced with 64-bit types on.
@@ -29,14 +21,14 @@ def _screened(xp: Namespace, a: Array) -> tuple[Array, Array]:
     """`finite_part`, with a NaN reported. An infinity only makes the results NaN."""
     message = "the algorithm failed to converge because the input contained non-finite values"
     xp.check(~xp.isnan(a), LinAlgError, message)
-    return finite_part(xp, a)
+    return common.finite_part(xp, a)
 
 
 @op(results=["eigenvalues", "eigenvectors"], traits=Trait.EXACT_OUT, **OF_A)
 def _linalg_eigh(
     xp: Namespace, A: Array, UPLO: str = "L", compute_v: bool = True
 ) -> tuple[Array, Array]:
-    check_square(A)
+    common.check_square(A)
     require(UPLO in ("L", "U", "l", "u"), f"expected UPLO to be 'L' or 'U', but got {UPLO!r}")
     lower = xp.tril(A if UPLO in "Ll" else adjoint(A))
     finite, whole = _screened(xp, lower + adjoint(xp.tril(lower, -1)))
@@ -64,12 +56,12 @@ def _diagonal(x: Value) -> Value:
 
 def _over_gaps(x: Value, values: Value) -> Value:
     """`x[i, j] / (values[j] - values[i])`, with zeros on the diagonal."""
-    identity = identity_like(x)
+    identity = common.identity_like(x)
     return x * (1 - identity) / (values.unsqueeze(-2) - values.unsqueeze(-1) + identity)
 
 
 def _plus_diagonal(x: Value, diagonal: Value) -> Value:
-    return x if diagonal is None else x + identity_like(x) * diagonal.unsqueeze(-1)
+    return x if diagonal is None else x + common.identity_like(x) * diagonal.unsqueeze(-1)
 
 
 def _in_basis(vectors: Value, of_vectors: Value) -> Value:
@@ -90,14 +82,15 @@ def _(grads: Value, outs: Value) -> Value:
 
 
 def _for_eig(xp: Namespace, x: Array) -> Array:
-    check_square(x)
-    finite, x = finite_part(xp, x)
+    common.check_square(x)
+    finite, x = common.finite_part(xp, x)
     xp.check(finite, RuntimeError, "the input tensor should not contain infs or NaNs")
     return x
 
 
 @op(forms=FUNCTION, results=["eigenvalues", "eigenvectors"], **_BY_EIG)
 def linalg_eig(xp: Namespace, x: Array) -> tuple[Array, ...]:
+    """The complex eigenvalues and eigenvectors of square matrices. It lowers only on a CPU."""
     return tuple(
         xp.cast(each, dtypes.of(x).to_complex()) for each in xp.linalg.eig(_for_eig(xp, x))
     )
@@ -129,7 +122,7 @@ def _linalg_svd(
     compute_uv: bool = True,
     driver: str | None = None,
 ) -> tuple[Array, Array, Array]:
-    check_matrix(A)
+    common.check_matrix(A)
     require(driver is None, f"the driver {driver!r} is for PyTorch's CUDA backend; leave it out")
     finite, a = _screened(xp, A)
     if compute_uv:

@@ -9,15 +9,8 @@ from __future__ import annotations
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops.definition import FUNCTION, Array, Index, Namespace, Trait, op
-from lazytensor.ops.linalg.common import (
-    OF_LD,
-    OF_X,
-    check_info,
-    check_square,
-    check_system,
-    take_rows,
-    with_batch,
-)
+from lazytensor.ops.linalg import common
+from lazytensor.ops.linalg.common import OF_LD, OF_X
 from lazytensor.ops.linalg.triangular import substitute
 
 
@@ -31,10 +24,11 @@ from lazytensor.ops.linalg.triangular import substitute
 def linalg_ldl_factor_ex(
     xp: Namespace, x: Array, hermitian: bool = False, check_errors: bool = False
 ) -> tuple[Array, Array, Array]:
-    check_square(x)
+    """The packed LDL factors of symmetric matrices, the pivots and an error code."""
+    common.check_square(x)
     packed, pivots, info = xp.ldl(x, hermitian)
     if check_errors:
-        check_info(xp, info, "ldl_factor")
+        common.check_info(xp, info, "ldl_factor")
     return packed, pivots, info
 
 
@@ -42,14 +36,15 @@ def linalg_ldl_factor_ex(
 def linalg_ldl_solve(
     xp: Namespace, LD: Array, pivots: Index, B: Array, hermitian: bool = False
 ) -> Array:
-    batch, size = check_system(LD, B), LD.shape[-1]
+    """Solve `A @ X = B`, given `ldl_factor(A)`."""
+    batch, size = common.check_system(LD, B), LD.shape[-1]
     require(
         dtypes.of(pivots) in dtypes.INTEGER and pivots.shape == LD.shape[:-1],
         f"expected integer pivots of size {list(LD.shape[:-1])}, "
         f"but got {pivots.dtype}{list(pivots.shape)}",
     )
     if not size:
-        return with_batch(xp, B, batch)
+        return common.with_batch(xp, B, batch)
     at, pivots = xp.arange(size), xp.cast(pivots, dtypes.int64)
     opens = xp.cumsum(pivots < 0, -1) % 2 == 1
     fits = (pivots != 0) & (xp.abs(pivots) <= size) & ~(opens & ((pivots > 0) | (at == size - 1)))
@@ -62,16 +57,16 @@ def linalg_ldl_solve(
     lower = xp.take_along_axis(xp.where(in_block, 0, xp.tril(LD, -1)), by_column, -2)
     mirror = xp.conj if hermitian else xp.asarray
 
-    y = substitute(xp, lower, take_rows(xp, B, order), upper=False, unit=True)
+    y = substitute(xp, lower, common.take_rows(xp, B, order), upper=False, unit=True)
     own = xp.diagonal(xp.real(LD) if hermitian else LD, 0, -2, -1)[..., None]
     whole = xp.tril(LD, -1) + mirror(xp.tril(LD, -1)).mT
     off = xp.take_along_axis(whole, mates[..., None], -1)
     # Cramer's rule for each block, scaled so that no product overflows.
-    ratio = take_rows(xp, own, mates) / off
-    in_pair = (ratio * y - take_rows(xp, y, mates)) / (ratio * own - mirror(off))
+    ratio = common.take_rows(xp, own, mates) / off
+    in_pair = (ratio * y - common.take_rows(xp, y, mates)) / (ratio * own - mirror(off))
     y = xp.where((mates == at)[..., None], y / own, in_pair)
     solution = substitute(xp, mirror(lower).mT, y, upper=True, unit=True)
-    return take_rows(xp, solution, xp.argsort(order, -1))
+    return common.take_rows(xp, solution, xp.argsort(order, -1))
 
 
 def _orders(xp: Namespace, partners: Array) -> tuple[Array, Array]:

@@ -10,15 +10,8 @@ from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import TensorType
 from lazytensor.ops.definition import FUNCTION, Array, Namespace, Number, Uncast, Value, op
 from lazytensor.ops.gradient_terms import or_zeros
-from lazytensor.ops.linalg.common import (
-    FULL_PRECISION,
-    adjoint,
-    check_info,
-    check_matrix,
-    check_one_dtype,
-    first_zero,
-    holds_vectors,
-)
+from lazytensor.ops.linalg import common
+from lazytensor.ops.linalg.common import FULL_PRECISION, adjoint
 from lazytensor.ops.linalg.eigen_svd import BY_SVD, _linalg_eigh, _linalg_svd
 from lazytensor.ops.linalg.triangular import substitute
 
@@ -104,13 +97,14 @@ def _lstsq_lowers(platform: str, x: TensorType, driver: str | None) -> bool:
 def linalg_lstsq(
     xp: Namespace, x: Array, b: Array, rcond: Number | None = None, driver: str | None = None
 ) -> tuple[Array, Array, Array, Array]:
+    """The `X` that minimises the norm of `input @ X - b`. Here `gelsy` uses the SVD."""
     driver = (driver or "gelsy").lower()
     require(driver in _DRIVERS, f"the driver must be one of {_DRIVERS}, but got {driver!r}")
-    check_matrix(x)
-    check_one_dtype(x, b)
+    common.check_matrix(x)
+    common.check_one_dtype(x, b)
     shapes = f"A {list(x.shape)} and B {list(b.shape)}"
     require(0 <= x.ndim - b.ndim <= 1, f"{shapes}: B must have as many dimensions, or one fewer")
-    vectors = holds_vectors(x, b)
+    vectors = common.holds_vectors(x, b)
     b = b[..., None] if vectors else b
     require(x.shape[-2] == b.shape[-2], f"{shapes} must have the same number of rows")
     broadcast_shapes(x.shape[:-2], b.shape[:-2])
@@ -133,7 +127,7 @@ def linalg_lstsq(
 def _solve_full_rank(xp: Namespace, a: Array, b: Array) -> Array:
     tall = a.shape[-2] >= a.shape[-1]
     q, r = xp.linalg.qr(a if tall else adjoint(a))
-    check_info(xp, first_zero(xp, r), "lstsq")
+    common.check_info(xp, common.first_zero(xp, r), "lstsq")
     if tall:
         return substitute(xp, r, adjoint(q) @ b, upper=True)
     return q @ substitute(xp, adjoint(r), b, upper=False)
@@ -142,7 +136,7 @@ def _solve_full_rank(xp: Namespace, a: Array, b: Array) -> Array:
 @linalg_lstsq.gradient("x", "b")
 def _(grads: Value, out: Value, x: Value, b: Value) -> Value:
     of_solution, of_residuals = or_zeros(grads[0], out), grads[1]
-    vectors = holds_vectors(x, b)
+    vectors = common.holds_vectors(x, b)
     if vectors:
         of_solution, out, b = (each.unsqueeze(-1) for each in (of_solution, out, b))
     inverse = pinv(x)

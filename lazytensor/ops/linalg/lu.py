@@ -8,19 +8,7 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops.definition import FUNCTION, Array, Index, Namespace, Trait, Value, op
 from lazytensor.ops.linalg import common
-from lazytensor.ops.linalg.common import (
-    OF_A,
-    OF_LU,
-    adjoint,
-    check_info,
-    check_matrix,
-    check_square,
-    check_system,
-    first_zero,
-    holds_vectors,
-    identity_like,
-    take_rows,
-)
+from lazytensor.ops.linalg.common import OF_A, OF_LU, adjoint
 from lazytensor.ops.linalg.triangular import coefficient_gradient, substitute
 from lazytensor.ops.pointwise.complex_parts import sgn
 
@@ -29,13 +17,13 @@ from lazytensor.ops.pointwise.complex_parts import sgn
 def linalg_lu_factor_ex(
     xp: Namespace, A: Array, pivot: bool = True, check_errors: bool = False
 ) -> tuple[Array, Array, Array]:
-    """The pivots count from 1, as LAPACK's do."""
-    check_matrix(A)
+    """The packed LU factors, the pivots (counted from 1) and an error code."""
+    common.check_matrix(A)
     require(pivot, "LU without pivoting is not implemented")
     packed, pivots = xp.lu(A)
-    info = first_zero(xp, packed)
+    info = common.first_zero(xp, packed)
     if check_errors:
-        check_info(xp, info, "lu_factor")
+        common.check_info(xp, info, "lu_factor")
     return packed, pivots + 1, info
 
 
@@ -75,7 +63,7 @@ def lu_unpack(
     unpack_data: bool = True,
     unpack_pivots: bool = True,
 ) -> tuple[Array, Array, Array]:
-    check_matrix(LU_data)
+    common.check_matrix(LU_data)
     permutation = lower = upper = xp.zeros(0, LU_data.dtype)
     if unpack_pivots:
         permutation = _permutation_matrix(xp, LU_data, _checked_pivots(xp, LU_data, LU_pivots))
@@ -93,15 +81,15 @@ def linalg_lu(xp: Namespace, A: Array, pivot: bool = True) -> tuple[Array, Array
 def _solve(
     xp: Namespace, packed: Array, pivots: Array, b: Array, left: bool, of_adjoint: bool = False
 ) -> Array:
-    check_system(packed, b, left)
+    common.check_system(packed, b, left)
     if not left:
         return adjoint(_solve(xp, packed, pivots, adjoint(b), True, not of_adjoint))
     order = xp.pivots_to_permutation(pivots - 1, packed.shape[-1])
     if of_adjoint:
         half = substitute(xp, adjoint(packed), b, upper=False)
         whole = substitute(xp, adjoint(packed), half, upper=True, unit=True)
-        return take_rows(xp, whole, xp.argsort(order, -1))
-    half = substitute(xp, packed, take_rows(xp, b, order), upper=False, unit=True)
+        return common.take_rows(xp, whole, xp.argsort(order, -1))
+    half = substitute(xp, packed, common.take_rows(xp, b, order), upper=False, unit=True)
     return substitute(xp, packed, half, upper=True)
 
 
@@ -109,7 +97,8 @@ def _solve(
 def linalg_lu_solve(
     xp: Namespace, LU: Array, pivots: Index, B: Array, left: bool = True, adjoint: bool = False
 ) -> Array:
-    check_square(LU)
+    """Solve `A @ X = B`, or `X @ A = B` if not `left`, given `lu_factor(A)`."""
+    common.check_square(LU)
     return _solve(xp, LU, _checked_pivots(xp, LU, pivots), B, left, adjoint)
 
 
@@ -134,20 +123,20 @@ def _solve_gradients(
 def _linalg_solve_ex(
     xp: Namespace, A: Array, B: Array, left: bool = True, check_errors: bool = False
 ) -> tuple[Array, Array, Array, Array]:
-    check_square(A)
-    vectors = holds_vectors(A, B)
+    common.check_square(A)
+    vectors = common.holds_vectors(A, B)
     require(left or not vectors, f"with left=False, B must be a matrix, but is {list(B.shape)}")
     packed, pivots, info = _factor(xp, A)
     solution = _solve(xp, packed, pivots, B[..., None] if vectors else B, left)
     if check_errors:
-        check_info(xp, info, "solve")
+        common.check_info(xp, info, "solve")
     return solution[..., 0] if vectors else solution, packed, pivots, info
 
 
 @_linalg_solve_ex.gradient("A", "B")
 def _(grad: Value, outs: Value, A: Value, B_type: Value, left: bool) -> Value:
     solution, packed, pivots, _ = outs
-    vectors = holds_vectors(A, B_type)
+    vectors = common.holds_vectors(A, B_type)
     if vectors:
         grad, solution = grad.unsqueeze(-1), solution.unsqueeze(-1)
     of_a, of_b = _solve_gradients(grad, solution, A, packed, pivots, left, False)
@@ -156,10 +145,11 @@ def _(grad: Value, outs: Value, A: Value, B_type: Value, left: bool) -> Value:
 
 @op(forms=FUNCTION, results=["inverse", "info"], traits=Trait.EXACT_OUT, **OF_A)
 def linalg_inv_ex(xp: Namespace, A: Array, check_errors: bool = False) -> tuple[Array, Array]:
-    check_square(A)
+    """The inverse of each matrix, and a code that is nonzero where it is singular."""
+    common.check_square(A)
     packed, pivots, info = _factor(xp, A)
     if check_errors:
-        check_info(xp, info, "inv")
+        common.check_info(xp, info, "inv")
     return _solve(xp, packed, pivots, xp.eye(A.shape[-1], dtype=A.dtype), True), info
 
 
@@ -168,7 +158,7 @@ linalg_inv_ex.gradient(lambda grad, out: -(adjoint(out) @ grad @ adjoint(out)))
 
 def _determinant_parts(xp: Namespace, a: Array) -> tuple[Array, Array, Array, Array]:
     """The sign of the permutation and the diagonal that it multiplies, and the factorisation."""
-    check_square(a)
+    common.check_square(a)
     packed, pivots, _ = _factor(xp, a)
     swaps = xp.sum(pivots != xp.arange(1, a.shape[-1] + 1), -1)
     return xp.cast(1 - 2 * (swaps % 2), a.dtype), xp.diagonal(packed, 0, -2, -1), packed, pivots
@@ -182,7 +172,7 @@ def _linalg_det(xp: Namespace, A: Array) -> tuple[Array, Array, Array]:
 
 def _over_adjoint(scale: Value, a: Value, packed: Value, pivots: Value) -> Value:
     """Each number of `scale` times the inverse of the adjoint of its matrix."""
-    scaled = scale[..., None, None] * identity_like(a)
+    scaled = scale[..., None, None] * common.identity_like(a)
     return solve_factored(a, packed.detach(), pivots, scaled, True, True)
 
 
@@ -192,7 +182,7 @@ def _(grad: Value, outs: Value, A: Value) -> Value:
     if A.shape[-1] == 1:
         return grad[..., None, None]
     # As in PyTorch, a zero on the diagonal is nudged, so that a singular matrix gives no NaN.
-    zeros = (packed == 0) * identity_like(A)
+    zeros = (packed == 0) * common.identity_like(A)
     nudged = packed + zeros * float(np.finfo(A.dtype.numpy).eps)
     return _over_adjoint(grad * determinant.conj(), A, nudged, pivots)
 

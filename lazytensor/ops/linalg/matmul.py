@@ -10,15 +10,7 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import (
-    FUNCTION,
-    PUBLIC,
-    Array,
-    Namespace,
-    Value,
-    conjugate,
-    op,
-)
+from lazytensor.ops.definition import FUNCTION, PUBLIC, Array, Namespace, Value, conjugate, op
 from lazytensor.ops.linalg.einsum import PRODUCT, dot_to_round, factor_gradient, label, product
 from lazytensor.ops.pointwise.complex_parts import conj_physical
 from lazytensor.ops.requirements import NUMERIC
@@ -72,6 +64,7 @@ def _matrix_product(xp: Namespace, x: Array, other: Array) -> Array:
 
 @op(shape=_matmul_shape, forms=PUBLIC, aliases=["linalg_matmul"], **PRODUCT)
 def matmul(xp: Namespace, x: Array, other: Array) -> Array:
+    """The product of vectors, matrices or batches of matrices. Batches broadcast."""
     return _matrix_product(xp, x, other)
 
 
@@ -87,21 +80,25 @@ def _(grad: Value, x: Value, other_type: Value) -> Value:
 
 @op(shape=of_ranks(2, 2), forms=PUBLIC, **PRODUCT)
 def mm(xp: Namespace, x: Array, mat2: Array) -> Array:
+    """The product of two matrices."""
     return _matrix_product(xp, x, mat2)
 
 
 @op(shape=of_ranks(3, 3), forms=PUBLIC, **PRODUCT)
 def bmm(xp: Namespace, x: Array, mat2: Array) -> Array:
+    """The matrix products of two 3-d batches of one length."""
     return _matrix_product(xp, x, mat2)
 
 
 @op(shape=of_ranks(2, 1), forms=PUBLIC, **PRODUCT)
 def mv(xp: Namespace, x: Array, vec: Array) -> Array:
+    """The product of a matrix and a vector."""
     return _matrix_product(xp, x, vec)
 
 
 @op(shape=of_ranks(1, 1), forms=PUBLIC, **PRODUCT)
 def dot(xp: Namespace, x: Array, tensor: Array) -> Array:
+    """The sum of the products of two vectors' elements, without conjugation."""
     return _matrix_product(xp, x, tensor)
 
 
@@ -117,6 +114,7 @@ dot.gradient("tensor")(lambda grad, x: grad * conjugate(x))
 
 @op(shape=of_ranks(1, 1), forms=PUBLIC, **PRODUCT)
 def vdot(xp: Namespace, x: Array, other: Array) -> Array:
+    """The dot product of two vectors, with the first conjugated."""
     return _matrix_product(xp, conj_physical.kernel(xp, x), other)
 
 
@@ -181,6 +179,7 @@ def _cross_shape(x: TensorType, other: TensorType, dim: int) -> Shape:
 
 @op(shape=_cross_shape, promote=same_dtype, accepts=NUMERIC, forms=FUNCTION)
 def linalg_cross(xp: Namespace, x: Array, other: Array, dim: int = -1) -> Array:
+    """The cross products of the 3-vectors that lie along `dim`."""
     return xp.cross(x, other, axis=dim)
 
 

@@ -8,11 +8,7 @@ from lazytensor import dtypes
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import PUBLIC, Array, Namespace, Value, op
-from lazytensor.ops.linalg.common import (
-    adjoint,
-    check_square,
-    finite_part,
-)
+from lazytensor.ops.linalg.common import adjoint, check_square, finite_part
 from lazytensor.ops.requirements import has_precision
 from lazytensor.ops.shape.cat import cat
 
@@ -31,6 +27,7 @@ def _square_shape(x: TensorType) -> Shape:
     lowers=has_precision,
 )
 def linalg_matrix_exp(xp: Namespace, x: Array) -> Array:
+    """The exponential of each square matrix. Half types are computed in float32."""
     if x.shape[-1] == 1 or x.size == 0:
         return xp.exp(x)
     finite, x = finite_part(xp, x)

@@ -10,15 +10,8 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops.definition import FUNCTION, PUBLIC, Array, Namespace, Trait, Value, op
 from lazytensor.ops.gradient_terms import or_zeros
-from lazytensor.ops.linalg.common import (
-    FULL_PRECISION,
-    OF_A,
-    OF_X,
-    adjoint,
-    check_matrix,
-    check_one_dtype,
-    identity_like,
-)
+from lazytensor.ops.linalg import common
+from lazytensor.ops.linalg.common import FULL_PRECISION, OF_A, OF_X, adjoint
 from lazytensor.ops.linalg.triangular import linalg_solve_triangular, substitute
 from lazytensor.ops.requirements import has_precision, require_implemented
 from lazytensor.ops.shape.cat import cat
@@ -28,7 +21,8 @@ _MODES = ("reduced", "complete", "r")
 
 @op(forms=FUNCTION, results=["Q", "R"], traits=Trait.EXACT_OUT, **OF_A)
 def linalg_qr(xp: Namespace, A: Array, mode: str = "reduced") -> tuple[Array, Array]:
-    check_matrix(A)
+    """Orthonormal `Q` and upper triangular `R` with `Q @ R == A`. Signs may not be PyTorch's."""
+    common.check_matrix(A)
     require(mode in _MODES, f"received the unrecognized mode {mode!r}; expected one of {_MODES}")
     if mode == "r":
         return xp.zeros(0, A.dtype), xp.linalg.qr(A, mode)
@@ -47,7 +41,7 @@ def _(grads: Value, outs: Value, A_type: Value, mode: str) -> Value:
     of_q, of_r = map(or_zeros, grads, outs)
     inner = adjoint(q) @ of_q - of_r @ adjoint(r)
     # The part of `inner` that turns Q. The real part of R's diagonal takes up the rest.
-    turn = (inner - adjoint(inner)).tril() * (1 - identity_like(inner) / 2)
+    turn = (inner - adjoint(inner)).tril() * (1 - common.identity_like(inner) / 2)
     change = q @ turn
     if rows > columns:
         change = change + of_q - q @ (adjoint(q) @ of_q)
@@ -60,7 +54,8 @@ def _(grads: Value, outs: Value, A_type: Value, mode: str) -> Value:
 
 @op(forms=PUBLIC, results=["a", "tau"], **OF_X)
 def geqrf(xp: Namespace, x: Array) -> tuple[Array, Array]:
-    check_matrix(x)
+    """The QR factorisation in LAPACK's form: `R` packed with reflectors, and their scales."""
+    common.check_matrix(x)
     transposed, tau = xp.linalg.qr(x, "raw")
     return transposed.mT, tau
 
@@ -75,7 +70,7 @@ def reflect(vectors: Any, tau: Any, other: Any, solve: Callable[[Any, Any], Any]
 
 
 def _times_q(xp: Namespace, packed: Array, tau: Array, other: Array, of_adjoint: bool) -> Array:
-    check_one_dtype(packed, tau, other)
+    common.check_one_dtype(packed, tau, other)
     rows, count = packed.shape[-2], tau.shape[-1]
     vectors = xp.tril(packed[..., :count], -1) + xp.eye(rows, count, dtype=packed.dtype)
     solve = partial(substitute, xp, upper=not of_adjoint, unit=True)
@@ -83,7 +78,7 @@ def _times_q(xp: Namespace, packed: Array, tau: Array, other: Array, of_adjoint:
 
 
 def _check_reflectors(packed: Array, tau: Array) -> None:
-    check_matrix(packed)
+    common.check_matrix(packed)
     require(
         tau.ndim == packed.ndim - 1
         and tau.shape[:-1] == packed.shape[:-2]
@@ -94,6 +89,7 @@ def _check_reflectors(packed: Array, tau: Array) -> None:
 
 @op(forms=PUBLIC, aliases=["orgqr"], autodiff=True, **OF_X)
 def linalg_householder_product(xp: Namespace, x: Array, tau: Array) -> Array:
+    """The first columns of the `Q` that the reflectors from `geqrf` stand for."""
     _check_reflectors(x, tau)
     rows, columns = x.shape[-2:]
     require(rows >= columns, f"the input {list(x.shape)} has more columns than rows")
@@ -109,8 +105,9 @@ def ormqr(
     left: bool = True,
     transpose: bool = False,
 ) -> Array:
+    """Multiply `input3` by the `Q` whose reflectors and scales `geqrf` gave."""
     _check_reflectors(x, input2)
-    check_matrix(input3)
+    common.check_matrix(input3)
     other = input3 if left else adjoint(input3)
     require(
         other.shape[:-1] == x.shape[:-1],

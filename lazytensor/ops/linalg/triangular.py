@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 from lazytensor.ops.definition import FUNCTION, PUBLIC, Array, Namespace, Trait, Value, op
-from lazytensor.ops.linalg.common import (
-    OF_X,
-    adjoint,
-    check_system,
-    with_batch,
-)
+from lazytensor.ops.linalg.common import OF_X, adjoint, check_system, with_batch
 
 
 def substitute(
@@ -25,6 +20,7 @@ def substitute(
 def linalg_solve_triangular(
     xp: Namespace, x: Array, B: Array, upper: bool, left: bool = True, unitriangular: bool = False
 ) -> Array:
+    """Solve `input @ X = B` for a triangular input, or `X @ input = B` if not `left`."""
     return substitute(xp, x, xp.cast(B, x.dtype), upper, left, unitriangular)
 
 
@@ -59,5 +55,6 @@ def triangular_solve(
     transpose: bool = False,
     unitriangular: bool = False,
 ) -> tuple[Array, Array]:
+    """Solve `A @ X = input` for a triangular `A`. Returns `X` and a copy of `A`."""
     a = with_batch(xp, A, check_system(A, x))
     return substitute(xp, a.mT if transpose else a, x, upper != transpose, True, unitriangular), a

@@ -7,25 +7,12 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.op import Array, Namespace, Scalar, Seed, Trait, Uncast
 from lazytensor.ir.promotion import arithmetic, int_to_float, same_dtype
 from lazytensor.ir.shapes import broadcast, wrap_dim
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.basics import check_fits
-from lazytensor.ops.definition import (
-    FUNCTION,
-    MUTABLE,
-    PUBLIC,
-    Array,
-    Form,
-    Namespace,
-    Scalar,
-    Seed,
-    Trait,
-    Uncast,
-    Value,
-    op,
-    pointwise,
-)
+from lazytensor.ops.definition import FUNCTION, MUTABLE, PUBLIC, Form, Value, op, pointwise
 from lazytensor.ops.pointwise.complex_parts import conj_physical
 from lazytensor.ops.random.bits import unit_uniform
 from lazytensor.ops.requirements import ORDERED, not_bool
@@ -39,47 +26,47 @@ SELU_CONSTANTS = (1.6732632423543772, 1.0507009873554805)
 
 @pointwise(int_to_float)
 def tanh(xp: Namespace, x: Array) -> Array:
+    """The hyperbolic tangent of each element."""
     return xp.tanh(x)
 
 
+@tanh.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def tanh_backward(xp: Namespace, grad_output: Array, output: Array) -> Array:
     return grad_output * conj_physical.kernel(xp, 1 - output * output)
 
 
-tanh.gradient(lambda grad, out: tanh_backward(grad, out))
-
-
 @pointwise(int_to_float, aliases=["special_expit"])
 def sigmoid(xp: Namespace, x: Array) -> Array:
+    """`1 / (1 + exp(-x))` for each element."""
     return xp.logistic(x)
 
 
+@sigmoid.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def sigmoid_backward(xp: Namespace, grad_output: Array, output: Array) -> Array:
     return grad_output * conj_physical.kernel(xp, (1 - output) * output)
 
 
-sigmoid.gradient(lambda grad, out: sigmoid_backward(grad, out))
-
-
 @pointwise(arithmetic, shape=not_bool, accepts=dtypes.REAL, forms=MUTABLE)
 def relu(xp: Namespace, x: Array) -> Array:
+    """Each element, or 0 where it is negative."""
     return xp.maximum(x, 0)
 
 
 @pointwise(arithmetic, accepts=ORDERED, forms=FUNCTION)
 def threshold(xp: Namespace, x: Array, threshold: Scalar, value: Scalar) -> Array:
+    """Each element, or `value` where it is at most `threshold`."""
     return xp.where(x <= threshold, value, x)
 
 
+@threshold.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def threshold_backward(xp: Namespace, grad_output: Array, x: Array, threshold: Scalar = 0) -> Array:
     return xp.where(x <= threshold, 0, grad_output)
 
 
 relu.gradient(lambda grad, out: threshold_backward(grad, out))
-threshold.gradient(lambda grad, x, threshold: threshold_backward(grad, x, threshold))
 
 
 @pointwise(arithmetic, **_FORWARD)
@@ -151,14 +138,12 @@ def prelu(xp: Namespace, x: Array, weight: Array) -> Array:
     return xp.where(x > 0, x, x * weight)
 
 
+@prelu.gradient("x", "weight")
 @op(promote=same_dtype, name="_prelu_kernel_backward", **_BACKWARD)
 def prelu_backward(
     xp: Namespace, grad_output: Array, x: Array, weight: Array
 ) -> tuple[Array, Array]:
     return xp.where(x > 0, grad_output, grad_output * weight), xp.where(x > 0, 0, grad_output * x)
-
-
-prelu.gradient("x", "weight")(lambda grad, x, weight: prelu_backward(grad, x, weight))
 
 
 @pointwise(arithmetic, **_FORWARD)
@@ -198,6 +183,7 @@ def _(grad: Value, x: Value, alpha: Value, scale: Value, input_scale: Value) -> 
 
 @pointwise(arithmetic, accepts=dtypes.FLOAT, forms=FUNCTION)
 def celu(xp: Namespace, x: Array, alpha: Scalar = 1.0) -> Array:
+    """Each positive element as it is, and `alpha * (exp(x / alpha) - 1)` for the others."""
     return elu.kernel(xp, x, alpha, 1, 1 / alpha)
 
 
@@ -226,6 +212,7 @@ def gelu(xp: Namespace, x: Array, approximate: str = "none") -> Array:
     return 0.5 * x * (1 + _gelu_curve(xp, x, approximate))
 
 
+@gelu.gradient
 @pointwise(arithmetic, shape=_gelu_shape, accepts=dtypes.FLOAT, **_BACKWARD)
 def gelu_backward(xp: Namespace, grad_output: Array, x: Array, approximate: str = "none") -> Array:
     curve = _gelu_curve(xp, x, approximate)
@@ -236,21 +223,16 @@ def gelu_backward(xp: Namespace, grad_output: Array, x: Array, approximate: str 
     return grad_output * (0.5 * (1 + curve + x * slope))
 
 
-gelu.gradient(lambda grad, x, approximate: gelu_backward(grad, x, approximate))
-
-
 @pointwise(arithmetic, accepts=dtypes.INEXACT, forms=Form.NONE)
 def silu(xp: Namespace, x: Array) -> Array:
     return x * xp.logistic(x)
 
 
+@silu.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def silu_backward(xp: Namespace, grad_output: Array, x: Array) -> Array:
     gate = xp.logistic(x)
     return grad_output * conj_physical.kernel(xp, gate * (1 + x * (1 - gate)))
-
-
-silu.gradient(lambda grad, x: silu_backward(grad, x))
 
 
 @pointwise(arithmetic, **_FORWARD)
@@ -258,13 +240,11 @@ def mish(xp: Namespace, x: Array) -> Array:
     return x * xp.tanh(xp.log1p(xp.exp(x)))
 
 
+@mish.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def mish_backward(xp: Namespace, grad_output: Array, x: Array) -> Array:
     gate = xp.tanh(xp.logaddexp(x, 0))
     return grad_output * (gate + x * xp.logistic(x) * (1 - gate * gate))
-
-
-mish.gradient(lambda grad, x: mish_backward(grad, x))
 
 
 @pointwise(arithmetic, traits=Trait.EXACT_OUT, **_FORWARD)
@@ -272,14 +252,12 @@ def softplus(xp: Namespace, x: Array, beta: Scalar = 1, threshold: Scalar = 20) 
     return xp.where(x * beta > threshold, x, xp.log1p(xp.exp(x * beta)) / beta)
 
 
+@softplus.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def softplus_backward(
     xp: Namespace, grad_output: Array, x: Array, beta: Scalar, threshold: Scalar
 ) -> Array:
     return xp.where(x * beta > threshold, grad_output, grad_output * xp.logistic(x * beta))
-
-
-softplus.gradient(lambda grad, x, beta, threshold: softplus_backward(grad, x, beta, threshold))
 
 
 @op(promote=arithmetic, **_FORWARD)
@@ -309,8 +287,13 @@ def _(x: Any, min_val: Any, max_val: Any) -> None:
         x.dtype.is_signed or min(int(min_val), int(max_val)) >= 0,
         f"cannot use the negative limits of [{min_val}, {max_val}] on {x.dtype.name}",
     )
+    for limit in (min_val, max_val):
+        # PyTorch truncates the limits of an integer tensor before it looks at their range.
+        truncates = type(limit) is float and math.isfinite(limit) and not x.dtype.is_inexact
+        check_fits(int(limit) if truncates else limit, x.dtype)
 
 
+@hardtanh.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def hardtanh_backward(
     xp: Namespace, grad_output: Array, x: Array, min_val: Scalar, max_val: Scalar
@@ -318,20 +301,15 @@ def hardtanh_backward(
     return xp.where((x <= min_val) | (x >= max_val), 0, grad_output)
 
 
-hardtanh.gradient(lambda grad, x, min_val, max_val: hardtanh_backward(grad, x, min_val, max_val))
-
-
 @pointwise(arithmetic, **_FORWARD)
 def hardsigmoid(xp: Namespace, x: Array) -> Array:
     return xp.minimum(xp.maximum(x + 3, 0), 6) / 6
 
 
+@hardsigmoid.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def hardsigmoid_backward(xp: Namespace, grad_output: Array, x: Array) -> Array:
     return xp.where(xp.abs(x) < 3, grad_output / 6, 0)
-
-
-hardsigmoid.gradient(lambda grad, x: hardsigmoid_backward(grad, x))
 
 
 @pointwise(arithmetic, **_FORWARD)
@@ -339,25 +317,22 @@ def hardswish(xp: Namespace, x: Array) -> Array:
     return x * hardsigmoid.kernel(xp, x)
 
 
+@hardswish.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def hardswish_backward(xp: Namespace, grad_output: Array, x: Array) -> Array:
     return xp.where(x <= -3, 0, xp.where(x < 3, grad_output * (x / 3 + 0.5), grad_output))
 
 
-hardswish.gradient(lambda grad, x: hardswish_backward(grad, x))
-
-
 @pointwise(arithmetic, accepts=dtypes.FLOAT, forms=PUBLIC, traits=Trait.EXACT_OUT)
 def hardshrink(xp: Namespace, x: Array, lambd: Scalar = 0.5) -> Array:
+    """Each element, or 0 where its magnitude is at most `lambd`."""
     return xp.where(xp.abs(x) <= lambd, 0, x)
 
 
+@hardshrink.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def hardshrink_backward(xp: Namespace, grad_out: Array, x: Array, lambd: Scalar) -> Array:
     return xp.where(xp.abs(x) <= lambd, 0, grad_out)
-
-
-hardshrink.gradient(lambda grad, x, lambd: hardshrink_backward(grad, x, lambd))
 
 
 @pointwise(arithmetic, traits=Trait.EXACT_OUT, **_FORWARD)
@@ -371,12 +346,10 @@ def _(x: Any, lambd: Any) -> None:
     check_fits(lambd, x.dtype)
 
 
+@softshrink.gradient
 @pointwise(arithmetic, **_BACKWARD)
 def softshrink_backward(xp: Namespace, grad_output: Array, x: Array, lambd: Scalar) -> Array:
     return hardshrink_backward.kernel(xp, grad_output, x, lambd)
-
-
-softshrink.gradient(lambda grad, x, lambd: softshrink_backward(grad, x, lambd))
 
 
 def _glu_shape(x: TensorType, dim: int) -> Shape:
@@ -393,11 +366,9 @@ def glu(xp: Namespace, x: Array, dim: int = -1) -> Array:
     return value * xp.logistic(gate)
 
 
+@glu.gradient
 @op(promote=arithmetic, shape=lambda grad_output, x, dim: x.shape, **_BACKWARD)
 def glu_backward(xp: Namespace, grad_output: Array, x: Array, dim: int) -> Array:
     value, gate = xp.split(x, 2, dim)
     gate = xp.logistic(gate)
     return xp.concatenate([grad_output * gate, grad_output * value * gate * (1 - gate)], dim)
-
-
-glu.gradient(lambda grad, x, dim: glu_backward(grad, x, dim))

@@ -48,13 +48,9 @@ def _slides(
     space, kernel = x[2:], weight[2:]
     if not transposed:
         return slides(space, kernel, stride, padding, dilation)
-    named = {
-        "stride": stride,
-        "padding": padding,
-        "dilation": dilation,
-        "output_padding": output_padding,
-    }
-    options = [per_axis(name, given, len(space)) for name, given in named.items()]
+    names = "stride", "padding", "dilation", "output_padding"
+    given = stride, padding, dilation, output_padding
+    options = [per_axis(name, sizes, len(space)) for name, sizes in zip(names, given)]
     found = []
     for size, taps, step, margin, gap, extra in zip(space, kernel, *options):
         require(
@@ -176,6 +172,7 @@ def convolution(
     output_padding: Sizes,
     groups: int,
 ) -> Array:
+    """A plain or transposed convolution, in as many dimensions as `weight` implies."""
     geometry = stride, padding, dilation, transposed, output_padding
     shape = _shape(x, weight, bias, *geometry, groups)
     if 0 in shape:

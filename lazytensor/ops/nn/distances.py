@@ -41,9 +41,7 @@ def _cdist_backward(
     return xp.sum(grad[..., None] * slopes, -2)
 
 
-@_cdist_forward.gradient("x1")
-def _(grad: Value, out: Value, x1: Value, x2: Value, p: float) -> Value:
-    return _cdist_backward(grad, x1, x2, p, out)
+_cdist_forward.gradient("x1")(lambda grad, out, x1, x2, p: _cdist_backward(grad, x1, x2, p, out))
 
 
 @_cdist_forward.gradient("x2")
@@ -62,10 +60,7 @@ def _euclidean_dist(xp: Namespace, x1: Array, x2: Array) -> Array:
 @_euclidean_dist.gradient("x1", "x2")
 def _(grad: Value, out: Value, x1: Value, x2: Value) -> Value:
     pulls = (grad / out).masked_fill(out == 0, 0)
-    return (
-        x1 * pulls.sum(-1, True) - pulls @ x2,
-        x2 * pulls.mT.sum(-1, True) - pulls.mT @ x1,
-    )
+    return (x1 * pulls.sum(-1, True) - pulls @ x2, x2 * pulls.mT.sum(-1, True) - pulls.mT @ x1)
 
 
 @op(**ONE_FLOAT_DTYPE)
@@ -87,6 +82,4 @@ def _pdist_backward(xp: Namespace, grad: Array, x: Array, p: float, pdist: Array
     return _cdist_backward.kernel(xp, symmetric(grad), x, x, p, symmetric(pdist))
 
 
-@_pdist_forward.gradient
-def _(grad: Value, out: Value, x: Value, p: float) -> Value:
-    return _pdist_backward(grad, x, p, out)
+_pdist_forward.gradient(lambda grad, out, x, p: _pdist_backward(grad, x, p, out))

@@ -7,19 +7,10 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
+from lazytensor.ir.op import Array, Mask, Namespace, Number, Operand, Seed, Trait
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import broadcast
-from lazytensor.ops.definition import (
-    Array,
-    Mask,
-    Namespace,
-    Number,
-    Operand,
-    Seed,
-    Trait,
-    Value,
-    op,
-)
+from lazytensor.ops.definition import Value, op
 from lazytensor.ops.random.bits import coin_flips
 from lazytensor.ops.requirements import are_known
 

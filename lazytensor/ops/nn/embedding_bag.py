@@ -60,10 +60,8 @@ def _embedding_bag(
     flat, count = xp.reshape(indices, -1), offsets.size - include_last_offset
     bags = _bag_of_each(xp, offsets, flat.size, include_last_offset)
     bags = xp.where(flat == padding_idx, count, bags)
-    rows, sizes = (
-        rows_at(xp, weight, flat),
-        sum_by_row(xp, xp.ones_like(bags), bags, count + 1)[:-1],
-    )
+    rows = rows_at(xp, weight, flat)
+    sizes = sum_by_row(xp, xp.ones_like(bags), bags, count + 1)[:-1]
     if per_sample_weights is not None:
         require(mode == SUM, "per_sample_weights needs the mode 'sum'")
         require(

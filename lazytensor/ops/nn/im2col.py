@@ -14,7 +14,7 @@ from lazytensor.ops.nn.axis_filter import Taps, resample, resample_back
 from lazytensor.ops.nn.pooling.windows import check_images
 from lazytensor.ops.nn.sliding_window import Slide, slides, stops
 
-_PATCHES: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.INEXACT | dtypes.BOOL}
+_OPTIONS: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.INEXACT | dtypes.BOOL}
 
 
 def _slides(space: Shape, *geometry: Any) -> list[Slide]:
@@ -29,7 +29,7 @@ def _unrolled(slide: Slide) -> Taps:
     return Taps.of(slide.size, positions, 1, (positions >= 0) & (positions < slide.size))
 
 
-@op(**_PATCHES)
+@op(**_OPTIONS)
 def im2col(
     xp: Namespace, x: Array, kernel_size: Shape, dilation: Shape, padding: Shape, stride: Shape
 ) -> Array:
@@ -41,7 +41,7 @@ def im2col(
     return xp.reshape(xp.swapaxes(xp.reshape(patches, split), -2, -3), shape)
 
 
-@op(**_PATCHES)
+@op(**_OPTIONS)
 def col2im(
     xp: Namespace,
     x: Array,
@@ -84,6 +84,7 @@ def _check_shuffle(x: Array, factor: int) -> None:
 
 @op(forms=FUNCTION, traits=Trait.KEEPS_CHANNELS_LAST)
 def pixel_shuffle(xp: Namespace, x: Array, upscale_factor: int) -> Array:
+    """Trade channels for pixels: `(C * r * r, H, W)` becomes `(C, H * r, W * r)`."""
     _check_shuffle(x, n := upscale_factor)
     *batch, depth, height, width = x.shape
     channels, rest = divmod(depth, n * n)
@@ -94,6 +95,7 @@ def pixel_shuffle(xp: Namespace, x: Array, upscale_factor: int) -> Array:
 
 @op(forms=FUNCTION)
 def pixel_unshuffle(xp: Namespace, x: Array, downscale_factor: int) -> Array:
+    """Trade pixels for channels: `(C, H * r, W * r)` becomes `(C * r * r, H, W)`."""
     _check_shuffle(x, n := downscale_factor)
     *batch, channels, height, width = x.shape
     require(height % n == width % n == 0, f"the size {[height, width]} is not a multiple of {n}")
@@ -104,6 +106,7 @@ def pixel_unshuffle(xp: Namespace, x: Array, downscale_factor: int) -> Array:
 
 @op(forms=FUNCTION, traits=Trait.KEEPS_CHANNELS_LAST)
 def channel_shuffle(xp: Namespace, x: Array, groups: int) -> Array:
+    """Cut the channels into `groups` runs, and interleave those."""
     _check_shuffle(x, groups)
     batch, channels, *space = x.shape
     require(channels % groups == 0, f"{channels} channels do not divide into {groups} groups")

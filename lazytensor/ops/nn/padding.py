@@ -13,7 +13,7 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import Array, Namespace, Value, op
+from lazytensor.ops.definition import Array, Namespace, op
 from lazytensor.ops.nn.axis_filter import Taps, resample, resample_back
 from lazytensor.ops.nn.pooling.windows import check_images
 from lazytensor.ops.requirements import NUMERIC
@@ -56,9 +56,7 @@ def _define(mode: str, sources: Callable[[int, int, int], np.ndarray], rank: int
     def backward(xp: Namespace, grad_output: Array, x: Array, padding: Shape) -> Array:
         return resample_back(xp, grad_output, maps(x, padding))
 
-    @forward.gradient
-    def _(grad: Value, x: Value, padding: Shape) -> Value:
-        return backward(grad, x.detach(), padding)
+    forward.gradient(lambda grad, x, padding: backward(grad, x.detach(), padding))
 
     backward.gradient(lambda grad, padding: forward(grad, padding))
 

@@ -37,14 +37,6 @@ def _total(xp: Namespace, x: Array, dim: int) -> Array:
     return xp.sum(x, _axes(x, dim), keepdims=True)
 
 
-def _softmax_or_zeros(xp: Namespace, x: Array, dim: int) -> Array:
-    """Softmax, but a row that holds only -inf gives zeros."""
-    peak = _peak(xp, x, dim)
-    powers = xp.exp(x - xp.where(peak == -math.inf, 0, peak))
-    total = _total(xp, powers, dim)
-    return powers * (1 / xp.where(total == 0, 1, total))
-
-
 def through_softmax(xp: Namespace, grad: Array, output: Array, dim: int) -> Array:
     return output * (grad - _total(xp, grad * output, dim))
 
@@ -57,9 +49,14 @@ def softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) -> A
 
 @op(name="_safe_softmax")
 def safe_softmax(xp: Namespace, x: Array, dim: int, dtype: DType | None = None) -> Array:
+    """Softmax, but a row that holds only -inf gives zeros."""
     dtype = dtype or dtypes.of(x)
     require_implemented(dtype, dtypes.FLOAT)
-    return xp.cast(_softmax_or_zeros(xp, xp.widen(xp.cast(x, dtype)), dim), dtype)
+    x = xp.widen(xp.cast(x, dtype))
+    peak = _peak(xp, x, dim)
+    powers = xp.exp(x - xp.where(peak == -math.inf, 0, peak))
+    total = _total(xp, powers, dim)
+    return xp.cast(powers * (1 / xp.where(total == 0, 1, total)), dtype)
 
 
 @softmax.gradient
@@ -81,13 +78,11 @@ def log_softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) 
     return shifted - xp.log(_total(xp, xp.exp(shifted), dim))
 
 
-@log_softmax.gradient
-def _(grad: Value, out: Value, dim: int) -> Value:
-    return log_softmax_backward(grad, out, dim, out.dtype)
-
-
 @op(name="_log_softmax_backward_data", shape=_backward_shape, autodiff=True, **ONE_FLOAT_DTYPE)
 def log_softmax_backward(
     xp: Namespace, grad_output: Array, output: Array, dim: int, input_dtype: DType
 ) -> Array:
     return grad_output - xp.exp(output) * _total(xp, grad_output, dim)
+
+
+log_softmax.gradient(lambda grad, out, dim: log_softmax_backward(grad, out, dim, out.dtype))

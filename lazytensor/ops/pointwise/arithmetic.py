@@ -3,38 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType, Kind
 from lazytensor.errors import refuse, require
 from lazytensor.ir.node import Node
-from lazytensor.ir.op import Op
+from lazytensor.ir.op import Array, Namespace, Op, Operand, Scalar, Trait
 from lazytensor.ir.promotion import arithmetic, int_to_float, selection
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import (
-    FUNCTION,
-    MUTABLE,
-    Array,
-    Form,
-    Namespace,
-    Operand,
-    Scalar,
-    Trait,
-    Value,
-    conjugate,
-    pointwise,
-)
+from lazytensor.ops import requirements
+from lazytensor.ops.definition import MUTABLE, Definition, Form, Value, conjugate, pointwise
 from lazytensor.ops.gradient_terms import through_scale, zero_gradient
-from lazytensor.ops.requirements import (
-    NUMERIC,
-    ORDERED,
-    not_bool,
-    require_implemented,
-    require_not_bool,
-)
+from lazytensor.ops.requirements import NUMERIC, ORDERED, not_bool
 
 
 def _sum_shape(x: TensorType, other: TensorType, alpha: TensorType | None) -> Shape:
@@ -50,23 +33,27 @@ def _sum_shape(x: TensorType, other: TensorType, alpha: TensorType | None) -> Sh
 
 
 def _difference_shape(x: TensorType, other: TensorType, alpha: TensorType | None) -> Shape:
+    message = "cannot subtract bools; use `^`, or `~` to invert a mask"
     for each in (x, other):
-        require_not_bool(each.dtype, "cannot subtract bools; use `^`, or `~` to invert a mask")
+        requirements.require_not_bool(each.dtype, message)
     return _sum_shape(x, other, alpha)
 
 
 @pointwise(arithmetic, shape=_sum_shape)
 def add(xp: Namespace, x: Operand, other: Operand, alpha: Scalar | None = None) -> Array:
+    """`input + alpha * other`, element by element. `alpha` defaults to 1."""
     return xp.add(x, other if alpha is None else alpha * other)
 
 
 @pointwise(arithmetic, shape=_difference_shape, aliases=["subtract"])
 def sub(xp: Namespace, x: Operand, other: Operand, alpha: Scalar | None = None) -> Array:
+    """`input - alpha * other`, element by element. `alpha` defaults to 1."""
     return xp.subtract(x, other if alpha is None else alpha * other)
 
 
-@pointwise(arithmetic, shape=_difference_shape, forms=FUNCTION)
+@pointwise(arithmetic, shape=_difference_shape, forms=Form.FUNCTION)
 def rsub(xp: Namespace, x: Operand, other: Operand, alpha: Scalar | None = None) -> Array:
+    """`other - alpha * input`, element by element. `alpha` defaults to 1."""
     return sub.kernel(xp, other, x, alpha)
 
 
@@ -80,6 +67,7 @@ rsub.gradient("other")(lambda grad: grad)
 
 @pointwise(arithmetic, shape=not_bool, aliases=["negative"], traits=Trait.EXACT_OUT)
 def neg(xp: Namespace, x: Array) -> Array:
+    """Each element with its sign turned."""
     return xp.negative(x)
 
 
@@ -88,6 +76,7 @@ neg.gradient(lambda grad: -grad)
 
 @pointwise(arithmetic, aliases=["multiply"], traits=Trait.SAVES_NUMBERS)
 def mul(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """`input * other`, element by element."""
     return xp.multiply(x, other)
 
 
@@ -99,6 +88,7 @@ mul.gradient("other")(lambda grad, x: grad * conjugate(x))
 def true_divide(
     xp: Namespace, x: Operand, other: Operand, rounding_mode: str | None = None
 ) -> Array:
+    """`input / other`, as floats, or rounded if `rounding_mode` is "floor" or "trunc"."""
     return xp.quotient(x, other)
 
 
@@ -121,6 +111,7 @@ def _(grad: Value, x: Value, other: Value, rounding_mode: str | None) -> Value:
 
 @pointwise(int_to_float)
 def reciprocal(xp: Namespace, x: Array) -> Array:
+    """`1 / x` for each element."""
     return xp.quotient(xp.ones((), x.dtype), x)
 
 
@@ -136,6 +127,7 @@ def _checked_divisor(xp: Namespace, x: Array, other: Array) -> Array:
 
 @pointwise(arithmetic, shape=None, accepts=ORDERED, forms=MUTABLE)
 def floor_divide(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """`input / other`, rounded down. A zero in an integer tensor raises by the next host read."""
     if not dtypes.of(x).is_inexact:
         return xp.floor_divide(x, _checked_divisor(xp, x, other))
     # As in Python, the quotient agrees with the remainder: 1 // 0.1 is 9, not floor(1 / 0.1).
@@ -145,30 +137,19 @@ def floor_divide(xp: Namespace, x: Operand, other: Operand) -> Array:
     return xp.where(other == 0, plain, xp.copysign(whole, plain))
 
 
-@pointwise(
-    arithmetic,
-    name="div.trunc",
-    traits=Trait.SAVES_NUMBERS,
-    shape=None,
-    accepts=ORDERED,
-    forms=Form.NONE,
-    aten=False,
-)
+def _rounding_mode(name: str) -> Callable[..., Definition]:
+    options: dict[str, Any] = {"shape": None, "accepts": ORDERED, "traits": Trait.SAVES_NUMBERS}
+    return pointwise(arithmetic, name=f"div.{name}", forms=Form.NONE, aten=False, **options)
+
+
+@_rounding_mode("trunc")
 def trunc_divide(xp: Namespace, x: Operand, other: Operand, half: DType | None = None) -> Array:
     if dtypes.of(x).is_inexact:
         return xp.trunc(xp.widen(xp.cast(xp.quotient(x, other), half or x.dtype)))
     return xp.floor_divide(x - xp.fmod(x, _checked_divisor(xp, x, other)), other)
 
 
-floor_mode_divide = pointwise(
-    arithmetic,
-    name="div.floor",
-    traits=Trait.SAVES_NUMBERS,
-    shape=None,
-    accepts=ORDERED,
-    forms=Form.NONE,
-    aten=False,
-)(floor_divide.kernel)
+floor_mode_divide = _rounding_mode("floor")(floor_divide.kernel)
 
 
 @floor_divide.gradient("x", "other")
@@ -199,12 +180,14 @@ true_divide.redirect = _by_rounding_mode
 
 @pointwise(selection, shape=None, accepts=ORDERED, forms=MUTABLE)
 def remainder(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """What is left after dividing by `other`, with the sign of `other`, as Python's `%`."""
     rest = xp.fmod(x, _checked_divisor(xp, x, other))
     return xp.where((rest != 0) & ((other < 0) != (rest < 0)), rest + other, rest)
 
 
 @pointwise(selection, shape=None, accepts=ORDERED, forms=MUTABLE)
 def fmod(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """What is left after dividing by `other`, with the sign of the input."""
     return xp.fmod(x, _checked_divisor(xp, x, other))
 
 
@@ -226,16 +209,19 @@ for _division in (floor_divide, floor_mode_divide, trunc_divide, remainder, fmod
 
 @pointwise(arithmetic, accepts=dtypes.INTEGER, forms=MUTABLE, differentiable=False)
 def gcd(xp: Namespace, x: Array, other: Array) -> Array:
+    """The greatest common divisor of each pair of integers."""
     return xp.gcd(x, other)
 
 
 @pointwise(arithmetic, accepts=dtypes.INTEGER, forms=MUTABLE, differentiable=False)
 def lcm(xp: Namespace, x: Array, other: Array) -> Array:
+    """The least common multiple of each pair of integers."""
     return xp.abs(x // xp.maximum(xp.gcd(x, other), 1) * other)
 
 
 @pointwise(arithmetic, accepts=NUMERIC, traits=Trait.PACKED_SCALARS)
 def addcmul(xp: Namespace, x: Array, tensor1: Array, tensor2: Array, value: Scalar = 1) -> Array:
+    """`input + value * tensor1 * tensor2`, element by element."""
     return x + value * tensor1 * tensor2
 
 
@@ -254,6 +240,7 @@ def _addcdiv_shape(x: TensorType, tensor1: TensorType, tensor2: TensorType, valu
 
 @pointwise(arithmetic, shape=_addcdiv_shape, traits=Trait.PACKED_SCALARS)
 def addcdiv(xp: Namespace, x: Array, tensor1: Array, tensor2: Array, value: Scalar = 1) -> Array:
+    """`input + value * tensor1 / tensor2`, element by element."""
     return x + xp.quotient(value * tensor1, tensor2)
 
 
@@ -272,12 +259,13 @@ def _lerp_shape(x: TensorType, end: TensorType, weight: TensorType) -> Shape:
             given.dtype is x.dtype,
             f"expected dtype {x.dtype.name} for `{name}`, but got dtype {given.dtype.name}",
         )
-    require_implemented(x.dtype, dtypes.INEXACT)
+    requirements.require_implemented(x.dtype, dtypes.INEXACT)
     return broadcast(x, end, weight)
 
 
 @pointwise(arithmetic, shape=_lerp_shape)
 def lerp(xp: Namespace, x: Array, end: Array, weight: Operand) -> Array:
+    """`input + weight * (end - input)`, element by element."""
     # Starting from the nearer end makes the weights 0 and 1 exact.
     near = xp.abs(weight) < 0.5
     return xp.where(near, x, end) + xp.where(near, weight, weight - 1) * (end - x)

@@ -8,30 +8,26 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ops.basics import check_fits
-from lazytensor.ops.definition import (
-    MUTABLE,
-    Array,
-    Namespace,
-    Operand,
-    Value,
-    pointwise,
-)
+from lazytensor.ops.definition import MUTABLE, Array, Namespace, Operand, Value, pointwise
 from lazytensor.ops.pointwise.where import where
 
 
 @pointwise(arithmetic, accepts=dtypes.REAL, forms=MUTABLE, aliases=["clip"])
 def clamp(xp: Namespace, x: Array, min: Operand | None = None, max: Operand | None = None) -> Array:
+    """Each element raised to at least `min`, then lowered to at most `max`."""
     x = x if min is None else xp.maximum(x, min)
     return x if max is None else xp.minimum(x, max)
 
 
 @pointwise(arithmetic, accepts=dtypes.REAL)
 def clamp_min(xp: Namespace, x: Array, min: Operand) -> Array:
+    """Each element raised to at least `min`."""
     return xp.maximum(x, min)
 
 
 @pointwise(arithmetic, accepts=dtypes.REAL)
 def clamp_max(xp: Namespace, x: Array, max: Operand) -> Array:
+    """Each element lowered to at most `max`."""
     return xp.minimum(x, max)
 
 

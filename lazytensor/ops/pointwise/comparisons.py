@@ -7,17 +7,9 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.op import Array, Namespace, Number, Operand, Trait
 from lazytensor.ir.promotion import Promotion, to_bool
-from lazytensor.ops.definition import (
-    MUTABLE,
-    PUBLIC,
-    Array,
-    Namespace,
-    Number,
-    Operand,
-    Trait,
-    pointwise,
-)
+from lazytensor.ops.definition import MUTABLE, PUBLIC, pointwise
 from lazytensor.ops.requirements import only
 
 _EQUALITY: dict[str, Any] = {"forms": MUTABLE, "traits": Trait.COMPARES, "differentiable": False}
@@ -27,66 +19,79 @@ _PREDICATE: dict[str, Any] = {"forms": PUBLIC, "differentiable": False}
 
 @pointwise(to_bool, **_EQUALITY)
 def eq(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """True where `input == other`."""
     return x == other
 
 
 @pointwise(to_bool, aliases=["not_equal"], **_EQUALITY)
 def ne(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """True where `input != other`."""
     return x != other
 
 
 @pointwise(to_bool, aliases=["less"], **_ORDER)
 def lt(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """True where `input < other`."""
     return x < other
 
 
 @pointwise(to_bool, aliases=["less_equal"], **_ORDER)
 def le(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """True where `input <= other`."""
     return x <= other
 
 
 @pointwise(to_bool, aliases=["greater"], **_ORDER)
 def gt(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """True where `input > other`."""
     return x > other
 
 
 @pointwise(to_bool, aliases=["greater_equal"], **_ORDER)
 def ge(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """True where `input >= other`."""
     return x >= other
 
 
 @pointwise(to_bool, **_PREDICATE)
 def isnan(xp: Namespace, x: Array) -> Array:
+    """True where an element is NaN."""
     return xp.isnan(x)
 
 
 @pointwise(to_bool, **_PREDICATE)
 def isinf(xp: Namespace, x: Array) -> Array:
+    """True where an element is an infinity of either sign."""
     return xp.isinf(x)
 
 
 @pointwise(to_bool, **_PREDICATE)
 def isfinite(xp: Namespace, x: Array) -> Array:
+    """True where an element is neither infinite nor NaN."""
     return xp.isfinite(x)
 
 
 @pointwise(to_bool, shape=only(dtypes.REAL), **_PREDICATE)
 def isposinf(xp: Namespace, x: Array) -> Array:
+    """True where an element is `inf`."""
     return x == math.inf
 
 
 @pointwise(to_bool, shape=only(dtypes.REAL), **_PREDICATE)
 def isneginf(xp: Namespace, x: Array) -> Array:
+    """True where an element is `-inf`."""
     return x == -math.inf
 
 
 @pointwise(to_bool, **_PREDICATE)
 def isreal(xp: Namespace, x: Array) -> Array:
+    """True where an element has no imaginary part."""
     return xp.imag(x) == 0
 
 
 @pointwise(to_bool, accepts=dtypes.REAL, **_PREDICATE)
 def signbit(xp: Namespace, x: Array) -> Array:
+    """True where an element's sign bit is set, as it is for -0.0."""
     return xp.signbit(x)
 
 
@@ -99,6 +104,7 @@ def isclose(
     atol: Number = 1e-8,
     equal_nan: bool = False,
 ) -> Array:
+    """True where `abs(input - other) <= atol + rtol * abs(other)`."""
     same = x == other
     if equal_nan:
         same = same | (xp.isnan(x) & xp.isnan(other))

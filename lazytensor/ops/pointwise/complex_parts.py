@@ -6,19 +6,9 @@ import math
 
 from lazytensor import dtypes
 from lazytensor.errors import RetypedIn, require
+from lazytensor.ir.op import Array, Namespace, Trait
 from lazytensor.ir.promotion import Promotion, arithmetic, complex_to_real, selection
-from lazytensor.ops.definition import (
-    FUNCTION,
-    MUTABLE,
-    PUBLIC,
-    Array,
-    Form,
-    Namespace,
-    Trait,
-    Value,
-    op,
-    pointwise,
-)
+from lazytensor.ops.definition import FUNCTION, MUTABLE, PUBLIC, Form, Value, op, pointwise
 from lazytensor.ops.gradient_terms import zero_gradient
 from lazytensor.ops.pointwise.rounding import sign
 from lazytensor.ops.requirements import NUMERIC
@@ -48,6 +38,7 @@ def absolute(xp: Namespace, x: Array) -> Array:
 
 @pointwise(arithmetic, forms=MUTABLE, traits=Trait.EXACT_OUT)
 def sgn(xp: Namespace, x: Array) -> Array:
+    """Each element divided by its magnitude, or 0 at 0. For real numbers that is `sign`."""
     if not dtypes.of(x).is_complex:
         return sign.kernel(xp, x)
     size = xp.where(x == 0, 1, xp.abs(x))
@@ -66,6 +57,7 @@ def _(grad: Value, out: Value, x: Value) -> Value:
 
 @pointwise(Promotion(to_float=True, real_result=True), forms=PUBLIC)
 def angle(xp: Namespace, x: Array) -> Array:
+    """The phase of each element, in radians."""
     if dtypes.of(x).is_complex:
         return xp.arctan2(xp.imag(x), xp.real(x))
     return xp.where(xp.isnan(x), x, xp.cast(x < 0, x.dtype) * math.pi)
@@ -87,6 +79,7 @@ def _check_parts(first: Array, second: Array) -> None:
 
 @op(name="complex", pointwise=True, forms=FUNCTION, traits=Trait.EXACT_OUT)
 def from_parts(xp: Namespace, real: Array, imag: Array) -> Array:
+    """The complex tensor `real + imag * 1j`."""
     _check_parts(real, imag)
     return xp.make_complex(real, imag)
 
@@ -97,6 +90,7 @@ from_parts.gradient("imag")(lambda grad: grad.imag)
 
 @op(pointwise=True, forms=FUNCTION, traits=Trait.EXACT_OUT)
 def polar(xp: Namespace, abs: Array, angle: Array) -> Array:
+    """The complex tensor with magnitudes `abs` and phases `angle`."""
     _check_parts(abs, angle)
     return xp.make_complex(abs * xp.cos(angle), abs * xp.sin(angle))
 

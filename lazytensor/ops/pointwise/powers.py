@@ -15,74 +15,71 @@ import numpy as np
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.node import Node
-from lazytensor.ir.op import Op
+from lazytensor.ir.op import Array, Index, Namespace, Op, Operand, Trait
 from lazytensor.ir.promotion import arithmetic, int_to_float
 from lazytensor.ops.basics import full
-from lazytensor.ops.definition import (
-    FUNCTION,
-    MUTABLE,
-    PUBLIC,
-    Array,
-    Form,
-    Index,
-    Namespace,
-    Operand,
-    Trait,
-    Value,
-    conjugate,
-    op,
-    pointwise,
-)
+from lazytensor.ops.definition import MUTABLE, PUBLIC, Form, Value, conjugate, op, pointwise
 from lazytensor.ops.gradient_terms import zero_gradient
 from lazytensor.ops.pointwise.arithmetic import reciprocal
 from lazytensor.ops.requirements import has_precision
 
 _LN2, _LN10 = math.log(2), math.log(10)
+# For an op that is recorded only in place of another, whose gradient rules then apply.
+_STAND_IN: dict[str, Any] = {"forms": Form.NONE, "aten": False, "differentiable": False}
 
 
 @pointwise(int_to_float)
 def exp(xp: Namespace, x: Array) -> Array:
+    """`e` to the power of each element."""
     return xp.opaque(xp.exp(x))
 
 
 @pointwise(int_to_float, forms=MUTABLE, aliases=["special_exp2"])
 def exp2(xp: Namespace, x: Array) -> Array:
+    """2 to the power of each element."""
     # JAX's own exp2 goes through exp, and misses the exact powers of two.
     return xp.opaque(xp.power(xp.asarray(2, x.dtype), x))
 
 
 @pointwise(int_to_float, aliases=["special_expm1"])
 def expm1(xp: Namespace, x: Array) -> Array:
+    """`exp(x) - 1` for each element, accurate near zero."""
     return xp.expm1(x)
 
 
 @pointwise(int_to_float)
 def log(xp: Namespace, x: Array) -> Array:
+    """The natural logarithm of each element."""
     return xp.log(xp.opaque(x))
 
 
 @pointwise(int_to_float)
 def log2(xp: Namespace, x: Array) -> Array:
+    """The base-2 logarithm of each element."""
     return xp.log2(xp.opaque(x))
 
 
 @pointwise(int_to_float)
 def log10(xp: Namespace, x: Array) -> Array:
+    """The base-10 logarithm of each element."""
     return xp.log10(xp.opaque(x))
 
 
 @pointwise(int_to_float, aliases=["special_log1p"])
 def log1p(xp: Namespace, x: Array) -> Array:
+    """`log(1 + x)` for each element, accurate near zero."""
     return xp.log1p(x)
 
 
 @pointwise(int_to_float)
 def sqrt(xp: Namespace, x: Array) -> Array:
+    """The square root of each element."""
     return xp.sqrt(xp.opaque(x))
 
 
 @pointwise(int_to_float)
 def rsqrt(xp: Namespace, x: Array) -> Array:
+    """`1 / sqrt(x)` for each element."""
     return xp.rsqrt(xp.opaque(x))
 
 
@@ -99,6 +96,7 @@ rsqrt.gradient(lambda grad, out: -0.5 * grad * conjugate(out**3))
 
 @pointwise(arithmetic, name="pow")
 def power(xp: Namespace, x: Operand, exponent: Operand) -> Array:
+    """`input ** exponent`, element by element."""
     dtype = dtypes.of(x)
     if dtype.is_complex:
         return xp.where((x == 0) & (xp.real(exponent) > 0), 0, xp.opaque(xp.power(x, exponent)))
@@ -152,8 +150,7 @@ _CHEAP_POWERS: dict[float, Callable[[Namespace, Array], Array]] = {
 }
 
 
-# It is recorded only in place of `pow`, whose gradient rules then apply.
-@pointwise(arithmetic, name="pow.constant", forms=Form.NONE, aten=False, differentiable=False)
+@pointwise(arithmetic, name="pow.constant", **_STAND_IN)
 def constant_power(xp: Namespace, x: Array, exponent: float) -> Array:
     return _CHEAP_POWERS[exponent](xp, x)
 
@@ -173,11 +170,13 @@ power.redirect = _by_exponent
 
 @pointwise(int_to_float, accepts=dtypes.FLOAT, forms=MUTABLE, aliases=["special_xlogy"])
 def xlogy(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """`input * log(other)`, or 0 where the input is 0 and `other` is not NaN."""
     return xp.where((x == 0) & ~xp.isnan(other), 0, x * log.kernel(xp, other))
 
 
-@pointwise(int_to_float, accepts=dtypes.FLOAT, forms=FUNCTION)
+@pointwise(int_to_float, accepts=dtypes.FLOAT, forms=Form.FUNCTION)
 def special_xlog1py(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """`input * log1p(other)`, or 0 where the input is 0 and `other` is not NaN."""
     return xp.where((x == 0) & ~xp.isnan(other), 0, x * xp.log1p(other))
 
 
@@ -197,6 +196,7 @@ special_xlog1py.gradient("other")(lambda grad, x, other: grad * x / (other + 1))
 
 @pointwise(arithmetic, accepts=dtypes.INEXACT, forms=PUBLIC)
 def logaddexp(xp: Namespace, x: Array, other: Array) -> Array:
+    """`log(exp(input) + exp(other))`, computed so that it does not overflow."""
     if not dtypes.of(x).is_complex:
         return xp.logaddexp(x, other)
     swap = xp.real(x) < xp.real(other)
@@ -206,6 +206,7 @@ def logaddexp(xp: Namespace, x: Array, other: Array) -> Array:
 
 @pointwise(arithmetic, accepts=dtypes.FLOAT, forms=PUBLIC)
 def logaddexp2(xp: Namespace, x: Array, other: Array) -> Array:
+    """`log2(2 ** input + 2 ** other)`, computed so that it does not overflow."""
     return xp.logaddexp2(x, other)
 
 
@@ -217,18 +218,11 @@ logaddexp2.gradient("other")(lambda grad, x, other: grad / (1 + exp2(x - other))
 
 @pointwise(int_to_float, forms=MUTABLE)
 def ldexp(xp: Namespace, x: Array, other: Array) -> Array:
+    """`input * 2 ** other`, element by element."""
     return x * exp2.kernel(xp, other)
 
 
-# It is recorded only in place of `ldexp`, whose gradient rules then apply.
-@pointwise(
-    arithmetic,
-    name="ldexp.int",
-    accepts=dtypes.FLOAT,
-    forms=Form.NONE,
-    aten=False,
-    differentiable=False,
-)
+@pointwise(arithmetic, name="ldexp.int", accepts=dtypes.FLOAT, **_STAND_IN)
 def shift_exponent(xp: Namespace, x: Array, other: Index) -> Array:
     # `2 ** other` may be out of range where the result is not, so it is applied in thirds.
     most = 2.5 * np.finfo(x.dtype).maxexp
@@ -260,6 +254,7 @@ ldexp.gradient("other")(lambda grad, out: grad * conjugate(out) * _LN2)
     traits=Trait.EXACT_OUT,
 )
 def frexp(xp: Namespace, x: Array) -> tuple[Array, Array]:
+    """Each element as `mantissa * 2 ** exponent`, the mantissa's magnitude in [0.5, 1) or 0."""
     require(dtypes.of(x).is_floating_point, f"only supports floating dtypes, not {x.dtype}")
     mantissa, exponent = xp.frexp(x)
     return mantissa, xp.cast(exponent, dtypes.int32)

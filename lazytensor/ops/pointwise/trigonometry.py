@@ -12,56 +12,67 @@ from lazytensor.ops.requirements import only
 
 @pointwise(int_to_float)
 def sin(xp: Namespace, x: Array) -> Array:
+    """The sine of each element, which is in radians."""
     return xp.sin(x)
 
 
 @pointwise(int_to_float)
 def cos(xp: Namespace, x: Array) -> Array:
+    """The cosine of each element, which is in radians."""
     return xp.cos(x)
 
 
 @pointwise(int_to_float)
 def tan(xp: Namespace, x: Array) -> Array:
+    """The tangent of each element, which is in radians."""
     return xp.tan(x)
 
 
 @pointwise(int_to_float, aliases=["arcsin"])
 def asin(xp: Namespace, x: Array) -> Array:
+    """The inverse sine of each element, in radians."""
     return xp.arcsin(x)
 
 
 @pointwise(int_to_float, aliases=["arccos"])
 def acos(xp: Namespace, x: Array) -> Array:
+    """The inverse cosine of each element, in radians."""
     return xp.arccos(x)
 
 
 @pointwise(int_to_float, aliases=["arctan"])
 def atan(xp: Namespace, x: Array) -> Array:
+    """The inverse tangent of each element, in radians."""
     return xp.arctan(x)
 
 
 @pointwise(int_to_float)
 def sinh(xp: Namespace, x: Array) -> Array:
+    """The hyperbolic sine of each element."""
     return xp.sinh(x)
 
 
 @pointwise(int_to_float)
 def cosh(xp: Namespace, x: Array) -> Array:
+    """The hyperbolic cosine of each element."""
     return xp.cosh(x)
 
 
 @pointwise(int_to_float, forms=MUTABLE, aliases=["arcsinh"])
 def asinh(xp: Namespace, x: Array) -> Array:
+    """The inverse hyperbolic sine of each element."""
     return xp.arcsinh(x)
 
 
 @pointwise(int_to_float, forms=MUTABLE, aliases=["arccosh"])
 def acosh(xp: Namespace, x: Array) -> Array:
+    """The inverse hyperbolic cosine of each element."""
     return xp.arccosh(x)
 
 
 @pointwise(int_to_float, forms=MUTABLE, aliases=["arctanh"])
 def atanh(xp: Namespace, x: Array) -> Array:
+    """The inverse hyperbolic tangent of each element."""
     return xp.arctanh(x)
 
 
@@ -87,6 +98,7 @@ def _(grad: Value, x: Value) -> Value:
 
 @pointwise(int_to_float, accepts=dtypes.FLOAT, forms=MUTABLE, aliases=["arctan2"])
 def atan2(xp: Namespace, x: Array, other: Array) -> Array:
+    """The angle of each point `(other, input)`, in radians from -pi to pi."""
     return xp.arctan2(x, other)
 
 
@@ -99,6 +111,7 @@ def _(grad: Value, x: Value, other: Value) -> tuple[Value, Value]:
 
 @pointwise(arithmetic, accepts=dtypes.FLOAT, forms=MUTABLE)
 def hypot(xp: Namespace, x: Array, other: Array) -> Array:
+    """`sqrt(input ** 2 + other ** 2)`, computed so that the squares do not overflow."""
     return xp.hypot(x, other)
 
 
@@ -108,6 +121,7 @@ hypot.gradient("other")(lambda grad, out, other: grad * (other / out))
 
 @pointwise(int_to_float, forms=MUTABLE, aliases=["special_sinc"])
 def sinc(xp: Namespace, x: Array) -> Array:
+    """`sin(pi * x) / (pi * x)` for each element, and 1 at 0."""
     return xp.where(x == 0, 1, xp.sin(math.pi * x) / (math.pi * x))
 
 
@@ -118,11 +132,13 @@ def _(grad: Value, out: Value, x: Value) -> Value:
 
 @pointwise(int_to_float, shape=only(dtypes.REAL, NotImplementedError), forms=MUTABLE)
 def deg2rad(xp: Namespace, x: Array) -> Array:
+    """Angles in degrees, converted to radians."""
     return x * (math.pi / 180)
 
 
 @pointwise(int_to_float, shape=only(dtypes.REAL, NotImplementedError), forms=MUTABLE)
 def rad2deg(xp: Namespace, x: Array) -> Array:
+    """Angles in radians, converted to degrees."""
     return x * (180 / math.pi)
 
 

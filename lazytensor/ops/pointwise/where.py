@@ -10,23 +10,12 @@ import ml_dtypes
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.node import Node
+from lazytensor.ir.op import Array, Mask, Namespace, Operand, Scalar, Trait
 from lazytensor.ir.promotion import arithmetic, same_dtype, selection
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.basics import check_fits
-from lazytensor.ops.definition import (
-    MUTABLE,
-    PUBLIC,
-    Array,
-    Form,
-    Mask,
-    Namespace,
-    Operand,
-    Scalar,
-    Trait,
-    Value,
-    pointwise,
-)
+from lazytensor.ops.definition import MUTABLE, PUBLIC, Form, Value, pointwise
 from lazytensor.ops.requirements import only
 
 
@@ -54,6 +43,7 @@ def _masked_shape(x: TensorType, mask: TensorType, value: TensorType) -> Shape:
 
 @pointwise(selection, shape=_masked_shape, forms=MUTABLE, traits=Trait.CONTIGUOUS)
 def masked_fill(xp: Namespace, x: Array, mask: Mask, value: Scalar) -> Array:
+    """A copy with `value` wherever `mask` is true."""
     return xp.where(mask, value, x)
 
 
@@ -71,11 +61,13 @@ masked_fill.gradient("value")(lambda grad, mask: where(mask, grad, 0))
 
 @pointwise(arithmetic, shape=only(dtypes.REAL), forms=PUBLIC | Form.FOREACH)
 def maximum(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """The larger of each pair of elements, or NaN if either is NaN."""
     return xp.maximum(x, other)
 
 
 @pointwise(arithmetic, shape=only(dtypes.REAL), forms=PUBLIC | Form.FOREACH)
 def minimum(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """The smaller of each pair of elements, or NaN if either is NaN."""
     return xp.minimum(x, other)
 
 
@@ -91,11 +83,13 @@ minimum.gradient("other")(lambda grad, x, other: shared(grad, x == other, x < ot
 
 @pointwise(arithmetic, shape=only(dtypes.REAL), forms=PUBLIC)
 def fmax(xp: Namespace, x: Array, other: Array) -> Array:
+    """The larger of each pair of elements. A NaN loses to a number."""
     return xp.fmax(x, other)
 
 
 @pointwise(arithmetic, shape=only(dtypes.REAL), forms=PUBLIC)
 def fmin(xp: Namespace, x: Array, other: Array) -> Array:
+    """The smaller of each pair of elements. A NaN loses to a number."""
     return xp.fmin(x, other)
 
 
@@ -115,6 +109,7 @@ def nan_to_num(
     posinf: Scalar | None = None,
     neginf: Scalar | None = None,
 ) -> Array:
+    """Replace NaN and the infinities, by default with 0 and the dtype's finite extremes."""
     if not dtypes.of(x).is_inexact:
         return x
     limit = float(ml_dtypes.finfo(x.dtype).max)
@@ -142,4 +137,5 @@ nan_to_num.gradient(lambda grad, x: grad * x.isfinite())
     traits=Trait.EXACT_OUT,
 )
 def heaviside(xp: Namespace, x: Array, values: Array) -> Array:
+    """0 where the input is negative, 1 where it is positive, and `values` where it is zero."""
     return xp.where(x == 0, values, xp.cast(x > 0, x.dtype))

@@ -111,6 +111,7 @@ def _log_factorial(xp: Namespace, count: Array) -> Array:
 
 @op(forms=FUNCTION, **ONE_FLOAT_DTYPE)
 def poisson(xp: Namespace, x: Array, generator: Seed = None) -> Array:
+    """A Poisson draw for each rate in the input."""
     xp.check(x >= 0, RuntimeError, "invalid Poisson rate, expected rate to be non-negative")
     rate = xp.cast(x, _DOUBLE)
     b = 0.931 + 2.53 * xp.sqrt(rate)
@@ -135,6 +136,7 @@ poisson.gradient(zero_gradient)
 
 @op(shape=broadcast, forms=FUNCTION, differentiable=False, **ONE_FLOAT_DTYPE)
 def binomial(xp: Namespace, count: Array, prob: Array, generator: Seed = None) -> Array:
+    """Draw how many of `count` trials succeed, each with the probability `prob`."""
     n, chance = (xp.cast(each, _DOUBLE) for each in xp.broadcast_arrays(count, prob))
     # Count whichever outcome is rarer.
     n, p = xp.maximum(n, 0), xp.maximum(xp.minimum(chance, 1 - chance), 0)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import ml_dtypes
@@ -16,30 +17,13 @@ import numpy as np
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
+from lazytensor.ir.op import Array, Namespace, Number, Operand, Seed, Uncast
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import broadcast_shapes, check_sizes
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import (
-    PUBLIC,
-    Array,
-    Definition,
-    Namespace,
-    Number,
-    Operand,
-    Seed,
-    Uncast,
-    op,
-)
+from lazytensor.ops.definition import PUBLIC, Definition, op
 from lazytensor.ops.gradient_terms import zero_gradient
-from lazytensor.ops.random.bits import (
-    bits32,
-    bits64,
-    coin_flips,
-    digits,
-    unit_exponential,
-    unit_normal,
-    unit_uniform,
-)
+from lazytensor.ops.random import bits
 from lazytensor.ops.requirements import ORDERED, are_known, require_implemented, require_positive
 
 
@@ -63,7 +47,7 @@ def _by_parts(xp: Namespace, size: Shape, dtype: DType, draw: Callable[..., Arra
 
 @sampler(dtypes.INEXACT)
 def rand(xp: Namespace, size: Shape, dtype: DType, generator: Seed = None) -> Array:
-    return _by_parts(xp, size, dtype, lambda shape, real: unit_uniform(xp, generator, shape, real))
+    return _by_parts(xp, size, dtype, partial(bits.unit_uniform, xp, generator))
 
 
 @sampler(dtypes.INEXACT)
@@ -77,7 +61,7 @@ def uniform(
 ) -> Array:
     def draw(shape: Shape, real: DType) -> Array:
         low, high = xp.cast(from_, real), xp.cast(to, real)
-        fraction = unit_uniform(xp, generator, shape, real)
+        fraction = bits.unit_uniform(xp, generator, shape, real)
         value = xp.cast(xp.widen(low) + (xp.widen(high) - xp.widen(low)) * fraction, real)
         # Rounding may reach the upper bound, which is excluded.
         return xp.where(value < high, value, low)
@@ -97,7 +81,7 @@ def _(dtype: DType, from_: Any, to: Any) -> None:
 
 def _normal(xp: Namespace, key: Array, size: Shape, dtype: DType, mean: Any, std: Any) -> Array:
     def draw(shape: Shape, real: DType) -> Array:
-        noise = unit_normal(xp, key, shape, real)
+        noise = bits.unit_normal(xp, key, shape, real)
         spread = xp.cast(xp.asarray(std), noise.dtype) * (0.5**0.5 if dtype.is_complex else 1)
         return noise * spread + xp.cast(xp.asarray(mean), noise.dtype)
 
@@ -144,13 +128,13 @@ normal.gradient("std")(zero_gradient)
 def _largest_whole(dtype: DType) -> int:
     """Up to this, `dtype` holds every integer."""
     if dtype.is_floating_point:
-        return 2 ** digits(dtype)
+        return 2 ** bits.digits(dtype)
     return 1 if dtype is dtypes.bool_ else min(int(np.iinfo(dtype.numpy).max), 2**63 - 1)
 
 
 def _integers(xp: Namespace, key: Array, size: Shape, dtype: DType, low: Any, last: Any) -> Array:
     low, last = (xp.cast(xp.asarray(end, np.int64), dtypes.uint64) for end in (low, last))
-    words, count = bits64(xp, key, size), last - low + np.uint64(1)
+    words, count = bits.bits64(xp, key, size), last - low + np.uint64(1)
     # The count wraps to 0 for the whole range of int64.
     chosen = low + xp.where(count == 0, words, words % xp.maximum(count, np.uint64(1)))
     return xp.cast(xp.cast(chosen, dtypes.int64), dtype)
@@ -201,7 +185,7 @@ random.validate(lambda dtype, from_, to: _check_range(dtype, from_, to))
 def randperm(xp: Namespace, n: int, dtype: DType = dtypes.int64, generator: Seed = None) -> Array:
     require_implemented(dtype, ORDERED)
     require(n - 1 <= _largest_whole(dtype), f"n={n} is too large for {dtype.name}")
-    return xp.cast(xp.argsort(bits32(xp, generator, check_sizes((n,)))), dtype)
+    return xp.cast(xp.argsort(bits.bits32(xp, generator, check_sizes((n,)))), dtype)
 
 
 def check_probability(p: Any) -> None:
@@ -213,7 +197,7 @@ def check_probability(p: Any) -> None:
 def bernoulli_of_size(
     xp: Namespace, size: Shape, dtype: DType, p: Number = 0.5, generator: Seed = None
 ) -> Array:
-    return xp.cast(coin_flips(xp, generator, size, p), dtype)
+    return xp.cast(bits.coin_flips(xp, generator, size, p), dtype)
 
 
 bernoulli_of_size.validate(check_probability)
@@ -224,7 +208,7 @@ def _checked_flips(xp: Namespace, key: Array, size: Shape, dtype: DType, p: Arra
     require_implemented(dtype, dtypes.REAL)
     require(broadcast_shapes(size, p.shape) == size, f"p {list(p.shape)} exceeds {list(size)}")
     xp.check((p >= 0) & (p <= 1), RuntimeError, "expects all probabilities to be in [0, 1]")
-    return xp.cast(coin_flips(xp, key, size, p), dtype)
+    return xp.cast(bits.coin_flips(xp, key, size, p), dtype)
 
 
 @op(name="bernoulli.Tensor", differentiable=False)
@@ -246,7 +230,7 @@ bernoulli.gradient(zero_gradient)
 def exponential(
     xp: Namespace, size: Shape, dtype: DType, lambd: Number = 1.0, generator: Seed = None
 ) -> Array:
-    draws = unit_exponential(xp, generator, size, dtype)
+    draws = bits.unit_exponential(xp, generator, size, dtype)
     return xp.cast(draws / xp.cast(lambd, draws.dtype), dtype)
 
 
@@ -257,6 +241,7 @@ exponential.validate(lambda lambd: require_positive("lambda", lambd))
 def multinomial(
     xp: Namespace, x: Array, num_samples: int, replacement: bool = False, generator: Seed = None
 ) -> Array:
+    """Draw `num_samples` indices from each row of weights, which need not sum to 1."""
     require(x.ndim in (1, 2), f"the weights must have 1 or 2 dimensions, not {x.ndim}")
     require(dtypes.of(x).is_floating_point, f"the weights must be floating, not {x.dtype}")
     require(num_samples > 0, f"cannot draw {num_samples} samples")
@@ -276,7 +261,7 @@ def multinomial(
     if replacement and num_samples > 1:
         return xp.cast(_by_inversion(xp, generator, weights, num_samples), dtypes.int64)
     # A race: each category arrives after an exponential time, with its weight for the rate.
-    speeds = weights / unit_exponential(xp, generator, x.shape, dtypes.of(weights))
+    speeds = weights / bits.unit_exponential(xp, generator, x.shape, dtypes.of(weights))
     if num_samples == 1:
         return xp.cast(xp.argmax(speeds, -1, keepdims=True), dtypes.int64)
     return xp.cast(xp.argsort(-speeds, -1, stable=True)[..., :num_samples], dtypes.int64)
@@ -288,7 +273,7 @@ def _by_inversion(xp: Namespace, key: Array, weights: Array, count: int) -> Arra
     # A parallel sum may round differently across a zero weight, which must still never win.
     totals = xp.maximum.accumulate(xp.where(weights > 0, totals, 0), axis=totals.ndim - 1)
     size, categories = (*weights.shape[:-1], count), weights.shape[-1]
-    shares = unit_uniform(xp, key, size, dtypes.of(weights)) * totals[..., -1:]
+    shares = bits.unit_uniform(xp, key, size, dtypes.of(weights)) * totals[..., -1:]
     passed = xp.zeros(size, np.int32)
     for power in reversed(range((categories - 1).bit_length())):
         further = xp.minimum(passed + 2**power, categories - 1)

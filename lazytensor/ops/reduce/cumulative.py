@@ -9,7 +9,7 @@ from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic
-from lazytensor.ops.definition import PUBLIC, Array, Definition, Namespace, Trait, Value, op
+from lazytensor.ops.definition import PUBLIC, Array, Definition, Namespace, Trait, documented, op
 from lazytensor.ops.pointwise.powers import logaddexp
 from lazytensor.ops.reduce.minmax import VALUES_AND_INDICES, positions_along, to_selected
 from lazytensor.ops.reduce.sorting import along
@@ -18,6 +18,7 @@ from lazytensor.ops.reduce.sums import total
 
 @op(forms=PUBLIC, traits=Trait.ACCUMULATES)
 def cumsum(xp: Namespace, x: Array, dim: int, dtype: DType | None = None) -> Array:
+    """The running sum along `dim`."""
     rows, axis = along(xp, x, dim)
     return xp.reshape(total(xp, xp.cumsum, rows, dtype, axis=axis), x.shape)
 
@@ -28,13 +29,12 @@ def _refuse_bool(x: Any, dtype: DType | None) -> None:
     require(not (runs and dtype is dtypes.bool_), "not implemented for bool", NotImplementedError)
 
 
-@cumsum.gradient
-def _(grad: Value, dim: int) -> Value:
-    return cumsum(grad.flip(dim), dim).flip(dim)
+cumsum.gradient(lambda grad, dim: cumsum(grad.flip(dim), dim).flip(dim))
 
 
 @op(forms=PUBLIC, autodiff=True, traits=Trait.ACCUMULATES)
 def cumprod(xp: Namespace, x: Array, dim: int, dtype: DType | None = None) -> Array:
+    """The running product along `dim`."""
     rows, axis = along(xp, x, dim)
     return xp.reshape(total(xp, xp.cumprod, rows, dtype, axis=axis), x.shape)
 
@@ -51,8 +51,8 @@ def _running_extreme(name: str) -> Definition:
         forms=PUBLIC,
         traits=Trait.EXACT_OUT,
     )
+    @documented(f"The running {name}imum along `dim`, and the last index at which it was seen.")
     def scan(xp: Namespace, x: Array, dim: int) -> Any:
-        """Among ties, and among NaNs, the index is that of the latest."""
         rows, axis = along(xp, xp.cast(x, xp.uint8) if x.dtype == bool else x, dim)
         values = getattr(xp, f"running_{name}")(rows, axis)
         is_record = (rows == values) | xp.isnan(rows)
@@ -69,6 +69,7 @@ cummax, cummin = _running_extreme("max"), _running_extreme("min")
 
 @op(promote=arithmetic, accepts=dtypes.INEXACT, forms=PUBLIC, autodiff=True, traits=Trait.EXACT_OUT)
 def logcumsumexp(xp: Namespace, x: Array, dim: int) -> Array:
+    """`log(cumsum(exp(input)))` along `dim`, computed so that it does not overflow."""
     rows, axis = along(xp, x, dim)
     if rows.shape[axis] <= 1:
         return x

@@ -18,7 +18,10 @@ _COUNTS: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT, "diff
 
 @op(forms=PUBLIC, **_COUNTS)
 def histc(xp: Namespace, x: Array, bins: int = 100, min: Number = 0, max: Number = 0) -> Array:
-    """Equal bounds mean those of the data. Elements outside the bounds, and NaN, are ignored."""
+    """Count the elements in `bins` equal bins from `min` to `max`.
+
+    If those are equal, the data's range is used. Elements outside it, and NaN, are ignored.
+    """
     require(bins > 0, f"bins must be > 0, but got {bins}")
     flat, low, high = xp.ravel(x), xp.cast(min, x.dtype), xp.cast(max, x.dtype)
     if x.size:

@@ -7,20 +7,11 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.op import Array, Index, Namespace, Trait, Uncast
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import (
-    PUBLIC,
-    Array,
-    Definition,
-    Index,
-    Namespace,
-    Trait,
-    Uncast,
-    Value,
-    op,
-)
+from lazytensor.ops.definition import PUBLIC, Definition, Value, documented, op
 from lazytensor.ops.reduce.sums import Dims, reduced_axes, reduced_shape, sum_, with_kept_dims
 from lazytensor.ops.requirements import ORDERED, require_supported
 
@@ -87,10 +78,12 @@ def _extreme(name: str) -> tuple[Definition, ...]:
         return getattr(xp, name)(x)
 
     @op(name=f"a{name}", shape=chosen_shape, forms=PUBLIC, traits=Trait.EXACT_OUT, **options)
+    @documented(f"The {name}imum over `dim`, or of all elements. Ties share the gradient.")
     def over_dims(xp: Namespace, x: Array, dim: Dims = (), keepdim: bool = False) -> Array:
         return getattr(xp, name)(x, reduced_axes(x.ndim, dim), keepdims=keepdim)
 
     @op(name=f"arg{name}", forms=PUBLIC, differentiable=False)
+    @documented(f"The index of the first {name}imum along `dim`, or in the flattened tensor.")
     def position(xp: Namespace, x: Array, dim: int | None = None, keepdim: bool = False) -> Array:
         require_supported(dtypes.of(x), ORDERED)
         require(x.size or dim is not None, "expected a reduction dim for empty input", IndexError)
@@ -122,6 +115,7 @@ min_all, amin, argmin, min_dim = _extreme("min")
     traits=Trait.EXACT_OUT,
 )
 def aminmax(xp: Namespace, x: Array, dim: int | None = None, keepdim: bool = False) -> Any:
+    """The minimum and the maximum along `dim`, or of all elements."""
     chosen_shape(x, dim, keepdim)
     return amin.kernel(xp, x, dim, keepdim), amax.kernel(xp, x, dim, keepdim)
 

@@ -8,29 +8,16 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
+from lazytensor.ir.op import Array, Namespace, Scalar, Trait
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import (
-    FUNCTION,
-    MUTABLE,
-    Array,
-    Namespace,
-    Scalar,
-    Trait,
-    Value,
-    conjugate,
-    op,
-)
+from lazytensor.ops.definition import FUNCTION, MUTABLE, Value, conjugate, op
 from lazytensor.ops.pointwise.complex_parts import absolute
 from lazytensor.ops.pointwise.rounding import sign
-from lazytensor.ops.reduce.sums import (
-    Dims,
-    reduced_axes,
-    reduced_count,
-    reduced_shape,
-    squared_magnitude,
-)
+from lazytensor.ops.reduce import sums
+from lazytensor.ops.reduce.sums import Dims
+from lazytensor.ops.requirements import require_dtype
 
 
 def p_norm(xp: Namespace, x: Array, p: float, axes: Shape, keepdim: bool = False) -> Array:
@@ -38,7 +25,7 @@ def p_norm(xp: Namespace, x: Array, p: float, axes: Shape, keepdim: bool = False
         # A lone element's norm is exact, even where its power would overflow.
         return xp.sum(absolute.kernel(xp, x), axes, keepdims=keepdim)
     if p == 2:
-        return xp.sqrt(xp.sum(squared_magnitude(xp, x), axes, keepdims=keepdim))
+        return xp.sqrt(xp.sum(sums.squared_magnitude(xp, x), axes, keepdims=keepdim))
     sizes = absolute.kernel(xp, x)
     if p == math.inf:
         return xp.max(sizes, axes, keepdims=keepdim, initial=0)
@@ -75,7 +62,7 @@ def norm_dtype(source: DType, dtype: DType | None) -> DType:
     require(source.is_inexact, f"expected a floating point or complex input, got {source.name}")
     if dtype is None:
         return source
-    require(isinstance(dtype, DType), f"dtype must be a dtype, not {dtype!r}", TypeError)
+    require_dtype(dtype)
     kind = "complex" if source.is_complex else "floating point"
     require(dtype.kind is source.kind, f"dtype should be {kind} like the input, got {dtype.name}")
     require(
@@ -94,15 +81,16 @@ def linalg_vector_norm(
     keepdim: bool = False,
     dtype: DType | None = None,
 ) -> Array:
+    """The `ord`-norm over `dim`, or of all elements taken as one vector."""
     require(not isinstance(ord, complex), f"expected a non-complex order, got {ord}")
     require(isinstance(ord, int | float), f"ord must be a number, not {ord!r}", TypeError)
     dtype = norm_dtype(dtypes.of(x), dtype)
     require(
-        reduced_count(x.shape, dim) or 0 <= ord < math.inf,
+        sums.reduced_count(x.shape, dim) or 0 <= ord < math.inf,
         f"cannot compute the {ord} norm over an empty dimension of {list(x.shape)}, "
         "because the operation does not have an identity",
     )
-    result = p_norm(xp, xp.widen(xp.cast(x, dtype)), ord, reduced_axes(x.ndim, dim), keepdim)
+    result = p_norm(xp, xp.widen(xp.cast(x, dtype)), ord, sums.reduced_axes(x.ndim, dim), keepdim)
     return xp.cast(result, dtype.to_real())
 
 
@@ -117,10 +105,10 @@ def linalg_vector_norm(
 def vector_norm_backward(
     xp: Namespace, x: Array, grad: Array, norm: Array, ord: float, dim: Dims
 ) -> Array:
-    kept = reduced_shape(x, dim, True)
+    kept = sums.reduced_shape(x, dim, True)
     grad = xp.reshape(xp.widen(grad), kept)
     wide = xp.cast(x, dtypes.promote_types(dtypes.of(x), dtypes.of(grad)))
-    axes = reduced_axes(x.ndim, dim)
+    axes = sums.reduced_axes(x.ndim, dim)
     slope = norm_slope(xp, wide, xp.reshape(xp.widen(norm), kept), ord, axes)
     if math.isinf(ord):
         ties = xp.sum(slope != 0, axes, keepdims=True)
@@ -149,7 +137,7 @@ def _other_axes(rank: int, dim: int) -> Shape:
 
 @op(promote=arithmetic, accepts=dtypes.INEXACT, forms=MUTABLE, traits=Trait.EXACT_OUT)
 def renorm(xp: Namespace, x: Array, p: float, dim: int, maxnorm: Scalar) -> Array:
-    """Scale down each slice along `dim` whose norm is above `maxnorm`."""
+    """Scale down each slice along `dim` whose `p`-norm is above `maxnorm`."""
     axes = _other_axes(x.ndim, dim)
     require(x.ndim > 1, f"the input needs at least 2 dimensions, got {list(x.shape)}")
     require(not isinstance(p, complex) and p > 0, f"p must be real and positive, but got {p}")

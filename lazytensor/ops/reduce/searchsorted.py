@@ -31,6 +31,7 @@ def searchsorted(
     side: str | None = None,
     sorter: Index | None = None,
 ) -> Array:
+    """The index at which each value would go into `sorted_sequence` to keep it sorted."""
     require(side in (None, "left", "right"), f"side can only be 'left' or 'right', not {side!r}")
     require(not (right and side == "left"), "side='left' contradicts right=True")
     rows, shapes = sorted_sequence, f"{list(sorted_sequence.shape)} and {list(x.shape)}"
@@ -58,6 +59,7 @@ def searchsorted(
 def bucketize(
     xp: Namespace, x: Operand, boundaries: Array, out_int32: bool = False, right: bool = False
 ) -> Array:
+    """The bucket that each element falls in, given the rising `boundaries` between them."""
     require(boundaries.ndim == 1, f"the boundaries must be 1-d, not {list(boundaries.shape)}")
     return searchsorted.kernel(xp, boundaries, x, out_int32, right)
 
@@ -76,6 +78,7 @@ def isin(
     assume_unique: bool = False,
     invert: bool = False,
 ) -> Array:
+    """True for each of `elements` that occurs among `test_elements`."""
     elements, candidates = xp.widen(elements), xp.ravel(xp.widen(test_elements))
     if candidates.size <= _FEW_CANDIDATES:
         return xp.any(elements[..., None] == candidates, -1) != invert

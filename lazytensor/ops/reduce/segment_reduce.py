@@ -6,7 +6,7 @@ import math
 
 from lazytensor.errors import require
 from lazytensor.ir.shapes import wrap_dim
-from lazytensor.ops.definition import FUNCTION, Array, Index, Namespace, Scalar, Value, op
+from lazytensor.ops.definition import FUNCTION, Array, Index, Namespace, Scalar, op
 from lazytensor.ops.requirements import ONE_FLOAT_DTYPE
 
 # The routine that combines elements, and its identity.
@@ -67,6 +67,7 @@ def segment_reduce(
     unsafe: bool = False,
     initial: Scalar | None = None,
 ) -> Array:
+    """Reduce each run along `axis`. The runs are given by `lengths` or by `offsets`."""
     require(reduce in _REDUCTIONS, f"reduce must be one of {', '.join(_REDUCTIONS)}, not {reduce}")
     require(indices is None, "does not support indices; give lengths or offsets")
     segments = _Segments(xp, data, lengths, offsets, axis)
@@ -81,6 +82,7 @@ def segment_reduce(
     return result / xp.cast(divisors, data.dtype)
 
 
+@segment_reduce.gradient
 @op(**ONE_FLOAT_DTYPE)
 def _segment_reduce_backward(
     xp: Namespace,
@@ -110,17 +112,3 @@ def _segment_reduce_backward(
     ties = segments.spread(segments.combine(xp.cast(chosen, data.dtype), "sum"))
     # PyTorch shares only a positive gradient among ties.
     return xp.where(chosen, xp.where(grad > 0, grad / ties, grad), 0)
-
-
-@segment_reduce.gradient
-def _(
-    grad: Value,
-    out: Value,
-    data: Value,
-    reduce: str,
-    lengths: Value,
-    offsets: Value,
-    axis: int,
-    initial: Value,
-) -> Value:
-    return _segment_reduce_backward(grad, out, data, reduce, lengths, offsets, axis, initial)

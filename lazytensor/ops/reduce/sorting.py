@@ -12,17 +12,11 @@ from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import PUBLIC, Array, Definition, Namespace, Trait, op
 from lazytensor.ops.pointwise.arithmetic import lerp
-from lazytensor.ops.reduce.minmax import (
-    VALUES_AND_INDICES,
-    among_equals,
-    chosen_shape,
-    positions_along,
-    to_selected,
-)
+from lazytensor.ops.reduce import minmax
 from lazytensor.ops.reduce.sums import reduced_shape
 from lazytensor.ops.requirements import ORDERED, require_supported
 
-_SELECTS: dict[str, Any] = {"promote": arithmetic, "results": VALUES_AND_INDICES}
+_SELECTS: dict[str, Any] = {"promote": arithmetic, "results": minmax.VALUES_AND_INDICES}
 
 
 def along(xp: Namespace, x: Array, dim: int) -> tuple[Array, int]:
@@ -38,7 +32,7 @@ def _selected(xp: Namespace, x: Array, indices: Array, axis: int, shape: Shape) 
 def sort(
     xp: Namespace, x: Array, dim: int = -1, descending: bool = False, stable: bool | None = None
 ) -> Any:
-    """The sort is stable whether or not `stable` asks for it."""
+    """The values in order along `dim`, and their indices. The sort is always stable."""
     require_supported(dtypes.of(x), dtypes.REAL)
     rows, axis = along(xp, x, dim)
     return _selected(xp, rows, xp.sorting_order(rows, axis, descending), axis, x.shape)
@@ -48,6 +42,7 @@ def sort(
 def topk(
     xp: Namespace, x: Array, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> Any:
+    """The `k` largest or smallest values along `dim`, and their indices."""
     require_supported(dtypes.of(x), ORDERED)
     rows, axis = along(xp, x, dim)
     size = rows.shape[axis]
@@ -58,7 +53,8 @@ def topk(
 
 @op(accepts=ORDERED, forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS, **_SELECTS)
 def kthvalue(xp: Namespace, x: Array, k: int, dim: int = -1, keepdim: bool = False) -> Any:
-    shape = chosen_shape(x, dim, keepdim)
+    """The `k`-th smallest value along `dim`, counted from 1, and its index."""
+    shape = minmax.chosen_shape(x, dim, keepdim)
     rows, axis = along(xp, x, dim)
     size = rows.shape[axis]
     require(1 <= k <= size, f"selected number k={k} is out of range for size {size}")
@@ -68,12 +64,12 @@ def kthvalue(xp: Namespace, x: Array, k: int, dim: int = -1, keepdim: bool = Fal
 
 @op(accepts=dtypes.REAL, forms=PUBLIC, traits=Trait.EXACT_OUT, **_SELECTS)
 def mode(xp: Namespace, x: Array, dim: int = -1, keepdim: bool = False) -> Any:
-    """The smallest of the most frequent values, and its last position."""
-    shape = chosen_shape(x, dim, keepdim)
+    """The smallest of the most frequent values along `dim`, and its last index."""
+    shape = minmax.chosen_shape(x, dim, keepdim)
     rows, axis = along(xp, x, dim)
     order = xp.sorting_order(rows, axis)
     ordered = xp.take_along_axis(rows, order, axis)
-    ranks = positions_along(xp, rows.shape, axis)
+    ranks = minmax.positions_along(xp, rows.shape, axis)
     run_starts = xp.running_max(xp.where(ordered != xp.roll(ordered, 1, axis), ranks, 0), axis)
     longest_end = xp.argmax(ranks - run_starts, axis, keepdims=True)
     return _selected(xp, rows, xp.take_along_axis(order, longest_end, axis), axis, shape)
@@ -84,7 +80,7 @@ def _median(name: str, skips_nan: bool) -> tuple[Definition, Definition]:
 
     @op(name=f"{name}.dim", accepts=ORDERED, **_SELECTS)
     def with_indices(xp: Namespace, x: Array, dim: int, keepdim: bool = False) -> Any:
-        shape = chosen_shape(x, dim, keepdim)
+        shape = minmax.chosen_shape(x, dim, keepdim)
         rows, axis = along(xp, x, dim)
         size = rows.shape[axis]
         # NaNs sort last, so this count is also the rank of the first one.
@@ -105,7 +101,7 @@ def _median(name: str, skips_nan: bool) -> tuple[Definition, Definition]:
         # What converting NaN to an integer gives in PyTorch on x86.
         return xp.asarray(xp.iinfo(x.dtype).min if x.dtype.itemsize >= 4 else 0, x.dtype)
 
-    of_all.gradient(among_equals)
+    of_all.gradient(minmax.among_equals)
     return of_all, with_indices
 
 
@@ -113,7 +109,7 @@ median_all, median_dim = _median("median", skips_nan=False)
 nanmedian_all, nanmedian_dim = _median("nanmedian", skips_nan=True)
 
 for _selecting in (sort, topk, kthvalue, mode, median_dim, nanmedian_dim):
-    _selecting.gradient(to_selected)
+    _selecting.gradient(minmax.to_selected)
 
 _ROUNDINGS = {"lower": "floor", "higher": "ceil", "nearest": "round"}
 _INTERPOLATIONS = ("linear", "midpoint", *_ROUNDINGS)

@@ -9,20 +9,12 @@ from typing import Any, TypeAlias
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import RetypedIn, require
+from lazytensor.ir.op import Array, Namespace, Trait
 from lazytensor.ir.promotion import int_to_float
 from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import (
-    PUBLIC,
-    Array,
-    Definition,
-    Namespace,
-    Trait,
-    Value,
-    conjugate,
-    op,
-)
-from lazytensor.ops.requirements import NUMERIC
+from lazytensor.ops.definition import PUBLIC, Definition, Value, conjugate, documented, op
+from lazytensor.ops.requirements import NUMERIC, require_dtype
 
 Dims: TypeAlias = int | Sequence[int] | None
 
@@ -53,7 +45,7 @@ def with_kept_dims(reduced: Value, x: Value, dim: Dims) -> Value:
 
 def total_dtype(source: DType, dtype: DType | None) -> DType:
     """Unless `dtype` says otherwise, integers and bools are totalled in int64."""
-    require(isinstance(dtype, DType | None), f"dtype must be a dtype, not {dtype!r}", TypeError)
+    require_dtype(dtype)
     return dtype or (source if source.is_inexact else dtypes.int64)
 
 
@@ -74,33 +66,33 @@ def squared_magnitude(xp: Namespace, x: Array) -> Array:
 def sum_(
     xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False, dtype: DType | None = None
 ) -> Array:
+    """The sum over `dim`, or of all elements. Integers and bools add up in int64."""
     return total(xp, xp.sum, x, dtype, axis=reduced_axes(x.ndim, dim), keepdims=keepdim)
 
 
-@sum_.gradient
-def _(grad: Value, x_type: Value, dim: Dims) -> Value:
-    return with_kept_dims(grad, x_type, dim).expand(x_type.shape)
+sum_.gradient(lambda grad, x_type, dim: with_kept_dims(grad, x_type, dim).expand(x_type.shape))
 
 
 @op(accepts=dtypes.REAL, forms=PUBLIC, traits=Trait.ACCUMULATES)
 def nansum(
     xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False, dtype: DType | None = None
 ) -> Array:
+    """The sum over `dim`, or of all elements, with NaN counted as 0."""
     return sum_.kernel(xp, xp.where(x == x, x, xp.zeros((), x.dtype)), dim, keepdim, dtype)
 
 
-@nansum.gradient
-def _(grad: Value, x: Value, dim: Dims) -> Value:
-    return with_kept_dims(grad, x, dim) * ~x.isnan()
+nansum.gradient(lambda grad, x, dim: with_kept_dims(grad, x, dim) * ~x.isnan())
 
 
 @op(forms=PUBLIC, differentiable=False)
 def count_nonzero(xp: Namespace, x: Array, dim: Dims = None) -> Array:
+    """How many elements are not zero, over `dim` or in the whole tensor."""
     return sum_.kernel(xp, x != 0, dim)
 
 
 @op(accepts=NUMERIC, forms=PUBLIC, autodiff=True)
 def trace(xp: Namespace, x: Array) -> Array:
+    """The sum of a matrix's main diagonal."""
     require(x.ndim == 2, f"expected a matrix, but got {list(x.shape)}")
     return sum_.kernel(xp, xp.diagonal(x))
 
@@ -109,7 +101,7 @@ def trace(xp: Namespace, x: Array) -> Array:
 def hash_tensor(
     xp: Namespace, x: Array, dim: Dims = (), keepdim: bool = False, mode: int = 0
 ) -> Array:
-    """The exclusive or of the elements' bits, each widened to 64."""
+    """The exclusive or over `dim` of the elements' bits, each widened to 64."""
     require(mode == 0, f"unknown hash mode {mode}; only 0 (xor) exists")
     error_type = RuntimeError if dim in (None, ()) else IndexError
     require(reduced_count(x.shape, dim), f"nothing to hash in {list(x.shape)}", error_type)
@@ -133,6 +125,7 @@ def _mean_shape(x: TensorType, dim: Dims, keepdim: bool, dtype: DType | None) ->
 def mean(
     xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False, dtype: DType | None = None
 ) -> Array:
+    """The average over `dim`, or of all elements."""
     result = dtype or dtypes.of(x)
     terms = xp.cast(x, dtypes.widened(result))
     summed = xp.sum(terms, reduced_axes(x.ndim, dim), keepdims=keepdim)
@@ -154,11 +147,13 @@ def prod(
     keepdim: bool = False,
     dtype: DType | None = None,
 ) -> Array:
+    """The product along `dim`, or of all elements."""
     return total(xp, xp.prod, x, dtype, axis=reduced_axes(x.ndim, dim), keepdims=keepdim)
 
 
 def _truth_test(name: str) -> Definition:
     @op(name=name, forms=PUBLIC, differentiable=False)
+    @documented(f"Whether {name} of the elements are nonzero, over `dim` or over the whole tensor.")
     def test(xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False) -> Array:
         # Here alone, an empty list means no axis.
         axes = () if dim == () else reduced_axes(x.ndim, dim)
@@ -173,6 +168,7 @@ any_, all_ = _truth_test("any"), _truth_test("all")
 
 @op(shape=reduced_shape, promote=int_to_float, forms=PUBLIC, aliases=["special_logsumexp"])
 def logsumexp(xp: Namespace, x: Array, dim: Dims, keepdim: bool = False) -> Array:
+    """`log(sum(exp(input)))` over `dim`, computed so that it does not overflow."""
     axes = reduced_axes(x.ndim, dim)
     peak = xp.max(xp.real(x), axes, keepdims=True, initial=-math.inf)
     peak = xp.where(xp.isinf(peak), 0, peak)

@@ -97,6 +97,7 @@ def unique_dim_consecutive(
 
 @op(lowers=False, forms=PUBLIC)
 def bincount(xp: Namespace, x: Index, weights: Uncast | None = None, minlength: int = 0) -> Array:
+    """How often each integer from 0 up occurs, or the sum of its `weights`. It falls back."""
     require_implemented(dtypes.of(x), dtypes.INTEGER)
     require(minlength >= 0, f"minlength must be non-negative, but got {minlength}")
     require(x.ndim == 1, f"expected a 1-d input, but got shape {list(x.shape)}")

@@ -63,6 +63,4 @@ def stack(xp: Namespace, tensors: list[Array], dim: int = 0) -> Array:
     return xp.stack(tensors, dim)
 
 
-@stack.gradient
-def _(grad: Value, dim: int) -> Value:
-    return grad.unbind(dim)
+stack.gradient(lambda grad, dim: grad.unbind(dim))

@@ -84,11 +84,13 @@ def _matrix_shape(x: TensorType, diagonal: TensorType) -> Shape:
 
 @op(shape=_matrix_shape, forms=MUTABLE, traits=Trait.EXACT_OUT)
 def tril(xp: Namespace, x: Array, diagonal: Number = 0) -> Array:
+    """Each matrix with zeros above the given `diagonal`."""
     return xp.where(diagonal_numbers(xp, *x.shape[-2:]) <= diagonal, x, xp.zeros((), x.dtype))
 
 
 @op(shape=_matrix_shape, forms=MUTABLE, traits=Trait.EXACT_OUT)
 def triu(xp: Namespace, x: Array, diagonal: Number = 0) -> Array:
+    """Each matrix with zeros below the given `diagonal`."""
     return xp.where(diagonal_numbers(xp, *x.shape[-2:]) >= diagonal, x, xp.zeros((), x.dtype))
 
 
@@ -116,7 +118,7 @@ def _pad_shape(x: TensorType, pad: Shape, value: Any) -> Shape:
 
 @op(shape=_pad_shape, forms=FUNCTION)
 def constant_pad_nd(xp: Namespace, x: Array, pad: Shape, value: Number = 0) -> Array:
-    """Negative amounts cut elements off."""
+    """Pad with `value`, by (before, after) pairs from the last dimension; negative ones crop."""
     if not pad:
         return x
     margins = _margins(pad, x.ndim)

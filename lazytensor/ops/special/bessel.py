@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
-from lazytensor import dtypes
-from lazytensor.ir.promotion import int_to_float
-from lazytensor.ops.definition import MUTABLE, Array, Namespace, Value, pointwise
-from lazytensor.ops.special.erf import SPECIAL
+from collections.abc import Callable
+from functools import partial
 
-_without_gradient = pointwise(int_to_float, differentiable=False, **SPECIAL)
+from lazytensor.ir.promotion import int_to_float
+from lazytensor.ops.definition import Array, Namespace, Value, documented, pointwise
+from lazytensor.ops.special.erf import SPECIAL, SPECIAL_METHOD
 
 
 @pointwise(int_to_float, **SPECIAL)
 def special_i0e(xp: Namespace, x: Array) -> Array:
+    """`exp(-abs(x)) * i0(x)` for each element."""
     return xp.special.i0e(x)
 
 
 @pointwise(int_to_float, **SPECIAL)
 def special_i1e(xp: Namespace, x: Array) -> Array:
+    """`exp(-abs(x)) * i1(x)` for each element."""
     return xp.special.i1e(x)
 
 
-@pointwise(int_to_float, accepts=dtypes.FLOAT, forms=MUTABLE, aliases=["special_i0"])
+@pointwise(int_to_float, aliases=["special_i0"], **SPECIAL_METHOD)
 def i0(xp: Namespace, x: Array) -> Array:
+    """The modified Bessel function I of order 0 at each element."""
     return xp.exp(xp.abs(x)) * xp.special.i0e(x)
 
 
 @pointwise(int_to_float, **SPECIAL)
 def special_i1(xp: Namespace, x: Array) -> Array:
+    """The modified Bessel function I of order 1 at each element."""
     return xp.exp(xp.abs(x)) * xp.special.i1e(x)
 
 
@@ -43,61 +47,37 @@ special_i1e.gradient(
 )
 
 
-@_without_gradient
-def special_modified_bessel_i0(xp: Namespace, x: Array) -> Array:
-    return i0.kernel(xp, x)
+_without_gradient = partial(pointwise, int_to_float, differentiable=False, **SPECIAL)
 
 
-@_without_gradient
-def special_modified_bessel_i1(xp: Namespace, x: Array) -> Array:
-    return special_i1.kernel(xp, x)
+def _of_order(order: int) -> None:
+    def define(name: str, what: str, formula: Callable[[Namespace, Array], Array]) -> None:
+        @_without_gradient(name=f"special_{name}{order}")
+        @documented(f"The {what} of order {order} at each element. It has no gradient.")
+        def kernel(xp: Namespace, x: Array) -> Array:
+            return formula(xp, x)
+
+    def scaled_k(xp: Namespace, x: Array) -> Array:
+        return xp.scaled_bessel_k(order, x)
+
+    define("bessel_j", "Bessel function J", lambda xp, x: xp.bessel_j(order, x))
+    define("bessel_y", "Bessel function Y", lambda xp, x: xp.bessel_y(order, x))
+    define("modified_bessel_i", "Bessel function I", (special_i1 if order else i0).kernel)
+    define("modified_bessel_k", "Bessel function K", lambda xp, x: xp.exp(-x) * scaled_k(xp, x))
+    define("scaled_modified_bessel_k", "scaled Bessel function `exp(x) * K(x)`", scaled_k)
 
 
-@_without_gradient
-def special_scaled_modified_bessel_k0(xp: Namespace, x: Array) -> Array:
-    return xp.scaled_bessel_k(0, x)
+_of_order(0)
+_of_order(1)
 
 
-@_without_gradient
-def special_scaled_modified_bessel_k1(xp: Namespace, x: Array) -> Array:
-    return xp.scaled_bessel_k(1, x)
-
-
-@_without_gradient
-def special_modified_bessel_k0(xp: Namespace, x: Array) -> Array:
-    return xp.exp(-x) * xp.scaled_bessel_k(0, x)
-
-
-@_without_gradient
-def special_modified_bessel_k1(xp: Namespace, x: Array) -> Array:
-    return xp.exp(-x) * xp.scaled_bessel_k(1, x)
-
-
-@_without_gradient
-def special_bessel_j0(xp: Namespace, x: Array) -> Array:
-    return xp.bessel_j(0, x)
-
-
-@_without_gradient
-def special_bessel_j1(xp: Namespace, x: Array) -> Array:
-    return xp.bessel_j(1, x)
-
-
-@_without_gradient
-def special_bessel_y0(xp: Namespace, x: Array) -> Array:
-    return xp.bessel_y(0, x)
-
-
-@_without_gradient
-def special_bessel_y1(xp: Namespace, x: Array) -> Array:
-    return xp.bessel_y(1, x)
-
-
-@_without_gradient
+@_without_gradient()
 def special_spherical_bessel_j0(xp: Namespace, x: Array) -> Array:
+    """`sin(x) / x` for each element, and 1 at 0. It has no gradient."""
     return xp.where(x == 0, 1, xp.where(xp.isinf(x), 0, xp.sin(x) / x))
 
 
-@_without_gradient
+@_without_gradient()
 def special_airy_ai(xp: Namespace, x: Array) -> Array:
+    """The Airy function Ai at each element. It has no gradient."""
     return xp.airy_ai(x)

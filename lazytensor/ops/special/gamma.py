@@ -8,19 +8,19 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic, int_to_float
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import FUNCTION, MUTABLE, Array, Namespace, Operand, Value, pointwise
-from lazytensor.ops.special.erf import SPECIAL
+from lazytensor.ops.definition import Array, Namespace, Operand, Value, pointwise
+from lazytensor.ops.special.erf import SPECIAL, SPECIAL_METHOD
 
 
 @pointwise(int_to_float, accepts=dtypes.FLOAT, aliases=["special_gammaln"])
 def lgamma(xp: Namespace, x: Array) -> Array:
+    """The logarithm of the gamma function's magnitude at each element."""
     return xp.where(xp.isinf(x), math.inf, xp.special.gammaln(x))
 
 
-@pointwise(
-    int_to_float, accepts=dtypes.FLOAT, forms=MUTABLE, aliases=["special_digamma", "special_psi"]
-)
+@pointwise(int_to_float, aliases=["special_digamma", "special_psi"], **SPECIAL_METHOD)
 def digamma(xp: Namespace, x: Array) -> Array:
+    """The derivative of `lgamma` at each element."""
     return xp.where(x == 0, xp.copysign(math.inf, -x), xp.special.digamma(x))
 
 
@@ -32,6 +32,7 @@ def _polygamma_shape(n: int, x: TensorType) -> Shape:
 
 @pointwise(int_to_float, shape=_polygamma_shape, aliases=["special_polygamma"], **SPECIAL)
 def polygamma(xp: Namespace, n: int, x: Array) -> Array:
+    """The `n`-th derivative of `digamma` at each element."""
     if n == 0:
         return digamma.kernel(xp, x)
     if n == 1:
@@ -55,13 +56,10 @@ def _multivariate_shape(x: TensorType, p: int) -> Shape:
 
 
 @pointwise(
-    int_to_float,
-    shape=_multivariate_shape,
-    accepts=dtypes.FLOAT,
-    forms=MUTABLE,
-    aliases=["special_multigammaln"],
+    int_to_float, shape=_multivariate_shape, aliases=["special_multigammaln"], **SPECIAL_METHOD
 )
 def mvlgamma(xp: Namespace, x: Array, p: int) -> Array:
+    """The logarithm of the `p`-dimensional gamma function at each element."""
     terms = lgamma.kernel(xp, x[..., None] - xp.arange(p, dtype=x.dtype) / 2)
     return xp.sum(terms, -1) + p * (p - 1) * math.log(math.pi) / 4
 
@@ -69,8 +67,9 @@ def mvlgamma(xp: Namespace, x: Array, p: int) -> Array:
 mvlgamma.gradient(lambda grad, x, p: grad * sum(digamma(x - i / 2) for i in range(p)))
 
 
-@pointwise(int_to_float, accepts=dtypes.FLOAT, forms=FUNCTION)
+@pointwise(int_to_float, **SPECIAL)
 def special_zeta(xp: Namespace, x: Operand, other: Operand) -> Array:
+    """Hurwitz's zeta function: the sum of `(k + other) ** -input` over k = 0, 1, 2, ..."""
     # XLA's series is wrong far left of zero, so the terms there are summed as their mirror images.
     left = other < 0
     first = xp.where(left, other - xp.floor(other), other)
@@ -93,13 +92,15 @@ def _incomplete(xp: Namespace, inside: Array, a: Array, x: Array, at_zero: int) 
     return xp.where(defined, result, math.nan)
 
 
-@pointwise(arithmetic, accepts=dtypes.FLOAT, forms=MUTABLE, aliases=["special_gammainc"])
+@pointwise(arithmetic, aliases=["special_gammainc"], **SPECIAL_METHOD)
 def igamma(xp: Namespace, x: Array, other: Array) -> Array:
+    """The regularised lower incomplete gamma function, of shape `input` up to `other`."""
     return _incomplete(xp, xp.special.gammainc(x, other), x, other, 0)
 
 
-@pointwise(arithmetic, accepts=dtypes.FLOAT, forms=MUTABLE, aliases=["special_gammaincc"])
+@pointwise(arithmetic, aliases=["special_gammaincc"], **SPECIAL_METHOD)
 def igammac(xp: Namespace, x: Array, other: Array) -> Array:
+    """The regularised upper incomplete gamma function: `1 - igamma(input, other)`."""
     return _incomplete(xp, xp.special.gammaincc(x, other), x, other, 1)
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from lazytensor import dtypes
 from lazytensor.ir.promotion import int_to_float
-from lazytensor.ops.definition import Array, Namespace, Operand, pointwise
+from lazytensor.ops.definition import Array, Namespace, Operand, documented, pointwise
 from lazytensor.ops.special.erf import SPECIAL
 
-_polynomial = pointwise(int_to_float, differentiable=False, **SPECIAL)
+_polynomial = partial(pointwise, int_to_float, differentiable=False, **SPECIAL)
 # Above this degree the closed form of a Chebyshev polynomial is cheaper than its recurrence.
 _LONGEST_RECURRENCE = 8
 
@@ -51,44 +52,24 @@ def _chebyshev(xp: Namespace, x: Array, n: Array, linear: Array) -> Array:
     return xp.where(closed, xp.where(xp.abs(x) == 1, at_end, inside), recurred)
 
 
-@_polynomial
-def special_chebyshev_polynomial_t(xp: Namespace, x: Operand, n: Operand) -> Array:
-    return _chebyshev(xp, x, n, x)
+def _define_chebyshev(letter: str, linear: Callable[[Array], Array]) -> None:
+    what = f"The Chebyshev polynomial {letter.upper()} of degree `n`"
+
+    @_polynomial(name=f"special_chebyshev_polynomial_{letter}")
+    @documented(f"{what} at each element.")
+    def plain(xp: Namespace, x: Operand, n: Operand) -> Array:
+        return _chebyshev(xp, x, n, linear(x))
+
+    @_polynomial(name=f"special_shifted_chebyshev_polynomial_{letter}")
+    @documented(f"{what} at `2 * input - 1`.")
+    def shifted(xp: Namespace, x: Operand, n: Operand) -> Array:
+        return plain.kernel(xp, 2 * x - 1, n)
 
 
-@_polynomial
-def special_chebyshev_polynomial_u(xp: Namespace, x: Operand, n: Operand) -> Array:
-    return _chebyshev(xp, x, n, 2 * x)
-
-
-@_polynomial
-def special_chebyshev_polynomial_v(xp: Namespace, x: Operand, n: Operand) -> Array:
-    return _chebyshev(xp, x, n, 2 * x - 1)
-
-
-@_polynomial
-def special_chebyshev_polynomial_w(xp: Namespace, x: Operand, n: Operand) -> Array:
-    return _chebyshev(xp, x, n, 2 * x + 1)
-
-
-@_polynomial
-def special_shifted_chebyshev_polynomial_t(xp: Namespace, x: Operand, n: Operand) -> Array:
-    return special_chebyshev_polynomial_t.kernel(xp, 2 * x - 1, n)
-
-
-@_polynomial
-def special_shifted_chebyshev_polynomial_u(xp: Namespace, x: Operand, n: Operand) -> Array:
-    return special_chebyshev_polynomial_u.kernel(xp, 2 * x - 1, n)
-
-
-@_polynomial
-def special_shifted_chebyshev_polynomial_v(xp: Namespace, x: Operand, n: Operand) -> Array:
-    return special_chebyshev_polynomial_v.kernel(xp, 2 * x - 1, n)
-
-
-@_polynomial
-def special_shifted_chebyshev_polynomial_w(xp: Namespace, x: Operand, n: Operand) -> Array:
-    return special_chebyshev_polynomial_w.kernel(xp, 2 * x - 1, n)
+_define_chebyshev("t", lambda x: x)
+_define_chebyshev("u", lambda x: 2 * x)
+_define_chebyshev("v", lambda x: 2 * x - 1)
+_define_chebyshev("w", lambda x: 2 * x + 1)
 
 
 def _hermite(xp: Namespace, x: Array, n: Array, scale: int) -> Array:
@@ -99,21 +80,25 @@ def _hermite(xp: Namespace, x: Array, n: Array, scale: int) -> Array:
     return xp.where(too_high, math.nan, result)
 
 
-@_polynomial
+@_polynomial()
 def special_hermite_polynomial_h(xp: Namespace, x: Operand, n: Operand) -> Array:
+    """The physicists' Hermite polynomial of degree `n` at each element."""
     return _hermite(xp, x, n, 2)
 
 
-@_polynomial
+@_polynomial()
 def special_hermite_polynomial_he(xp: Namespace, x: Operand, n: Operand) -> Array:
+    """The probabilists' Hermite polynomial of degree `n` at each element."""
     return _hermite(xp, x, n, 1)
 
 
-@_polynomial
+@_polynomial()
 def special_laguerre_polynomial_l(xp: Namespace, x: Operand, n: Operand) -> Array:
+    """The Laguerre polynomial of degree `n` at each element."""
     return _recur(xp, n, 1 - x, lambda k, p, q: xp.quotient((2 * k + (1 - x)) * p - k * q, k + 1))
 
 
-@_polynomial
+@_polynomial()
 def special_legendre_polynomial_p(xp: Namespace, x: Operand, n: Operand) -> Array:
+    """The Legendre polynomial of degree `n` at each element."""
     return _recur(xp, n, x, lambda k, p, q: xp.quotient((2 * k + 1) * x * p - k * q, k + 1))

@@ -13,6 +13,7 @@ from lazytensor.tensors.tensor import Tensor
 
 @public(FUNCTION)
 def selu(input: Tensor) -> Tensor:
+    """`elu`, with the alpha and the scale that make it self-normalising."""
     return activations.elu(input, *activations.SELU_CONSTANTS)
 
 
@@ -24,6 +25,7 @@ def rrelu(
     training: bool = False,
     generator: Any = None,
 ) -> Tensor:
+    """A leaky ReLU whose slopes are drawn from `lower` to `upper` in training, else their mean."""
     require(lower <= upper, f"the lower bound {lower} exceeds the upper bound {upper}")
     if not training:
         return activations.leaky_relu(input, (lower + upper) / 2)
@@ -33,6 +35,7 @@ def rrelu(
 
 @public()
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
+    """A leaky ReLU whose slope is `weight`: one number, or one for each channel."""
     require(weight.ndim <= 1, f"the weight must be 0-d or 1-d, but has {weight.ndim} dimensions")
     slopes, channels = weight.numel(), input.shape[1] if input.ndim > 1 else 1
     require(slopes in (1, channels), f"got {slopes} weights for {channels} channels")

@@ -39,6 +39,7 @@ class RemovableHandle:
 
 @public(Form.METHOD)
 def requires_grad_(self: Tensor, requires_grad: bool = True) -> Tensor:
+    """Set whether autograd tracks this tensor, and return it."""
     if requires_grad:
         message = f"only floating point and complex tensors can require gradients, not {self.dtype}"
         require(self.dtype.is_inexact, message)
@@ -55,16 +56,19 @@ def _set_requires_grad(self: Tensor, value: bool) -> None:
 
 @attribute("requires_grad", _set_requires_grad)
 def _requires_grad(self: Tensor) -> bool:
+    """Whether autograd tracks this tensor. It can be set on a leaf."""
     return aliasing.requires_grad(self)
 
 
 @attribute("grad_fn")
 def _grad_fn(self: Tensor) -> Entry | None:
+    """The step of the tape that made this tensor, or None for a leaf."""
     return aliasing.edge_of(self) and self._grad_fn
 
 
 @attribute("is_leaf")
 def _is_leaf(self: Tensor) -> bool:
+    """Whether this tensor has no history on the tape."""
     return _grad_fn(self) is None
 
 
@@ -81,6 +85,7 @@ def _set_grad(self: Tensor, value: Tensor | None) -> None:
 
 @attribute("grad", _set_grad)
 def _grad(self: Tensor) -> Tensor | None:
+    """The gradient that `backward` has added up for this tensor, or None."""
     return self._grad
 
 
@@ -124,16 +129,19 @@ class _Unversioned(Storage):
 
 @attribute("data", _set_data)
 def _data(self: Tensor) -> Tensor:
+    """The same memory without a history. Autograd does not see writes through it."""
     return alias(_Unversioned(self._storage), self._layout)
 
 
 @public()
 def detach(input: Tensor) -> Tensor:
+    """A tensor that shares this one's memory, and that autograd does not track."""
     return alias(input._storage, input._layout)
 
 
 @public(Form.METHOD)
 def detach_(self: Tensor) -> Tensor:
+    """Drop this tensor's history, so that it is a leaf that needs no gradient."""
     require(self._base is None, "can't detach views in-place; use detach() instead")
     self._requires_grad, self._grad_fn, self._output_index = False, None, 0
     return self
@@ -147,6 +155,7 @@ def backward(
     create_graph: bool = False,
     inputs: engine.Tensors | None = None,
 ) -> None:
+    """Add this tensor's gradient to the `grad` of each leaf that it depends on, or of `inputs`."""
     engine.backward([self], [gradient], retain_graph, create_graph, inputs)
 
 
@@ -163,6 +172,7 @@ def register_hook(self: Tensor, hook: Callable[[Tensor], Tensor | None]) -> Remo
 
 @public(Form.METHOD)
 def retain_grad(self: Tensor) -> None:
+    """Have `backward` fill this tensor's `grad` although it is no leaf."""
     require(_requires_grad(self), "can't retain_grad on a tensor that has requires_grad=False")
     entry = _grad_fn(self)
     if entry is None:

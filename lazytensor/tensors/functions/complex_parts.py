@@ -15,6 +15,7 @@ from lazytensor.views.layout import strided
 
 @public(FUNCTION)
 def view_as_real(input: Tensor) -> Tensor:
+    """A real view of a complex tensor, with the two parts in a new last dimension."""
     require(input.is_complex(), f"expected a complex tensor, but got {input.dtype.name}")
     source = input._layout
     strides = (*(2 * stride for stride in source.strides), 1)
@@ -28,6 +29,7 @@ def _from_pairs(pairs: Tensor) -> Tensor:
 
 @public(FUNCTION)
 def view_as_complex(input: Tensor) -> Tensor:
+    """A complex view of a real tensor whose last dimension holds the two parts."""
     source = input._layout
     require(
         source.dtype in (dtypes.float32, dtypes.float64),
@@ -49,12 +51,14 @@ def view_as_complex(input: Tensor) -> Tensor:
 @attribute("real", lambda self, value: self.real.copy_(value))
 @public(FUNCTION)
 def real(input: Tensor) -> Tensor:
+    """A view of the real parts. A real tensor is returned as it is."""
     return view_as_real(input).select(-1, 0) if input.is_complex() else input
 
 
 @attribute("imag", lambda self, value: self.imag.copy_(value))
 @public(FUNCTION)
 def imag(input: Tensor) -> Tensor:
+    """A view of the imaginary parts of a complex tensor."""
     message = f"not implemented for {input.dtype.name}, which is not complex"
     require(input.is_complex(), message)
     return view_as_real(input).select(-1, 1)
@@ -62,7 +66,7 @@ def imag(input: Tensor) -> Tensor:
 
 @public()
 def conj(input: Tensor) -> Tensor:
-    """Unlike PyTorch's, the conjugate of a complex tensor is a copy and not a view."""
+    """The complex conjugate. Unlike PyTorch's, that of a complex tensor is a copy, not a view."""
     return complex_parts.conj_physical(input) if input.is_complex() else input
 
 
@@ -71,19 +75,23 @@ public(MUTABLE, name="conj_physical", traits=Trait.EXACT_OUT)(conj)
 
 @public(aliases=["resolve_neg"])
 def resolve_conj(input: Tensor) -> Tensor:
+    """The tensor itself: unlike in PyTorch, no conjugation or negation is ever pending."""
     return input
 
 
 @public(aliases=["is_neg"])
 def is_conj(input: Tensor) -> bool:
+    """Always False: unlike in PyTorch, no conjugation or negation is ever pending."""
     return False
 
 
 @public(name="abs", aliases=["absolute"])
 def _absolute(input: Tensor) -> Tensor:
+    """The magnitude of each element, which is real for a complex one."""
     return complex_parts.absolute(input)
 
 
 @public(Form.METHOD, aliases=["absolute_"])
 def abs_(self: Tensor) -> Tensor:
+    """Overwrite each element with its magnitude."""
     return apply_in_place("abs_", complex_parts.absolute, self)

@@ -15,6 +15,7 @@ from lazytensor.fallback.namespace import NumpyNamespace
 from lazytensor.lowering import platforms
 from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import FUNCTION, Form
+from lazytensor.ops.requirements import require_dtype
 from lazytensor.recorder.inference import plain_number
 from lazytensor.runtime import devices, transfers
 from lazytensor.tensors import aliasing
@@ -31,7 +32,7 @@ def tensor(
     data: Any, *, dtype: DType | None = None, device: Any = None, requires_grad: bool = False
 ) -> Tensor:
     """A copy of `data`: a number, nested lists, a NumPy array or a tensor."""
-    require(isinstance(dtype, DType | None), f"dtype must be a dtype, not {dtype!r}", TypeError)
+    require_dtype(dtype)
     if isinstance(data, Tensor):
         result = data.detach().to(dtype=dtype, device=device, copy=True)
     else:
@@ -82,6 +83,7 @@ def _plain(data: Any, found: set[DType], dtype: DType | None) -> Any:
 
 @public(FUNCTION)
 def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
+    """`data` as a tensor. Unlike PyTorch's, this copies a NumPy array."""
     if isinstance(data, Tensor):
         return data.to(dtype=dtype, device=device)
     return tensor(data, dtype=dtype, device=device)
@@ -96,6 +98,7 @@ def asarray(
     copy: bool | None = None,
     requires_grad: bool | None = None,
 ) -> Tensor:
+    """`obj` as a tensor. Anything but a tensor is copied, so `copy=False` refuses it."""
     result = as_tensor(obj, dtype, device)
     require(copy is not False or result is obj, "cannot do without a copy", ValueError)
     if copy and result is obj:
@@ -107,7 +110,7 @@ def asarray(
 
 @public(FUNCTION)
 def from_numpy(ndarray: np.ndarray) -> Tensor:
-    """Unlike PyTorch's, this copies."""
+    """A tensor with the array's values. Unlike PyTorch's, this copies."""
     kind = type(ndarray).__name__
     require(isinstance(ndarray, np.ndarray), f"expected np.ndarray, got {kind}", TypeError)
     return tensor(ndarray)
@@ -115,12 +118,14 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
 
 @public(FUNCTION)
 def from_dlpack(ext_tensor: Any, *, device: Any = None) -> Tensor:
+    """A tensor with the values of a DLPack exporter. Unlike PyTorch's, this copies."""
     with jax.enable_x64(True):
         return tensor(np.asarray(jax.dlpack.from_dlpack(ext_tensor, copy=None)), device=device)
 
 
 @public(FUNCTION)
 def is_tensor(obj: Any) -> bool:
+    """Whether `obj` is a `lazytensor.Tensor`."""
     return isinstance(obj, Tensor)
 
 
@@ -130,7 +135,7 @@ def _values(self: Tensor, cause: str) -> np.ndarray:
 
 @public(Form.METHOD)
 def numpy(self: Tensor, *, force: bool = False) -> np.ndarray:
-    """A copy: writing to it does not change the tensor."""
+    """The values as a NumPy array, by a host read. Unlike PyTorch's, it is a copy."""
     require(
         force or not aliasing.tracked_edge(self),
         "can't call numpy() on a tensor that requires grad. Use tensor.detach().numpy() instead",
@@ -159,6 +164,7 @@ def _dlpack_device(self: Tensor) -> tuple[Any, int]:
 
 @public(Form.METHOD)
 def tolist(self: Tensor) -> Any:
+    """The values as nested Python lists, or a number for a 0-d tensor. It is a host read."""
     return _values(self, ".tolist()").tolist()
 
 
@@ -170,6 +176,7 @@ def _only_value(self: Tensor, cause: str, error_type: type[Exception]) -> Any:
 
 @public(Form.METHOD)
 def item(self: Tensor) -> Any:
+    """The only element as a Python number. It is a host read."""
     return _only_value(self, ".item()", RuntimeError)
 
 

@@ -12,8 +12,9 @@ from lazytensor.errors import refuse, require
 from lazytensor.ir.shapes import check_sizes
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops import basics
-from lazytensor.ops.definition import FUNCTION, Definition, Form
+from lazytensor.ops.definition import FUNCTION, Definition, Form, documented
 from lazytensor.ops.fft import windows
+from lazytensor.ops.requirements import require_dtype
 from lazytensor.ops.shape import factories
 from lazytensor.recorder.inference import plain_number
 from lazytensor.runtime import devices
@@ -39,7 +40,7 @@ def factory(make: Maker) -> Maker:
         out: Tensor | None = None,
         **keywords: Any,
     ) -> Tensor:
-        require(isinstance(dtype, DType | None), f"dtype must be a dtype, not {dtype!r}", TypeError)
+        require_dtype(dtype)
         if isinstance(out, Tensor):
             require(dtype in (None, out.dtype), f"dtype {dtype} differs from out's, {out.dtype}")
             dtype, device = out.dtype, device or out._storage.device
@@ -61,6 +62,7 @@ def factory(make: Maker) -> Maker:
 def publish_like(make: Maker) -> None:
     """Publish `<make>_like`, which takes the size, dtype, device and strides from a tensor."""
 
+    @documented(f"`{make.__name__}` with the size of `input`, and by default its dtype and device.")
     def like(
         input: Tensor,
         *arguments: Any,
@@ -84,6 +86,7 @@ def publish_like(make: Maker) -> None:
 
 
 def _publish_new(make: Maker) -> None:
+    @documented(f"`{make.__name__}`, by default with this tensor's dtype and device.")
     def new(
         self: Tensor, *arguments: Any, dtype: DType | None = None, device: Any = None, **rest: Any
     ) -> Tensor:
@@ -109,7 +112,7 @@ def number(value: Any) -> Any:
 
 @factory
 def empty(*sizes: Any, size: Any = None, dtype: DType | None, device: str) -> Tensor:
-    """It reads as zeros."""
+    """A tensor that is meant to be overwritten. Unlike PyTorch's, it reads as zeros."""
     whole = layout.contiguous(
         TensorType(sizes_of(sizes, size), dtype or defaults.float_dtype, device)
     )
@@ -136,6 +139,7 @@ def _construct(
 
 @factory
 def empty_strided(size: Any, stride: Any, *, dtype: DType | None, device: str) -> Tensor:
+    """`empty`, with the given strides."""
     shape, strides = sizes_of((size,)), ints((stride,))
     require(
         len(shape) == len(strides) and min(strides, default=0) >= 0,
@@ -147,16 +151,19 @@ def empty_strided(size: Any, stride: Any, *, dtype: DType | None, device: str) -
 
 @factory
 def zeros(*sizes: Any, size: Any = None, dtype: DType | None, device: str) -> Tensor:
+    """A tensor of the given size, filled with 0."""
     return basics.full(sizes_of(sizes, size), 0, dtype or defaults.float_dtype, device=device)
 
 
 @factory
 def ones(*sizes: Any, size: Any = None, dtype: DType | None, device: str) -> Tensor:
+    """A tensor of the given size, filled with 1."""
     return basics.full(sizes_of(sizes, size), 1, dtype or defaults.float_dtype, device=device)
 
 
 @factory
 def full(size: Any, fill_value: Any, *, dtype: DType | None, device: str) -> Tensor:
+    """A tensor of the given size, filled with `fill_value`."""
     require(isinstance(size, list | tuple), f"size must be a sequence, not {size!r}", TypeError)
     if isinstance(fill_value, Tensor):
         fill_value = fill_value.detach().to(device)
@@ -171,6 +178,7 @@ def full(size: Any, fill_value: Any, *, dtype: DType | None, device: str) -> Ten
 
 @factory
 def scalar_tensor(s: Any, *, dtype: DType | None, device: str) -> Tensor:
+    """A 0-d tensor that holds `s`, in the default floating dtype unless told otherwise."""
     return full((), s, dtype=dtype or defaults.float_dtype, device=device)
 
 
@@ -184,6 +192,7 @@ for _make in (empty, empty_strided, zeros, ones, full, tensor):
 def arange(
     start: Any = None, end: Any = None, step: Any = 1, *, dtype: DType | None, device: str
 ) -> Tensor:
+    """The numbers from `start`, or 0, up to but excluding `end`, `step` apart."""
     if end is None:
         start, end = None, start
     bounds = number(0 if start is None else start), number(end), number(step)
@@ -197,6 +206,7 @@ def _ends(start: Any, end: Any, device: str) -> list[Any]:
 
 @factory
 def linspace(start: Any, end: Any, steps: int, *, dtype: DType | None, device: str) -> Tensor:
+    """`steps` evenly spaced numbers from `start` to `end`, both included."""
     start, end = _ends(start, end, device)
     dtype = factories.spacing_dtype(start, end, dtype, defaults.float_dtype)
     return factories.linspace(start, end, steps, dtype, device=device)
@@ -206,6 +216,7 @@ def linspace(start: Any, end: Any, steps: int, *, dtype: DType | None, device: s
 def logspace(
     start: Any, end: Any, steps: int, base: float = 10.0, *, dtype: DType | None, device: str
 ) -> Tensor:
+    """`base` to the power of each number of `linspace(start, end, steps)`."""
     start, end = _ends(start, end, device)
     dtype = factories.spacing_dtype(start, end, dtype, defaults.float_dtype)
     return factories.logspace(start, end, steps, base, dtype, device=device)
@@ -213,6 +224,7 @@ def logspace(
 
 @factory
 def eye(n: int, m: int | None = None, *, dtype: DType | None, device: str) -> Tensor:
+    """An `n` by `m` matrix with ones on the diagonal and zeros elsewhere; square without `m`."""
     return factories.eye(n, m, dtype or defaults.float_dtype, device=device)
 
 
@@ -220,6 +232,7 @@ def eye(n: int, m: int | None = None, *, dtype: DType | None, device: str) -> Te
 def tril_indices(
     row: int, col: int, offset: int = 0, *, dtype: DType | None, device: str
 ) -> Tensor:
+    """The rows and the columns of a matrix's elements on and below the diagonal `offset`."""
     return factories.tril_indices(row, col, offset, dtype or dtypes.int64, device=device)
 
 
@@ -227,6 +240,7 @@ def tril_indices(
 def triu_indices(
     row: int, col: int, offset: int = 0, *, dtype: DType | None, device: str
 ) -> Tensor:
+    """The rows and the columns of a matrix's elements on and above the diagonal `offset`."""
     return factories.triu_indices(row, col, offset, dtype or dtypes.int64, device=device)
 
 
@@ -234,7 +248,7 @@ def _publish_window(op: Definition) -> None:
     def window(*arguments: Any, dtype: DType | None, device: str, **keywords: Any) -> Tensor:
         return op(*arguments, dtype=dtype or defaults.float_dtype, device=device, **keywords)
 
-    window.__name__ = op.name
+    window.__name__, window.__doc__ = op.name, op.kernel.__doc__
     factory(window)
 
 

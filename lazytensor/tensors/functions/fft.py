@@ -10,7 +10,7 @@ from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import FUNCTION
+from lazytensor.ops.definition import FUNCTION, documented
 from lazytensor.ops.fft import transforms
 from lazytensor.tensors.apply import defaults
 from lazytensor.tensors.functions.factories import factory
@@ -76,8 +76,9 @@ def _dims_and_sizes(x: Tensor, sizes: Ints, dim: Ints) -> tuple[Shape, Shape]:
     return dims, given
 
 
-def _publish(transform: _Transform) -> None:
+def _publish(transform: _Transform, what: str) -> None:
     @public(FUNCTION, name=f"fft_{transform.name}")
+    @documented(f"The {what} along `dim`, for `n` points.")
     def along_one(
         input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None
     ) -> Tensor:
@@ -86,24 +87,26 @@ def _publish(transform: _Transform) -> None:
         return transform(input, None if n is None else [n], [dim], norm)
 
     @public(FUNCTION, name=f"fft_{transform.name}2")
+    @documented(f"The {what} along two dimensions, for `s` points.")
     def along_two(
         input: Tensor, s: Ints = None, dim: Ints = (-2, -1), norm: str | None = None
     ) -> Tensor:
         return transform(input, s, dim, norm)
 
     @public(FUNCTION, name=f"fft_{transform.name}n")
+    @documented(f"The {what} along `dim` or all dimensions, for `s` points.")
     def along_any(
         input: Tensor, s: Ints = None, dim: Ints = None, norm: str | None = None
     ) -> Tensor:
         return transform(input, s, dim, norm)
 
 
-_publish(_Transform("fft", forward=True))
-_publish(_Transform("ifft", forward=False))
-_publish(_Transform("rfft", forward=True, real_input=True))
-_publish(_Transform("ihfft", forward=False, real_input=True))
-_publish(_Transform("hfft", forward=True, real_result=True))
-_publish(_Transform("irfft", forward=False, real_result=True))
+_publish(_Transform("fft", forward=True), "discrete Fourier transform")
+_publish(_Transform("ifft", forward=False), "inverse discrete Fourier transform")
+_publish(_Transform("rfft", forward=True, real_input=True), "one-sided FFT of a real signal")
+_publish(_Transform("ihfft", forward=False, real_input=True), "one-sided IFFT of real values")
+_publish(_Transform("hfft", forward=True, real_result=True), "real FFT of half a Hermitian signal")
+_publish(_Transform("irfft", forward=False, real_result=True), "inverse of the one-sided FFT")
 
 
 def _shifted(x: Tensor, dim: Ints, sign: int) -> Tensor:
@@ -114,19 +117,23 @@ def _shifted(x: Tensor, dim: Ints, sign: int) -> Tensor:
 
 @public(FUNCTION)
 def fft_fftshift(input: Tensor, dim: Ints = None) -> Tensor:
+    """Roll a spectrum along `dim`, or every dimension, so that frequency 0 is in the middle."""
     return _shifted(input, dim, 1)
 
 
 @public(FUNCTION)
 def fft_ifftshift(input: Tensor, dim: Ints = None) -> Tensor:
+    """Undo `fftshift`."""
     return _shifted(input, dim, -1)
 
 
 @factory
 def fft_fftfreq(n: int, d: float = 1.0, *, dtype: DType | None, device: str) -> Tensor:
+    """The frequency of each result of `fft`, for `n` samples that are `d` apart."""
     return transforms.fft_fftfreq(n, d, dtype or defaults.float_dtype, device=device)
 
 
 @factory
 def fft_rfftfreq(n: int, d: float = 1.0, *, dtype: DType | None, device: str) -> Tensor:
+    """The frequency of each result of `rfft`, for `n` samples that are `d` apart."""
     return transforms.fft_rfftfreq(n, d, dtype or defaults.float_dtype, device=device)

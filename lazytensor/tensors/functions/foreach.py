@@ -26,49 +26,58 @@ def _by_method(name: str, *arguments: Any) -> tuple[Tensor, ...]:
 
 @public(FUNCTION)
 def _foreach_abs(self: Tensors) -> Tensors:
+    """`abs` of each tensor in a list."""
     return _by_method("abs", self)
 
 
 @public(FUNCTION)
 def _foreach_abs_(self: Tensors) -> Tensors:
+    """`abs_` on each tensor in a list."""
     _by_method("abs_", self)
     return self
 
 
 @public(FUNCTION)
 def _foreach_zero_(self: Tensors) -> Tensors:
+    """`zero_` on each tensor in a list."""
     _by_method("zero_", self)
     return self
 
 
 @public(FUNCTION)
 def _foreach_copy_(self: Tensors, src: Tensors, non_blocking: bool = False) -> Tensors:
+    """Overwrite each tensor in a list with its partner in `src`."""
     _by_method("copy_", self, src)
     return self
 
 
 @public(FUNCTION)
 def _foreach_clone(self: Tensors) -> Tensors:
+    """A copy of each tensor in a list."""
     return _by_method("clone", self)
 
 
 @public(FUNCTION)
 def _foreach_max(self: Tensors) -> Tensors:
+    """The largest element of each tensor in a list."""
     return _by_method("max", self)
 
 
 @public(FUNCTION)
 def _foreach_norm(self: Tensors, ord: float = 2, dtype: DType | None = None) -> Tensors:
+    """The vector norm `ord` of each tensor in a list."""
     return _each("norm", lambda x: norms.linalg_vector_norm(x, ord, dtype=dtype), self)
 
 
 @public(FUNCTION)
 def _foreach_mm(self: Tensors, mat2: Tensors) -> Tensors:
+    """The product of each matrix in a list with its partner in `mat2`."""
     return _by_method("mm", self, mat2)
 
 
 @public(FUNCTION)
 def _foreach_powsum(self: Tensors, ord: float = 2, dtype: DType | None = None) -> Tensors:
+    """`sum(abs(x) ** ord)` for each tensor `x` in a list."""
     return _each("powsum", lambda x: (x.to(dtype or x.dtype).abs() ** ord).sum(), self)
 
 
@@ -76,6 +85,7 @@ def _foreach_powsum(self: Tensors, ord: float = 2, dtype: DType | None = None) -
 def _amp_foreach_non_finite_check_and_unscale_(
     self: Tensors, found_inf: Tensor, inv_scale: Tensor
 ) -> None:
+    """Multiply the tensors by `inv_scale`, and set `found_inf` to 1 if any is not finite."""
     grad_scaler.check_and_unscale(self, found_inf, inv_scale)
 
 
@@ -88,6 +98,7 @@ def _amp_update_scale_(
     scale_backoff_factor: float,
     growth_interval: int,
 ) -> Tensor:
+    """Shrink a loss scale after an overflow, or grow it after `growth_interval` good steps."""
     factors = scale_growth_factor, scale_backoff_factor
     grad_scaler.update_scale(input, growth_tracker, found_inf, *factors, growth_interval)
     return input

@@ -25,11 +25,13 @@ def scatter(
     value: Any = None,
     reduce: str | None = None,
 ) -> Tensor:
+    """A copy with `src` or `value` written at the positions along `dim` that `index` gives."""
     return gather_scatter.scatter(input, dim, index, value if src is None else src, reduce)
 
 
 @public()
 def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
+    """`gather` along `dim` with broadcasting, or from the flattened tensor without a `dim`."""
     require(indices.dtype is dtypes.int64, f"indices must be int64, not {indices.dtype.name}")
     if dim is None:
         return gather_scatter.gather(flatten(input), 0, flatten(indices))
@@ -43,6 +45,10 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
 
 @public()
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
+    """The indices of the nonzero elements: a row for each, or a tensor for each dimension.
+
+    Their number is data, so it falls back; `nonzero_static` does not.
+    """
     if as_tuple:
         return unbind(masked.nonzero(input if input.ndim else flatten(input)), 1)
     return masked.nonzero(input)
@@ -50,6 +56,7 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
 
 @public()
 def argwhere(input: Tensor) -> Tensor:
+    """A row of indices for each nonzero element. Their number is data, so it falls back."""
     return masked.nonzero(input)
 
 
@@ -66,6 +73,7 @@ def unique(
     return_counts: bool = False,
     dim: int | None = None,
 ) -> Any:
+    """The distinct elements, or slices along `dim`, in rising order. It falls back."""
     if dim is None:
         groups = unique_ops._unique2(input, sorted, return_inverse, return_counts)
     else:
@@ -77,5 +85,6 @@ def unique(
 def unique_consecutive(
     input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
 ) -> Any:
+    """The first of each run of equal elements, or of slices along `dim`. It falls back."""
     groups = unique_ops.unique_consecutive(input, return_inverse, return_counts, dim)
     return _asked_for(groups, return_inverse, return_counts)

@@ -24,11 +24,13 @@ def _require_dtypes(*given: Any) -> None:
 
 @public(FUNCTION)
 def get_default_dtype() -> DType:
+    """The floating dtype that Python floats and the factories get by default."""
     return defaults.float_dtype
 
 
 @public(FUNCTION)
 def set_default_dtype(d: DType) -> None:
+    """Choose the floating dtype that Python floats and the factories get by default."""
     _require_dtypes(d)
     require(d.is_floating_point, f"the default must be a floating dtype, not {d.name}", TypeError)
     defaults.float_dtype = d
@@ -36,6 +38,7 @@ def set_default_dtype(d: DType) -> None:
 
 @public(FUNCTION)
 def result_type(tensor: Tensor | complex, other: Tensor | complex) -> DType:
+    """The dtype that arithmetic on the two tensors or numbers would give."""
     tensors = [x for x in (tensor, other) if isinstance(x, Tensor)]
     numbers = [number(x) for x in (tensor, other) if not isinstance(x, Tensor)]
     return dtypes.result_type(
@@ -48,28 +51,33 @@ def result_type(tensor: Tensor | complex, other: Tensor | complex) -> DType:
 
 @public(FUNCTION)
 def promote_types(type1: DType, type2: DType) -> DType:
+    """The narrowest dtype to which both dtypes promote."""
     _require_dtypes(type1, type2)
     return dtypes.promote_types(type1, type2)
 
 
 @public(FUNCTION)
 def can_cast(from_: DType, to: DType) -> bool:
+    """Whether a result of dtype `from_` may be stored in a tensor of dtype `to`."""
     _require_dtypes(from_, to)
     return dtypes.can_cast(from_, to)
 
 
 @public(FUNCTION)
 def numel(input: Tensor) -> int:
+    """How many elements the tensor has."""
     return input.numel()
 
 
 @public(FUNCTION)
 def is_floating_point(input: Tensor) -> bool:
+    """Whether the tensor's dtype is a real floating one."""
     return input.is_floating_point()
 
 
 @public(FUNCTION)
 def is_complex(input: Tensor) -> bool:
+    """Whether the tensor's dtype is a complex one."""
     return input.is_complex()
 
 

@@ -10,7 +10,7 @@ from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ops import basics
-from lazytensor.ops.definition import FUNCTION, PUBLIC, Definition, Form, Trait, table
+from lazytensor.ops.definition import FUNCTION, PUBLIC, Definition, Form, Trait, documented, table
 from lazytensor.ops.reduce import cumulative, histograms, minmax, sorting, sums
 from lazytensor.ops.reduce.sums import Dims
 from lazytensor.tensors.apply import apply_in_place
@@ -20,10 +20,10 @@ from lazytensor.tensors.tensor import Tensor
 
 def _publish_extreme(of_all: Definition, with_indices: Definition, pairwise: str) -> None:
     @public(name=of_all.family, traits=Trait.PAIRWISE)
+    @documented(f"The {pairwise}: of all elements, along `dim` with indices, or of two tensors.")
     def extreme(
         input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor | None = None
     ) -> Any:
-        """Of all elements; along `dim`, with indices; or, given a second tensor, elementwise."""
         if other is not None or isinstance(dim, Tensor):
             return table[pairwise](input, dim if other is None else other)
         return of_all(input) if dim is None else with_indices(input, dim, keepdim)
@@ -33,18 +33,20 @@ _publish_extreme(minmax.max_all, minmax.max_dim, "maximum")
 _publish_extreme(minmax.min_all, minmax.min_dim, "minimum")
 
 
-def _publish_median(of_all: Definition, with_indices: Definition) -> None:
+def _publish_median(of_all: Definition, with_indices: Definition, remark: str = "") -> None:
     @public(name=of_all.family)
+    @documented(f"The lower median{remark}: of all elements, or along `dim` with indices.")
     def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
         return of_all(input) if dim is None else with_indices(input, dim, keepdim)
 
 
 _publish_median(sorting.median_all, sorting.median_dim)
-_publish_median(sorting.nanmedian_all, sorting.nanmedian_dim)
+_publish_median(sorting.nanmedian_all, sorting.nanmedian_dim, ", ignoring NaN")
 
 
-def _publish_spread(op: Definition, forms: Form) -> None:
+def _publish_spread(op: Definition, forms: Form, what: str) -> None:
     @public(forms, name=op.family)
+    @documented(f"The {what} over `dim`. The count is reduced by `correction`, 1 by default.")
     def spread(
         input: Tensor,
         dim: Dims = None,
@@ -61,14 +63,15 @@ def _publish_spread(op: Definition, forms: Form) -> None:
         return op(input, dim, correction, keepdim)
 
 
-_publish_spread(sums.var, PUBLIC)
-_publish_spread(sums.std, PUBLIC)
-_publish_spread(sums.var_mean, FUNCTION)
-_publish_spread(sums.std_mean, FUNCTION)
+_publish_spread(sums.var, PUBLIC, "variance")
+_publish_spread(sums.std, PUBLIC, "standard deviation")
+_publish_spread(sums.var_mean, FUNCTION, "variance and the mean")
+_publish_spread(sums.std_mean, FUNCTION, "standard deviation and the mean")
 
 
-def _publish_quantile(name: str, skips_nan: bool) -> None:
+def _publish_quantile(name: str, remark: str, skips_nan: bool) -> None:
     @public(name=name)
+    @documented(f"The quantiles `q` along `dim`, or of all elements. NaN {remark}.")
     def quantile(
         input: Tensor,
         q: Tensor | float,
@@ -83,12 +86,13 @@ def _publish_quantile(name: str, skips_nan: bool) -> None:
         return sorting.quantile(input, q, dim, keepdim, interpolation, skips_nan)
 
 
-_publish_quantile("quantile", skips_nan=False)
-_publish_quantile("nanquantile", skips_nan=True)
+_publish_quantile("quantile", "spreads to the result", skips_nan=False)
+_publish_quantile("nanquantile", "is ignored", skips_nan=True)
 
 
 def _publish_in_place_scan(name: str, scan: Callable[..., Tensor]) -> None:
     @public(Form.METHOD, name=name)
+    @documented(f"Overwrite the tensor with its `{name[:-1]}` along `dim`.")
     def in_place(self: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
         require(dtype in (None, self.dtype), f"dtype {dtype} is not the tensor's {self.dtype}")
         return apply_in_place(name, scan, self, dim, self.dtype)
@@ -102,6 +106,7 @@ _publish_in_place_scan("cumprod_", cumulative.cumprod)
 def nanmean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
+    """The average over `dim`, or of all elements, ignoring NaN."""
     for each in (input.dtype, dtype or input.dtype):
         require(each.is_inexact, f"expected a floating point or complex dtype, got {each.name}")
     count = sums.sum_(~input.isnan(), dim, keepdim)
@@ -110,7 +115,10 @@ def nanmean(
 
 @public()
 def histogram(input: Tensor, bins: Tensor | int = 100, **options: Any) -> Any:
-    """The options are `weight`, `density` and, with a number of bins, `range`."""
+    """The counts and the edges of `bins`, which is a number of bins or a tensor of edges.
+
+    The options are `weight`, `density` and, with a number of bins, `range`.
+    """
     if isinstance(bins, Tensor):
         return histograms.histogram_by_edges(input, bins, **options)
     return histograms.histogram_by_count(input, bins, **options)
@@ -120,11 +128,13 @@ def histogram(input: Tensor, bins: Tensor | int = 100, **options: Any) -> Any:
 def argsort(
     input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
 ) -> Tensor:
+    """The indices that would sort the tensor along `dim`. The sort is always stable."""
     return sorting.sort(input.detach(), dim, descending).indices
 
 
 @public(traits=Trait.EXACT_OUT)
 def msort(input: Tensor) -> Tensor:
+    """The values sorted along the first dimension."""
     return sorting.sort(input, 0).values
 
 
@@ -136,6 +146,7 @@ def diff(
     prepend: Tensor | None = None,
     append: Tensor | None = None,
 ) -> Tensor:
+    """The differences of neighbours along `dim`, taken `n` times."""
     require(input.ndim, "expects the input to be at least 1-d")
     require(n >= 0, f"the order must be non-negative, but got {n}")
     dim = wrap_dim(dim, input.ndim)

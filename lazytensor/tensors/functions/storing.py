@@ -10,7 +10,7 @@ from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.shapes import check_sizes
 from lazytensor.ops import basics
-from lazytensor.ops.definition import Form
+from lazytensor.ops.definition import Form, documented
 from lazytensor.runtime import devices, transfers
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.functions.views import ints
@@ -21,11 +21,13 @@ from lazytensor.views import layout
 
 @public()
 def clone(input: Tensor) -> Tensor:
+    """A copy with memory of its own. Gradients flow through it."""
     return aliasing.copy_of(input)
 
 
 @public(Form.METHOD)
 def contiguous(self: Tensor) -> Tensor:
+    """The tensor itself if its elements lie in row-major order, or else such a copy."""
     if self._layout.is_contiguous:
         return self
     return aliasing.copy_of(self, layout.contiguous(self._node_type()))
@@ -59,7 +61,10 @@ def to(
     non_blocking: bool = False,
     copy: bool = False,
 ) -> Tensor:
-    """Takes a dtype, a device, both, or a tensor to match; then `non_blocking` and `copy`."""
+    """The tensor in another dtype or on another device, or itself if nothing changes.
+
+    It takes a dtype, a device, both, or a tensor to match; then `non_blocking` and `copy`.
+    """
     dtype, device, flags = parse_targets(targets, dtype, device)
     copy = flags[1] if len(flags) > 1 else copy
     result = self
@@ -72,9 +77,10 @@ def to(
     return clone(self) if copy and result is self else result
 
 
-def _publish_conversion(name: str, **target: Any) -> None:
+def _publish_conversion(name: str, target: DType | str) -> None:
+    @documented(f"Short for `to({target!r})`.")
     def convert(self: Tensor) -> Tensor:
-        return to(self, **target)
+        return to(self, target)
 
     public(Form.METHOD, name=name)(convert)
 
@@ -93,22 +99,25 @@ for _name, _dtype in {
     "cfloat": dtypes.complex64,
     "cdouble": dtypes.complex128,
 }.items():
-    _publish_conversion(_name, dtype=_dtype)
-_publish_conversion("cpu", device="cpu")
+    _publish_conversion(_name, _dtype)
+_publish_conversion("cpu", "cpu")
 
 
 @public(Form.METHOD)
 def cuda(self: Tensor, device: Any = None, non_blocking: bool = False) -> Tensor:
+    """The tensor on a GPU: short for `to("gpu")`, or for `to` the given one."""
     return to(self, f"gpu:{device}" if isinstance(device, int) else device or "gpu")
 
 
 @public(Form.METHOD)
 def type_as(self: Tensor, other: Tensor) -> Tensor:
+    """The tensor with the dtype and the device of `other`."""
     return to(self, other)
 
 
 @public(Form.METHOD, synonyms={"other": "src"})
 def copy_(self: Tensor, src: Tensor | complex, non_blocking: bool = False) -> Tensor:
+    """Overwrite the tensor with `src`, which is broadcast, converted and moved to fit."""
     if not isinstance(src, Tensor):
         return fill_(self, src)
     return aliasing.assign(self, to(src, self._storage.device))
@@ -116,6 +125,7 @@ def copy_(self: Tensor, src: Tensor | complex, non_blocking: bool = False) -> Te
 
 @public(Form.METHOD)
 def fill_(self: Tensor, value: Tensor | complex) -> Tensor:
+    """Overwrite every element with `value`, a number or a 0-d tensor."""
     if isinstance(value, Tensor):
         require(value.ndim == 0, f"only supports a 0-d value, but got {value.ndim} dimensions")
         return aliasing.assign(self, clone(to(value, self._storage.device)))
@@ -129,11 +139,13 @@ def fill_(self: Tensor, value: Tensor | complex) -> Tensor:
 
 @public(Form.METHOD)
 def zero_(self: Tensor) -> Tensor:
+    """Overwrite every element with 0."""
     return fill_(self, 0)
 
 
 @public(Form.METHOD)
 def resize_(self: Tensor, *sizes: Any, size: Sequence[int] | None = None) -> Tensor:
+    """Give the tensor a new contiguous shape over its storage, which grows if it must."""
     require(not self.requires_grad, "cannot resize variables that require grad")
     shape = check_sizes(ints(sizes if size is None else size))
     if shape != self.shape:

@@ -13,7 +13,7 @@ from lazytensor.errors import refuse, require
 from lazytensor.ir.shapes import check_sizes, wrap_dim, wrap_dims
 from lazytensor.ir.types import Shape
 from lazytensor.ops import basics
-from lazytensor.ops.definition import Form, table
+from lazytensor.ops.definition import Form, documented, table
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.publish import attribute, public
 from lazytensor.tensors.tape import Step
@@ -40,6 +40,7 @@ def _reshaped(name: str, x: Tensor, layout: Layout) -> Tensor:
 def view(
     self: Tensor, *sizes: Any, size: Sequence[int] | None = None, dtype: DType | None = None
 ) -> Tensor:
+    """The same memory in another shape or dtype. It raises if the strides do not allow that."""
     if dtype or (len(sizes) == 1 and isinstance(sizes[0], DType)):
         return alias(self._storage, transforms.reinterpreted(self._layout, dtype or sizes[0]))
     wanted = ints(sizes if size is None else size)
@@ -54,6 +55,7 @@ def view(
 
 @public()
 def reshape(input: Tensor, *sizes: Any, shape: Sequence[int] | None = None) -> Tensor:
+    """The elements in another shape: a view if the strides allow it, or else a copy."""
     wanted = ints(sizes if shape is None else shape)
     layout = transforms.reshaped(input._layout, wanted)
     if layout is None:
@@ -66,6 +68,7 @@ def reshape(input: Tensor, *sizes: Any, shape: Sequence[int] | None = None) -> T
 
 @public()
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+    """Merge the dimensions from `start_dim` to `end_dim` into one, as a view if possible."""
     shape = input._layout.shape
     start, end = wrap_dim(start_dim, len(shape)), wrap_dim(end_dim, len(shape))
     require(start <= end, f"start_dim {start_dim} cannot come after end_dim {end_dim}")
@@ -76,6 +79,7 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
 
 @public()
 def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
+    """A view with `dim` split into dimensions of `sizes`."""
     require(sizes, "sizes must be non-empty")
     shape, dim = input._layout.shape, input._existing(dim, "unflatten")
     return view(
@@ -85,17 +89,20 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 
 @public()
 def squeeze(input: Tensor, *listed: Any, dim: int | Sequence[int] | None = None) -> Tensor:
+    """A view without the dimensions of size 1, or without those among `dim`."""
     dims = ints((listed or range(input.ndim)) if dim is None else [dim])
     return _reshaped("squeeze", input, transforms.squeezed(input._layout, dims))
 
 
 @public()
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
+    """A view with a new dimension of size 1 at `dim`."""
     return _reshaped("unsqueeze", input, transforms.unsqueezed(input._layout, dim))
 
 
 @public()
 def permute(input: Tensor, *order: Any, dims: Sequence[int] | None = None) -> Tensor:
+    """A view with the dimensions in the given order."""
     chosen = ints(order if dims is None else dims)
     layout, rank = transforms.permuted(input._layout, chosen), len(chosen)
 
@@ -107,6 +114,7 @@ def permute(input: Tensor, *order: Any, dims: Sequence[int] | None = None) -> Te
 
 @public(aliases=["swapdims"])
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """A view with two dimensions swapped."""
     order = list(range(input.ndim))
     first, second = wrap_dim(dim0, len(order)), wrap_dim(dim1, len(order))
     if order:
@@ -116,28 +124,33 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
 
 @public()
 def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
+    """`transpose`, with NumPy's names for the parameters."""
     return transpose(input, axis0, axis1)
 
 
 @public()
 def t(input: Tensor) -> Tensor:
+    """The transpose of a matrix, as a view. With fewer dimensions nothing changes."""
     require(input.ndim <= 2, f"expects at most 2 dimensions, but the tensor has {input.ndim}")
     return transpose(input, 0, -1)
 
 
 @attribute("T")
 def _reversed(self: Tensor) -> Tensor:
+    """A view with the order of all dimensions reversed."""
     return permute(self, list(reversed(range(self.ndim))))
 
 
 @attribute("mT")
 def _matrix_transposed(self: Tensor) -> Tensor:
+    """A view with the last two dimensions swapped."""
     require(self.ndim != 1, "is only supported on matrices or batches of matrices, got 1-d")
     return transpose(self, -2, -1) if self.ndim else self
 
 
 @public(aliases=["moveaxis"])
 def movedim(input: Tensor, source: int | Sequence[int], destination: int | Sequence[int]) -> Tensor:
+    """A view with the dimensions `source` at `destination`, and the rest in their order."""
     sources, destinations = wrap_dims(source, input.ndim), wrap_dims(destination, input.ndim)
     require(len(sources) == len(destinations), f"{source} and {destination} differ in length")
     moved = dict(zip(destinations, sources))
@@ -147,6 +160,7 @@ def movedim(input: Tensor, source: int | Sequence[int], destination: int | Seque
 
 @public(Form.METHOD)
 def expand(self: Tensor, *sizes: Any, size: Sequence[int] | None = None) -> Tensor:
+    """A view that repeats dimensions of size 1 without copying. -1 keeps a size."""
     shape = self._layout.shape
     layout = transforms.expanded(self._layout, ints(sizes if size is None else size))
     return aliasing.view("expand", self, layout, lambda grad: basics.sum_to_size(grad, shape))
@@ -154,32 +168,38 @@ def expand(self: Tensor, *sizes: Any, size: Sequence[int] | None = None) -> Tens
 
 @public()
 def broadcast_to(input: Tensor, size: Sequence[int]) -> Tensor:
+    """A view of shape `size` that repeats elements without copying them."""
     return expand(input, size)
 
 
 @public(Form.METHOD)
 def expand_as(self: Tensor, other: Tensor) -> Tensor:
+    """`expand` to the shape of `other`."""
     return expand(self, other.shape)
 
 
 @public(Form.METHOD)
 def view_as(self: Tensor, other: Tensor) -> Tensor:
+    """`view` in the shape of `other`."""
     return view(self, other.shape)
 
 
 @public(Form.METHOD)
 def reshape_as(self: Tensor, other: Tensor) -> Tensor:
+    """`reshape` to the shape of `other`."""
     return reshape(self, other.shape)
 
 
 @public()
 def select(input: Tensor, dim: int, index: int) -> Tensor:
+    """A view of the slice at `index` of `dim`, without that dimension."""
     index = operator.index(index)
     return aliasing.partial_view("select", input, lambda x: transforms.selected(x, dim, index))
 
 
 @public()
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    """A view of `length` slices along `dim`, from `start`."""
     require(input.ndim, "cannot be applied to a 0-d tensor")
     dim, start = wrap_dim(dim, input.ndim), operator.index(start)
     size = input._layout.shape[dim]
@@ -192,6 +212,7 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
 
 @public()
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    """A view in which the diagonal `offset` of `dim1` and `dim2` is the last dimension."""
     return aliasing.partial_view(
         "diagonal", input, lambda x: transforms.diagonal(x, offset, dim1, dim2)
     )
@@ -199,6 +220,7 @@ def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Te
 
 @public(Form.METHOD)
 def unfold(self: Tensor, dimension: int, size: int, step: int) -> Tensor:
+    """A view of the windows of `size` along `dimension`, `step` apart, in a new last dimension."""
     return aliasing.partial_view(
         "unfold", self, lambda x: transforms.unfolded(x, dimension, size, step)
     )
@@ -208,6 +230,7 @@ def unfold(self: Tensor, dimension: int, size: int, step: int) -> Tensor:
 def as_strided(
     input: Tensor, size: Sequence[int], stride: Sequence[int], storage_offset: int | None = None
 ) -> Tensor:
+    """A view of the tensor's storage with the given sizes, strides and offset."""
     shape, strides = check_sizes(ints(size)), ints(stride)
     offset = input._layout.offset if storage_offset is None else storage_offset
     require(
@@ -225,6 +248,7 @@ def as_strided(
 def split(
     tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int = 0
 ) -> tuple[Tensor, ...]:
+    """Views of consecutive pieces along `dim`, of one size or of each size in a list."""
     require(tensor.ndim, "expects at least a 1-d tensor")
     dim = wrap_dim(dim, tensor.ndim)
     total = tensor._layout.shape[dim]
@@ -243,11 +267,13 @@ def split(
 
 @public()
 def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+    """Views of consecutive pieces along `dim`, one of each size in the list."""
     return split(input, ints([split_sizes]), dim)
 
 
 @public()
 def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
+    """Views of at most `chunks` pieces along `dim`, of one size but for the last."""
     require(input.ndim, "expects at least a 1-d tensor")
     require(chunks > 0, f"expects chunks to be greater than 0, got {chunks}")
     total = input._layout.shape[wrap_dim(dim, input.ndim)]
@@ -256,6 +282,7 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
 
 @public()
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+    """A view of each slice along `dim`, without that dimension."""
     dim = input._existing(dim, "unbind")
     layout = input._layout
     layouts = [transforms.selected(layout, dim, index) for index in range(layout.shape[dim])]
@@ -265,6 +292,7 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
 
 
 def _publish_in_place_view(name: str) -> None:
+    @documented(f"`{name}` in place: it changes the shape and strides, and moves no element.")
     def change(self: Tensor, *arguments: Any, **keywords: Any) -> Tensor:
         if aliasing.tracked_edge(self):
             aliasing.check_writable(self)

@@ -4,10 +4,12 @@ import torch
 import lazytensor as lt
 from tests.ops.elementwise import each, refused
 from tests.oracle import Case, aten, exactly, integers, normal, table_test, uniform
+from tests.releases import before_torch
 
 IN_PLACE = "relu relu6 leaky_relu elu celu selu silu mish hardtanh hardsigmoid hardswish rrelu"
 ALL = f"{IN_PLACE} gelu logsigmoid softplus softsign softshrink hardshrink tanhshrink sigmoid tanh"
 X = uniform(3, 8, low=-7, high=7)
+BYTES = exactly([0, 7, 255], "uint8")
 KINKS = exactly([0, 0.5, -0.5, 1, -1, 3, -3, 6, 20, 25, -100, 100])
 
 LAYERS = {
@@ -28,6 +30,10 @@ PLAIN_LAYERS = "ReLU ReLU6 SELU SiLU Mish Sigmoid LogSigmoid Tanh Tanhshrink Sof
 
 def functional(T):
     return T.nn.functional
+
+
+def limited(low, high):
+    return lambda T, x: T.nn.functional.hardtanh(x, low, high)
 
 
 def layers(T, x):
@@ -67,7 +73,10 @@ CASES = [
     refused("gelu_kind", lambda T, x: T.nn.functional.gelu(x, approximate="fast"), X),
     refused("integer_gelu", lambda T, x: T.nn.functional.gelu(x), integers(3)),
     refused("negative_shrink", lambda T, x: T.nn.functional.softshrink(x, -1), X),
-    refused("crossed_limits", lambda T, x: T.nn.functional.hardtanh(x, 1, -1), X),
+    refused("crossed_limits", limited(1, -1), X),
+    before_torch(2, 15, refused("limit_above_a_byte", limited(0, 300), BYTES)),
+    refused("limit_above_a_half", limited(-1, 1e6), normal(3, dtype="float16")),
+    Case("truncated_limits", limited(-0.5, 255.5), [BYTES]),
     refused("crossed_slopes", lambda T, x: T.rrelu(x, 0.5, 0.1), X),
     refused("zero_celu", lambda T, x: T.celu(x, 0), X),
     refused("unknown_option", lambda T, x: T.nn.ReLU(slope=1), X),

@@ -105,9 +105,8 @@ def ctc_loss(
 
     def advance(alpha: Array, frame: tuple[Array, Array]) -> tuple[Array, Array]:
         emission, running = frame
-        arrivals = _log_sum(
-            xp, alpha, _shifted(xp, alpha, 1), _shifted(xp, alpha, 2) + lattice.skips
-        )
+        stepped, skipped = _shifted(xp, alpha, 1), _shifted(xp, alpha, 2) + lattice.skips
+        arrivals = _log_sum(xp, alpha, stepped, skipped)
         return (xp.where(running, arrivals + emission, alpha),) * 2
 
     start = xp.where(xp.arange(lattice.ends.shape[1]) == 0, xp.zeros_like(lattice.ends), -math.inf)
@@ -136,9 +135,8 @@ def ctc_loss_backward(
     def retreat(beta: Array, frame: tuple[Array, Array]) -> tuple[Array, Array]:
         emission, running = frame
         ahead = beta + emission
-        onward = _log_sum(
-            xp, ahead, _shifted(xp, ahead, -1), _shifted(xp, ahead + lattice.skips, -2)
-        )
+        stepped, skipped = _shifted(xp, ahead, -1), _shifted(xp, ahead + lattice.skips, -2)
+        onward = _log_sum(xp, ahead, stepped, skipped)
         return xp.where(running, onward, beta), beta
 
     _, betas = xp.loop_over(

@@ -82,9 +82,8 @@ def huber_loss(
     xp: Namespace, x: Array, target: Array, reduction: int = MEAN, delta: Scalar = 1.0
 ) -> Array:
     gap = xp.abs(_difference(x, target))
-    return reduced(
-        xp, xp.where(gap < delta, 0.5 * gap * gap, delta * (gap - 0.5 * delta)), reduction
-    )
+    terms = xp.where(gap < delta, 0.5 * gap * gap, delta * (gap - 0.5 * delta))
+    return reduced(xp, terms, reduction)
 
 
 huber_loss.validate(lambda delta: require_positive("delta", delta))
@@ -124,16 +123,12 @@ def soft_margin_loss(xp: Namespace, x: Array, target: Uncast, reduction: int = M
     return reduced(xp, -log_right, reduction)
 
 
+@soft_margin_loss.gradient
 @op(**_BACKWARD)
 def soft_margin_loss_backward(
     xp: Namespace, grad_output: Array, x: Array, target: Array, reduction: int
 ) -> Array:
     return _times(grad_output, -target * xp.logistic(-x * target), reduction)
-
-
-soft_margin_loss.gradient(
-    lambda grad, x, target, reduction: soft_margin_loss_backward(grad, x, target, reduction)
-)
 
 
 @op(promote=same_dtype, accepts=dtypes.FLOAT)
@@ -150,6 +145,7 @@ def binary_cross_entropy(
     return reduced(xp, _weighted(xp, (target - 1) * log_no - target * log_yes, weight), reduction)
 
 
+@binary_cross_entropy.gradient
 @op(**_BACKWARD)
 def binary_cross_entropy_backward(
     xp: Namespace,
@@ -163,17 +159,9 @@ def binary_cross_entropy_backward(
     return _times(grad_output, _weighted(xp, slopes, weight), reduction)
 
 
-binary_cross_entropy.gradient(
-    lambda grad, x, target, weight, reduction: binary_cross_entropy_backward(
-        grad, x, target, weight, reduction
-    )
-)
-
-
 def _through_weight(grad: Value, slopes: Value, weight: Value, reduction: int) -> Value:
-    return (slopes if weight is None else slopes * weight) * per_term(
-        grad, reduction, slopes.numel()
-    )
+    weighted = slopes if weight is None else slopes * weight
+    return weighted * per_term(grad, reduction, slopes.numel())
 
 
 @binary_cross_entropy.gradient("target")
@@ -207,9 +195,8 @@ def _(
     if pos_weight is None:
         return _through_weight(grad, x.sigmoid() - target, weight, reduction)
     positives = pos_weight * target
-    return _through_weight(
-        grad, (positives + 1 - target) * x.sigmoid() - positives, weight, reduction
-    )
+    slopes = (positives + 1 - target) * x.sigmoid() - positives
+    return _through_weight(grad, slopes, weight, reduction)
 
 
 @binary_cross_entropy_with_logits.gradient("target")

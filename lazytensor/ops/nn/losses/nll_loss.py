@@ -210,9 +210,7 @@ def cross_entropy_backward(
     probabilities, at_label = xp.exp(x - peak - log_total), shares * labels.weights
     grad = probabilities * at_label - labels.place(xp, at_label, x)
     if label_smoothing is not None:
-        spread, amount = (
-            _smoothing_weights(xp, labels, x, weight),
-            xp.cast(label_smoothing, x.dtype),
-        )
+        spread = _smoothing_weights(xp, labels, x, weight)
+        amount = xp.cast(label_smoothing, x.dtype)
         grad = (1 - amount) * grad + (amount * shares) * (probabilities * xp.sum(spread) - spread)
     return xp.cast(grad, grad_output.dtype)

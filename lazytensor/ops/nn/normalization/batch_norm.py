@@ -140,7 +140,7 @@ def native_batch_norm_backward(
     if train:
         mean, rstd = xp.widen(save_mean), xp.widen(save_invstd)
     else:
-        mean, rstd = xp.widen(running_mean), inverse_deviation(xp, xp.widen(running_var), eps)
+        mean, rstd = (xp.widen(running_mean), inverse_deviation(xp, xp.widen(running_var), eps))
     grad, wide = xp.moveaxis(xp.widen(grad_out), 1, -1), xp.moveaxis(xp.widen(x), 1, -1)
     axes = tuple(range(x.ndim - 1))
     centered = wide - mean

@@ -9,13 +9,12 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.errors import RetypedIn, require
-from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import Array, Namespace, Trait, Value, op
+from lazytensor.ops.definition import Array, Namespace, op
 from lazytensor.ops.nn.axis_filter import Taps, resample, resample_back
 from lazytensor.ops.nn.pooling.windows import adaptive_windows, check_images, pool_slides
 from lazytensor.ops.nn.sliding_window import Sizes, Slide, stops
-from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, check_gradient
+from lazytensor.ops.requirements import FLOAT_IMAGES, check_gradient
 
 
 def _divisors(axes: list[Slide], count_include_pad: bool, divisor_override: int | None) -> Array:
@@ -38,7 +37,7 @@ def _divided(xp: Namespace, x: Array, divisors: Array) -> Array:
 
 
 def _define_fixed(rank: int) -> None:
-    options: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT | {dtypes.int64}}
+    options: dict[str, Any] = FLOAT_IMAGES | {"accepts": dtypes.FLOAT | {dtypes.int64}}
 
     def checked_slides(
         x: Array, kernel_size: Sizes, stride: Sizes, padding: Sizes, ceil_mode: bool
@@ -50,7 +49,7 @@ def _define_fixed(rank: int) -> None:
         )
         return axes
 
-    @op(name=f"avg_pool{rank}d", traits=Trait.KEEPS_CHANNELS_LAST, **options)
+    @op(name=f"avg_pool{rank}d", **options)
     def forward(
         xp: Namespace,
         x: Array,
@@ -66,9 +65,8 @@ def _define_fixed(rank: int) -> None:
         sums = xp.window_sums(xp.pad_or_crop(x, [slide.margins for slide in axes]), kernel, steps)
         return _divided(xp, sums, _divisors(axes, count_include_pad, divisor_override))
 
-    @op(
-        name=f"avg_pool{rank}d_backward", autodiff=True, traits=Trait.KEEPS_CHANNELS_LAST, **options
-    )
+    @forward.gradient
+    @op(name=f"avg_pool{rank}d_backward", autodiff=True, **options)
     def backward(
         xp: Namespace,
         grad_output: Array,
@@ -91,20 +89,6 @@ def _define_fixed(rank: int) -> None:
         spread = xp.pad_or_crop(shares, [slide.reverse_margins for slide in axes], 0, steps)
         return xp.window_sums(spread, kernel, (1,) * rank)
 
-    @forward.gradient
-    def _(
-        grad: Value,
-        x: Value,
-        kernel_size: Sizes,
-        stride: Sizes,
-        padding: Sizes,
-        ceil_mode: bool,
-        count_include_pad: bool,
-        divisor_override: int | None,
-    ) -> Value:
-        geometry = kernel_size, stride, padding, ceil_mode
-        return backward(grad, x, *geometry, count_include_pad, divisor_override)
-
 
 def _averaging(x: Array, rank: int, output_size: Sizes) -> list[Taps]:
     windows = adaptive_windows(x, rank, output_size, RetypedIn((2, 16), ValueError))
@@ -112,15 +96,11 @@ def _averaging(x: Array, rank: int, output_size: Sizes) -> list[Taps]:
 
 
 def _define_adaptive(rank: int) -> None:
-    @op(name=f"_adaptive_avg_pool{rank}d", traits=Trait.KEEPS_CHANNELS_LAST, **ONE_FLOAT_DTYPE)
+    @op(name=f"_adaptive_avg_pool{rank}d", **FLOAT_IMAGES)
     def forward(xp: Namespace, x: Array, output_size: Shape) -> Array:
         return resample(xp, x, _averaging(x, rank, output_size))
 
-    @op(
-        name=f"_adaptive_avg_pool{rank}d_backward",
-        traits=Trait.KEEPS_CHANNELS_LAST,
-        **ONE_FLOAT_DTYPE,
-    )
+    @op(name=f"_adaptive_avg_pool{rank}d_backward", **FLOAT_IMAGES)
     def backward(xp: Namespace, grad_output: Array, x: Array) -> Array:
         check_images(grad_output, rank)
         output_size = grad_output.shape[-rank:]

@@ -9,20 +9,14 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.errors import require
-from lazytensor.ir.promotion import same_dtype, same_dtype_unwidened
+from lazytensor.ir.promotion import same_dtype_unwidened
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Definition, Index, Namespace, Trait, Value, op
-from lazytensor.ops.nn.pooling.window_argmax import (
-    as_planes,
-    back_through_slides,
-    largest_along,
-    largest_by_axis,
-    largest_in_slides,
-    scatter_to_winners,
-)
+from lazytensor.ops.nn.pooling import window_argmax
+from lazytensor.ops.nn.pooling.window_argmax import as_planes
 from lazytensor.ops.nn.pooling.windows import adaptive_windows, check_images, pool_slides
 from lazytensor.ops.nn.sliding_window import Sizes, per_axis, stops
-from lazytensor.ops.requirements import ORDERED, check_gradient
+from lazytensor.ops.requirements import FLOAT_IMAGES, ORDERED, check_gradient
 
 
 def _read_winners(grad: Value, indices: Value, rank: int) -> Value:
@@ -32,12 +26,7 @@ def _read_winners(grad: Value, indices: Value, rank: int) -> Value:
 
 def _backward_op(name: str, rank: int) -> Any:
     def define(kernel: Any) -> Definition:
-        backward = op(
-            name=f"{name}_backward",
-            promote=same_dtype,
-            accepts=dtypes.FLOAT,
-            traits=Trait.KEEPS_CHANNELS_LAST,
-        )(kernel)
+        backward = op(name=f"{name}_backward", **FLOAT_IMAGES)(kernel)
         backward.gradient(lambda grad, indices: _read_winners(grad, indices, rank))
         return backward
 
@@ -58,7 +47,7 @@ def _define_fixed(rank: int) -> None:
         ceil_mode: bool = False,
     ) -> tuple[Array, Index]:
         axes = pool_slides(x, rank, kernel_size, stride, padding, dilation, ceil_mode)
-        return largest_in_slides(xp, x, axes)
+        return window_argmax.largest_in_slides(xp, x, axes)
 
     @_backward_op(name, rank)
     def backward(
@@ -74,7 +63,7 @@ def _define_fixed(rank: int) -> None:
     ) -> Array:
         axes = pool_slides(x, rank, kernel_size, stride, padding, dilation, ceil_mode)
         check_gradient(grad_output, x.shape[:-rank] + stops(axes))
-        return back_through_slides(xp, grad_output, x, indices, axes)
+        return window_argmax.back_through_slides(xp, grad_output, x, indices, axes)
 
     @forward.gradient
     def _(
@@ -97,11 +86,11 @@ def _define_adaptive(rank: int) -> None:
     @op(name=name, accepts=dtypes.FLOAT, traits=Trait.KEEPS_CHANNELS_LAST)
     def forward(xp: Namespace, x: Array, output_size: Shape) -> tuple[Array, Index]:
         check_images(x, rank)
-        return largest_by_axis(xp, x, adaptive_windows(x, rank, output_size))
+        return window_argmax.largest_by_axis(xp, x, adaptive_windows(x, rank, output_size))
 
     @_backward_op(name, rank)
     def backward(xp: Namespace, grad_output: Array, x: Array, indices: Index) -> Array:
-        return scatter_to_winners(xp, grad_output, x, indices, rank)
+        return window_argmax.scatter_to_winners(xp, grad_output, x, indices, rank)
 
     forward.gradient(lambda grad, outs, x: backward(grad, x.detach(), outs[1]))
 
@@ -117,7 +106,7 @@ def _fractional_starts(xp: Namespace, samples: Array, size: int, kernel: int, co
 def _define_fractional(rank: int) -> None:
     name = f"fractional_max_pool{rank}d"
 
-    @op(name=name, promote=same_dtype, accepts=dtypes.FLOAT, traits=Trait.KEEPS_CHANNELS_LAST)
+    @op(name=name, **FLOAT_IMAGES)
     def forward(
         xp: Namespace, x: Array, kernel_size: Sizes, output_size: Sizes, random_samples: Array
     ) -> tuple[Array, Index]:
@@ -146,7 +135,8 @@ def _define_fractional(rank: int) -> None:
             as_planes(xp, x, rank), (np.arange(shape[0])[:, None, None], positions)
         )
         return tuple(
-            xp.reshape(each, lead + counts) for each in largest_along(xp, values, positions, 2)
+            xp.reshape(each, lead + counts)
+            for each in window_argmax.largest_along(xp, values, positions, 2)
         )
 
     @_backward_op(name, rank)
@@ -158,7 +148,7 @@ def _define_fractional(rank: int) -> None:
         output_size: Sizes,
         indices: Index,
     ) -> Array:
-        return scatter_to_winners(xp, grad_output, x, indices, rank)
+        return window_argmax.scatter_to_winners(xp, grad_output, x, indices, rank)
 
     @forward.gradient
     def _(grad: Value, outs: Value, x: Value, kernel_size: Sizes, output_size: Sizes) -> Value:

@@ -39,11 +39,8 @@ def _neighbours(
     xp: Namespace, coordinate: Array, size: int, mode: str, padding: str, align_corners: bool
 ) -> list[tuple[Array, Array]]:
     """The whole positions along one axis that a sample reads, each with its weight."""
-    at = (
-        (coordinate + 1) * ((size - 1) / 2)
-        if align_corners
-        else (coordinate + 1) * (size / 2) - 0.5
-    )
+    shifted = coordinate + 1
+    at = shifted * ((size - 1) / 2) if align_corners else shifted * (size / 2) - 0.5
     if mode == "bicubic":
         whole = xp.floor(at)
         return [

@@ -28,7 +28,10 @@ class Term(NamedTuple):
 
 @public(FUNCTION)
 def einsum(*arguments: Any) -> Tensor:
-    """`einsum(equation, *operands)`, or `einsum(operand, sublist, ..., [output sublist])`."""
+    """A sum of products in Einstein's notation, such as `einsum("ij,jk->ik", a, b)`.
+
+    It also takes the form `einsum(operand, sublist, ..., [output sublist])`.
+    """
     require(len(arguments) > 1, "expected an equation and at least one operand", ValueError)
     if isinstance(arguments[0], Tensor):
         equation = ",".join(map(_from_sublist, arguments[1::2]))

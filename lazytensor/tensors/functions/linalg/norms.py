@@ -38,6 +38,7 @@ def linalg_matrix_norm(
     *,
     dtype: DType | None = None,
 ) -> Tensor:
+    """The norm `ord` of the matrices in the two dimensions `dim`, by default Frobenius's."""
     require(input.ndim >= 2, f"the input must have at least 2 dimensions, got {list(input.shape)}")
     require(isinstance(dim, Sequence) and len(dim) == 2, f"dim must be a 2-tuple, got {dim}")
     require(ord in MATRIX_ORDERS, f"order {ord!r} not supported; choose from {MATRIX_ORDERS}")
@@ -85,7 +86,10 @@ def norm(
     keepdim: bool = False,
     dtype: DType | None = None,
 ) -> Tensor:
-    """Unlike `linalg.norm`, a numeric `p` means a vector norm over any number of dimensions."""
+    """The `p`-norm over `dim`, or of all elements.
+
+    Unlike in `linalg.norm`, a numeric `p` means a vector norm over any number of dimensions.
+    """
     if not isinstance(p, str):
         return linalg_vector_norm(input, 2 if p is None else p, dim, keepdim, dtype)
     if p == "fro" and (dim is None or isinstance(dim, int) or len(dim) <= 2):
@@ -95,11 +99,13 @@ def norm(
 
 @public()
 def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
+    """The `p`-norm of `input - other`."""
     return linalg_vector_norm(input - other, p)
 
 
 @public(FUNCTION)
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = _COMPUTE_MODES[0]) -> Tensor:
+    """The `p`-norm distance from each row of `x1` to each row of `x2`."""
     require(compute_mode in _COMPUTE_MODES, f"{compute_mode!r} is no compute_mode", ValueError)
     distances.check_row_sets(x1, x2, p)
     mode = _COMPUTE_MODES.index(compute_mode)
@@ -110,6 +116,7 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = _COMPUTE_M
 
 @public(FUNCTION)
 def pdist(input: Tensor, p: float = 2) -> Tensor:
+    """The `p`-norm distance of each pair of rows, in the order of the upper triangle."""
     return distances._pdist_forward(input, p)
 
 
@@ -117,11 +124,13 @@ def pdist(input: Tensor, p: float = 2) -> Tensor:
 def pairwise_distance(
     x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False
 ) -> Tensor:
+    """The `p`-norm of `x1 - x2 + eps` along the last dimension."""
     return linalg_vector_norm(x1 - x2 + eps, p, -1, keepdim)
 
 
 @public(FUNCTION)
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
+    """The cosine of the angle between the vectors along `dim`. No length counts below `eps`."""
     require(eps >= 0, f"eps must be non-negative, got {eps}")
     dtype = result_type(x1, x2)
     require(dtype.is_floating_point, f"expected a floating point dtype, not {dtype.name}")

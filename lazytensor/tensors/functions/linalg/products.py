@@ -24,7 +24,10 @@ def _check_one_dtype(x: Tensor, other: Tensor) -> None:
 
 @public(FUNCTION)
 def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
-    """`dims` is a count of axes at the end of `a` and the start of `b`, or a list for each."""
+    """The products of `a` and `b`, summed over pairs of their dimensions.
+
+    `dims` is a count of axes at the end of `a` and the start of `b`, or a list for each.
+    """
     if isinstance(dims, Tensor):
         dims = dims.item() if dims.numel() == 1 else dims.tolist()
     if isinstance(dims, int):
@@ -46,6 +49,7 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
 
 @public()
 def inner(input: Tensor, other: Tensor) -> Tensor:
+    """The dot products along the last dimensions, for every pair of leading positions."""
     if not (input.ndim and other.ndim):
         return input * other
     shapes = f"{list(input.shape)} and {list(other.shape)}"
@@ -55,6 +59,7 @@ def inner(input: Tensor, other: Tensor) -> Tensor:
 
 @public(aliases=["ger"])
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    """The matrix of each element of one vector times each of another."""
     shapes = f"{list(input.shape)} and {list(vec2.shape)}"
     require(input.ndim == vec2.ndim == 1, f"expected two 1-d tensors, but got {shapes}")
     return input.unsqueeze(1) * vec2
@@ -62,6 +67,7 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 
 @public()
 def kron(input: Tensor, other: Tensor) -> Tensor:
+    """The Kronecker product: a block `x * other` for each element `x` of the input."""
     rank = max(input.ndim, other.ndim)
     left, right = ((1,) * (rank - each.ndim) + each.shape for each in (input, other))
     blocks = input.reshape([n for size in left for n in (size, 1)])
@@ -71,6 +77,7 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
 
 @public()
 def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
+    """The cross products along `dim`, by default the first dimension of size 3."""
     if dim is None:
         require(3 in input.shape, f"no dimension of {list(input.shape)} has size 3")
         dim = input.shape.index(3)
@@ -79,6 +86,7 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
 
 @public(FUNCTION)
 def linalg_vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
+    """The dot products of the vectors along `dim`, with those of `x` conjugated."""
     require(x.dtype.is_inexact, f"expected floating or complex tensors, not {x.dtype.name}")
     _check_one_dtype(x, y)
     return x.vdot(y) if x.ndim == y.ndim == 1 else (conjugate(x) * y).sum(dim)
