@@ -15,7 +15,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from lazytensor.ir.op import Array
 
-_WORTH_IT = 8192
+# In elements. Beyond 32 bits, XLA aborts the process in rewriting such a product.
+_WORTH_IT = range(8192, 2**31)
 # A product adds its terms one after another, so short runs keep the rounding error small.
 _ONE_RUN = 2048
 _RUN_LENGTHS = range(256, 15, -1)
@@ -23,7 +24,7 @@ _RUN_LENGTHS = range(256, 15, -1)
 
 def total(x: Array, axis: Any, keepdims: bool = False) -> Array:
     x = jnp.asarray(x)
-    if axis is None or x.dtype not in (jnp.float32, jnp.float64) or x.size < _WORTH_IT:
+    if axis is None or x.dtype not in (jnp.float32, jnp.float64) or x.size not in _WORTH_IT:
         return jnp.sum(x, axis, keepdims=keepdims)
     axes = sorted(normalize_axis_tuple(axis, x.ndim))
     count = math.prod(x.shape[each] for each in axes)

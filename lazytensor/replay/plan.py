@@ -113,15 +113,15 @@ class Plan:
         `shifts` says by how many elements the function's part of a storage has moved.
         """
         values = list(map(_node_of, storages))
-        if Failure in map(type, map(_buffer_of, values)) or not self.movable.issuperset(shifts):
-            return None
-        if any(values[first] is not values[other] for first, other in self._twins):
+        parted = any(values[first] is not values[other] for first, other in self._twins)
+        if parted or not self.movable.issuperset(shifts):
             return None
         values += self._constants
         for number, view in self._views:
             moved = view.with_dims(view.shape, view.strides, shifts.get(number, 0))
             values.append(storages[number].read(moved))
-        return values
+        used = map(values.__getitem__, self._operands)
+        return None if Failure in map(type, map(_buffer_of, used)) else values
 
     def passes_checks(self, values: list[Node]) -> bool:
         """False too if the host cannot tell. An ordinary call then raises where it should."""

@@ -118,6 +118,9 @@ class _Unknown:
     __bool__ = __eq__ = __ne__ = __array__
 
 
+_NUMPY = NumpyNamespace()
+
+
 class _AllPassed(Exception):
     pass
 
@@ -144,7 +147,7 @@ class _Checker(NumpyNamespace):
         return self.reshape(x, x.shape or (1,))
 
     def convert(self, x: Array, dtype: np.dtype) -> Array:
-        return _Unknown(x.shape, dtype) if type(x) is _Unknown else NumpyNamespace.convert(x, dtype)
+        return _Unknown(x.shape, dtype) if type(x) is _Unknown else _NUMPY.convert(x, dtype)
 
 
 def passes(instruction: Instruction, values: Sequence[Any], numbers: Sequence[Any]) -> bool:

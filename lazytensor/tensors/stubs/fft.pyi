@@ -33,7 +33,12 @@ __all__ = [
 
 def fft(
     input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None, *, out: Any = None
-) -> Tensor: ...
+) -> Tensor:
+    """The discrete Fourier transform along `dim`, for `n` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def fft2(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -41,7 +46,12 @@ def fft2(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The discrete Fourier transform along two dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def fftfreq(
     n: int,
     d: float = 1.0,
@@ -50,7 +60,9 @@ def fftfreq(
     device: Any = None,
     requires_grad: bool = False,
     out: Tensor | None = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The frequency of each result of `fft`, for `n` samples that are `d` apart."""
+
 def fftn(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -58,13 +70,26 @@ def fftn(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
-def fftshift(
-    input: Tensor, dim: Sequence[int] | int | None = None, *, out: Any = None
-) -> Tensor: ...
+) -> Tensor:
+    """The discrete Fourier transform along `dim` or all dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def fftshift(input: Tensor, dim: Sequence[int] | int | None = None, *, out: Any = None) -> Tensor:
+    """Roll a spectrum along `dim`, or every dimension, so that frequency 0 is in the middle.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def hfft(
     input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None, *, out: Any = None
-) -> Tensor: ...
+) -> Tensor:
+    """The real FFT of half a Hermitian signal along `dim`, for `n` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def hfft2(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -72,7 +97,12 @@ def hfft2(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The real FFT of half a Hermitian signal along two dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def hfftn(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -80,10 +110,20 @@ def hfftn(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The real FFT of half a Hermitian signal along `dim` or all dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def ifft(
     input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None, *, out: Any = None
-) -> Tensor: ...
+) -> Tensor:
+    """The inverse discrete Fourier transform along `dim`, for `n` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def ifft2(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -91,7 +131,12 @@ def ifft2(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The inverse discrete Fourier transform along two dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def ifftn(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -99,13 +144,26 @@ def ifftn(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
-def ifftshift(
-    input: Tensor, dim: Sequence[int] | int | None = None, *, out: Any = None
-) -> Tensor: ...
+) -> Tensor:
+    """The inverse discrete Fourier transform along `dim` or all dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def ifftshift(input: Tensor, dim: Sequence[int] | int | None = None, *, out: Any = None) -> Tensor:
+    """Undo `fftshift`.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def ihfft(
     input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None, *, out: Any = None
-) -> Tensor: ...
+) -> Tensor:
+    """The one-sided IFFT of real values along `dim`, for `n` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def ihfft2(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -113,7 +171,12 @@ def ihfft2(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The one-sided IFFT of real values along two dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def ihfftn(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -121,10 +184,20 @@ def ihfftn(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The one-sided IFFT of real values along `dim` or all dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def irfft(
     input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None, *, out: Any = None
-) -> Tensor: ...
+) -> Tensor:
+    """The inverse of the one-sided FFT along `dim`, for `n` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def irfft2(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -132,7 +205,12 @@ def irfft2(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The inverse of the one-sided FFT along two dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def irfftn(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -140,10 +218,20 @@ def irfftn(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The inverse of the one-sided FFT along `dim` or all dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def rfft(
     input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None, *, out: Any = None
-) -> Tensor: ...
+) -> Tensor:
+    """The one-sided FFT of a real signal along `dim`, for `n` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def rfft2(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -151,7 +239,12 @@ def rfft2(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The one-sided FFT of a real signal along two dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def rfftfreq(
     n: int,
     d: float = 1.0,
@@ -160,7 +253,9 @@ def rfftfreq(
     device: Any = None,
     requires_grad: bool = False,
     out: Tensor | None = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The frequency of each result of `rfft`, for `n` samples that are `d` apart."""
+
 def rfftn(
     input: Tensor,
     s: Sequence[int] | int | None = None,
@@ -168,4 +263,8 @@ def rfftn(
     norm: str | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The one-sided FFT of a real signal along `dim` or all dimensions, for `s` points.
+
+    With `out`, the result is written to that tensor.
+    """

@@ -54,35 +54,114 @@ __all__ = [
     "vector_norm",
 ]
 
-def cholesky(input: Tensor, upper: bool = False, *, out: Any = None) -> Tensor: ...
-def cholesky_ex(
-    input: Tensor, upper: bool = False, check_errors: bool = False, *, out: Any = None
-) -> Any:
-    """Where `info` is not 0, the factor is NaN.
+def cholesky(input: Tensor, upper: bool = False, *, out: Any = None) -> Tensor:
+    """The lower triangular `L` with `L @ L.mH == input`, or `L.mH` if `upper`.
+
+    A matrix that is not positive-definite raises by the next host read, not at the call.
 
     With `out`, the result is written to that tensor.
     """
 
-def cond(input: Tensor, p: float | str | None = None, *, out: Any = None) -> Tensor: ...
-def cross(input: Tensor, other: Tensor, dim: int = -1, *, out: Any = None) -> Tensor: ...
-def det(A: Tensor, *, out: Any = None) -> Tensor: ...
+def cholesky_ex(
+    input: Tensor, upper: bool = False, check_errors: bool = False, *, out: Any = None
+) -> Any:
+    """The Cholesky factor and an error code. Unlike PyTorch's, a failed factor is NaN.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def cond(input: Tensor, p: float | str | None = None, *, out: Any = None) -> Tensor:
+    """The condition number of each matrix in the norm `p`, by default the 2-norm.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def cross(input: Tensor, other: Tensor, dim: int = -1, *, out: Any = None) -> Tensor:
+    """The cross products of the 3-vectors that lie along `dim`.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def det(A: Tensor, *, out: Any = None) -> Tensor:
+    """The determinant of each square matrix.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def diagonal(
     A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1, out: Any = None
-) -> Tensor: ...
-def eig(input: Tensor, *, out: Any = None) -> Any: ...
-def eigh(input: Tensor, UPLO: str = "L", *, out: Any = None) -> Any: ...
-def eigvals(input: Tensor, *, out: Any = None) -> Tensor: ...
-def eigvalsh(input: Tensor, UPLO: str = "L", *, out: Any = None) -> Tensor: ...
-def householder_product(input: Tensor, tau: Tensor, *, out: Any = None) -> Tensor: ...
-def inv(A: Tensor, *, out: Any = None) -> Tensor: ...
-def inv_ex(A: Tensor, check_errors: bool = False, *, out: Any = None) -> Any: ...
-def ldl_factor(input: Tensor, *, hermitian: bool = False, out: Any = None) -> LDLFactors: ...
+) -> Tensor:
+    """A view of the diagonal `offset`, by default of the last two dimensions.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def eig(input: Tensor, *, out: Any = None) -> Any:
+    """The complex eigenvalues and eigenvectors of square matrices. It lowers only on a CPU.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def eigh(input: Tensor, UPLO: str = "L", *, out: Any = None) -> Any:
+    """The rising eigenvalues and the eigenvectors of Hermitian matrices.
+
+    The vectors' signs may not be PyTorch's, and unlike there, a NaN raises.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def eigvals(input: Tensor, *, out: Any = None) -> Tensor:
+    """The complex eigenvalues of square matrices.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def eigvalsh(input: Tensor, UPLO: str = "L", *, out: Any = None) -> Tensor:
+    """The rising eigenvalues of Hermitian matrices, of which the triangle `UPLO` is read.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def householder_product(input: Tensor, tau: Tensor, *, out: Any = None) -> Tensor:
+    """The first columns of the `Q` that the reflectors from `geqrf` stand for.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def inv(A: Tensor, *, out: Any = None) -> Tensor:
+    """The inverse of each matrix. A singular one raises by the next host read.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def inv_ex(A: Tensor, check_errors: bool = False, *, out: Any = None) -> Any:
+    """The inverse of each matrix, and a code that is nonzero where it is singular.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def ldl_factor(input: Tensor, *, hermitian: bool = False, out: Any = None) -> LDLFactors:
+    """The packed LDL factors of symmetric matrices, and the pivots, for `ldl_solve`.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def ldl_factor_ex(
     input: Tensor, hermitian: bool = False, check_errors: bool = False, *, out: Any = None
-) -> Any: ...
+) -> Any:
+    """The packed LDL factors of symmetric matrices, the pivots and an error code.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def ldl_solve(
     LD: Tensor, pivots: Tensor, B: Tensor, hermitian: bool = False, *, out: Any = None
-) -> Tensor: ...
+) -> Tensor:
+    """Solve `A @ X = B`, given `ldl_factor(A)`.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def lstsq(
     input: Tensor,
     b: Tensor,
@@ -90,13 +169,28 @@ def lstsq(
     driver: str | None = None,
     *,
     out: Any = None,
-) -> Any: ...
-def lu(A: Tensor, *, pivot: bool = True, out: Any = None) -> Any: ...
-def lu_factor(A: Tensor, *, pivot: bool = True, out: Any = None) -> LUFactors: ...
+) -> Any:
+    """The `X` that minimises the norm of `input @ X - b`. Here `gelsy` uses the SVD.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def lu(A: Tensor, *, pivot: bool = True, out: Any = None) -> Any:
+    """A permutation `P` and triangular `L` and `U` with `A == P @ L @ U`.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def lu_factor(A: Tensor, *, pivot: bool = True, out: Any = None) -> LUFactors:
+    """The packed LU factors of each matrix, and the pivots, for `lu_solve`.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def lu_factor_ex(
     A: Tensor, pivot: bool = True, check_errors: bool = False, *, out: Any = None
 ) -> Any:
-    """The pivots count from 1, as LAPACK's do.
+    """The packed LU factors, the pivots (counted from 1) and an error code.
 
     With `out`, the result is written to that tensor.
     """
@@ -109,9 +203,24 @@ def lu_solve(
     adjoint: bool = False,
     *,
     out: Any = None,
-) -> Tensor: ...
-def matmul(input: Tensor, other: Tensor, *, out: Any = None) -> Tensor: ...
-def matrix_exp(input: Tensor, *, out: Any = None) -> Tensor: ...
+) -> Tensor:
+    """Solve `A @ X = B`, or `X @ A = B` if not `left`, given `lu_factor(A)`.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def matmul(input: Tensor, other: Tensor, *, out: Any = None) -> Tensor:
+    """The product of vectors, matrices or batches of matrices. Batches broadcast.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def matrix_exp(input: Tensor, *, out: Any = None) -> Tensor:
+    """The exponential of each square matrix. Half types are computed in float32.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def matrix_norm(
     input: Tensor,
     ord: float | str = "fro",
@@ -120,8 +229,18 @@ def matrix_norm(
     *,
     dtype: DType | None = None,
     out: Any = None,
-) -> Tensor: ...
-def matrix_power(input: Tensor, n: int, *, out: Any = None) -> Tensor: ...
+) -> Tensor:
+    """The norm `ord` of the matrices in the two dimensions `dim`, by default Frobenius's.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def matrix_power(input: Tensor, n: int, *, out: Any = None) -> Tensor:
+    """Each square matrix to the integer power `n`, which may be negative.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def matrix_rank(
     input: Tensor,
     tol: Tensor | float | None = None,
@@ -130,7 +249,12 @@ def matrix_rank(
     atol: Tensor | float | None = None,
     rtol: Tensor | float | None = None,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """How many singular values of each matrix exceed `max(atol, rtol * largest)`.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def multi_dot(tensors: Sequence[Tensor], *, out: Any = None) -> Tensor:
     """The product of a chain of matrices, in its cheapest order. The ends may be vectors.
 
@@ -159,13 +283,40 @@ def pinv(
     atol: Tensor | float | None = None,
     rtol: Tensor | float | None = None,
     out: Any = None,
-) -> Tensor: ...
-def qr(A: Tensor, mode: str = "reduced", *, out: Any = None) -> Any: ...
-def slogdet(A: Tensor, *, out: Any = None) -> SignedLogarithm: ...
-def solve(A: Tensor, B: Tensor, *, left: bool = True, out: Any = None) -> Tensor: ...
+) -> Tensor:
+    """The pseudoinverse, with singular values up to `max(atol, rtol * largest)` taken as 0.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def qr(A: Tensor, mode: str = "reduced", *, out: Any = None) -> Any:
+    """Orthonormal `Q` and upper triangular `R` with `Q @ R == A`. Signs may not be PyTorch's.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def slogdet(A: Tensor, *, out: Any = None) -> SignedLogarithm:
+    """The sign of each determinant, and the logarithm of its magnitude.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def solve(A: Tensor, B: Tensor, *, left: bool = True, out: Any = None) -> Tensor:
+    """Solve `A @ X = B`, or `X @ A = B` if not `left`.
+
+    A singular `A` raises by the next host read, not at the call.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def solve_ex(
     A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = False, out: Any = None
-) -> Solution: ...
+) -> Solution:
+    """`solve`, with a code that is nonzero where `A` is singular, in place of an error.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def solve_triangular(
     input: Tensor,
     B: Tensor,
@@ -174,17 +325,52 @@ def solve_triangular(
     unitriangular: bool = False,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """Solve `input @ X = B` for a triangular input, or `X @ input = B` if not `left`.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def svd(
     A: Tensor, full_matrices: bool = True, *, driver: str | None = None, out: Any = None
-) -> Any: ...
-def svdvals(A: Tensor, *, driver: str | None = None, out: Any = None) -> Tensor: ...
-def tensorinv(input: Tensor, ind: int = 2, *, out: Any = None) -> Tensor: ...
+) -> Any:
+    """`U`, `S` and `Vh` with `A == U @ diag(S) @ Vh`. The vectors' signs may not be PyTorch's.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def svdvals(A: Tensor, *, driver: str | None = None, out: Any = None) -> Tensor:
+    """The singular values of each matrix, largest first.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def tensorinv(input: Tensor, ind: int = 2, *, out: Any = None) -> Tensor:
+    """The inverse under `tensordot` over `ind` dimensions.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def tensorsolve(
     input: Tensor, other: Tensor, dims: Sequence[int] | None = None, *, out: Any = None
-) -> Tensor: ...
-def vander(x: Tensor, *, N: int | None = None, out: Any = None) -> Tensor: ...
-def vecdot(x: Tensor, y: Tensor, *, dim: int = -1, out: Any = None) -> Tensor: ...
+) -> Tensor:
+    """The `X` for which `tensordot(input, X, X.ndim)` equals `other`.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def vander(x: Tensor, *, N: int | None = None, out: Any = None) -> Tensor:
+    """The powers 0 to `N - 1` of each element, along a new last dimension.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def vecdot(x: Tensor, y: Tensor, *, dim: int = -1, out: Any = None) -> Tensor:
+    """The dot products of the vectors along `dim`, with those of `x` conjugated.
+
+    With `out`, the result is written to that tensor.
+    """
+
 def vector_norm(
     input: Tensor,
     ord: float = 2,
@@ -193,4 +379,8 @@ def vector_norm(
     dtype: DType | None = None,
     *,
     out: Any = None,
-) -> Tensor: ...
+) -> Tensor:
+    """The `ord`-norm over `dim`, or of all elements taken as one vector.
+
+    With `out`, the result is written to that tensor.
+    """
