@@ -24,7 +24,7 @@ RATIOS = [
     ("lt.compile", "jax"),
     ("lt.compile", "torch.compile"),
 ]
-# What lazytensor's `tune_allocator` does, for the peers.
+# glibc keeping all freed memory, which spares the peers page faults as `tune_allocator` spares us.
 TUNED = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1), "MALLOC_ARENA_MAX": "1"}
 NEEDS_PYTORCH = {"distilgpt2": ("eager", "device")}
 

@@ -55,7 +55,7 @@ def test_an_interrupt_tears_nothing(kind, tries):
 
 def test_a_second_interrupt_is_not_held_back_and_a_users_handler_stays():
     source = """
-        import signal, lazytensor as lt
+        import signal, time, lazytensor as lt
         signal.signal(signal.SIGINT, signal.default_int_handler)
         weight = lt.ones(1, requires_grad=True)
 
@@ -70,8 +70,13 @@ def test_a_second_interrupt_is_not_held_back_and_a_users_handler_stays():
                 (weight * 2).backward()
             except KeyboardInterrupt:
                 print("stopped", lt.is_grad_enabled())
+        try:
+            signal.raise_signal(signal.SIGINT)
+            time.sleep(1e6)
+        except KeyboardInterrupt:
+            print("woken")
         signal.signal(signal.SIGINT, print)
         (weight * 2).backward()
         print(signal.getsignal(signal.SIGINT) is print)
     """
-    assert run_source(source).stdout == "held\nstopped True\nTrue\n"
+    assert run_source(source).stdout == "held\nstopped True\nwoken\nTrue\n"
