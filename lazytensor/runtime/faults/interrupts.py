@@ -17,9 +17,12 @@ from types import CodeType, FrameType
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from lazytensor.runtime.context import local, process
+
 F = TypeVar("F", bound=Callable[..., Any])
 
-_RETRY_SECONDS, _STAYS_PUT = 0.001, 20
+# In seconds.
+_RETRY, _IDLE, _PATIENCE = 0.001, 0.1, 3
 _BETWEEN_CALLS = {
     code for name, code in dis.opmap.items() if name == "RESUME" or "JUMP_BACKWARD" in name
 }
@@ -40,37 +43,39 @@ def unshielded(function: F) -> F:
 
 class _Handler:
     is_waiting = is_retry = False
-    # Where the last try found the program, and how many tries in a row found it there.
-    place: tuple[int, int] | None = None
-    repeats = 0
+    # When the interrupt came; and when recording was last seen to move, and how far it had got.
+    came = moved = 0.0
+    progress: tuple[int, int] | None = None
 
     @shielded
     def __call__(self, number: int, frame: FrameType | None) -> None:
         was_waiting, is_retry, self.is_retry = self.is_waiting, self.is_retry, False
         if is_retry and not was_waiting:
             return
+        if not was_waiting:
+            self.came, self.progress = time.monotonic(), None
         insists = was_waiting and not is_retry
         self.is_waiting = frame is not None and not insists and not self._is_safe(frame)
         if not self.is_waiting:
-            self.place = None
             raise KeyboardInterrupt
         # Not `threading`: its locks may be held by the code that this has interrupted.
         _thread.start_new_thread(self._retry, ())
 
     def _is_safe(self, frame: FrameType) -> bool:
-        place = id(frame), frame.f_lasti
-        self.place, self.repeats = place, self.repeats + 1 if place == self.place else 0
-        # At other instructions the handler may be running inside C++ that aborts on an exception,
-        # as PyTorch's device guard does. A call that stays put is not that, but a sleep or a read.
-        opcode = frame.f_code.co_code[frame.f_lasti]
-        if opcode not in _BETWEEN_CALLS and self.repeats < _STAYS_PUT:
+        now, progress = time.monotonic(), (len(local.state.nodes), process.events)
+        if progress != self.progress:
+            self.moved, self.progress = now, progress
+        # At other instructions the handler may be running inside PyTorch's device guard, which
+        # aborts on an exception. But a sleep or a long computation must end too.
+        is_elsewhere = now - self.moved > _IDLE or now - self.came > _PATIENCE
+        if frame.f_code.co_code[frame.f_lasti] not in _BETWEEN_CALLS and not is_elsewhere:
             return False
         while frame.f_code not in _shielded and frame.f_back:
             frame = frame.f_back
         return not _shielded.get(frame.f_code)
 
     def _retry(self) -> None:
-        time.sleep(_RETRY_SECONDS)
+        time.sleep(_RETRY)
         if self.is_waiting:
             self.is_retry = True
             # Unlike `interrupt_main`, a real signal ends a call that is blocked.
