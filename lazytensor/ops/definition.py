@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from lazytensor import config
-from lazytensor.ir.op import (
+from lazytensor.ir.op import (  # noqa: F401 - the modules of ops take the annotations from here
     Array,
     Index,
     Mask,
@@ -25,33 +25,6 @@ from lazytensor.ir.op import (
 )
 from lazytensor.ir.promotion import Promotion
 from lazytensor.ir.shapes import broadcast
-
-__all__ = [
-    "FUNCTION",
-    "MUTABLE",
-    "PUBLIC",
-    "Array",
-    "Definition",
-    "Form",
-    "GradientRule",
-    "Index",
-    "Mask",
-    "Namespace",
-    "Number",
-    "Operand",
-    "Scalar",
-    "Seed",
-    "Static",
-    "Trait",
-    "Uncast",
-    "Value",
-    "conjugate",
-    "documented",
-    "op",
-    "pointwise",
-    "table",
-    "traits_of",
-]
 
 # What a gradient rule works on: a tensor with PyTorch's methods and operators, or a number.
 Value: TypeAlias = Any

@@ -12,16 +12,9 @@ from lazytensor.ops import basics
 from lazytensor.ops.definition import Definition
 from lazytensor.runtime.bind import Prepared
 from lazytensor.runtime.context import local
+from lazytensor.tensors import tape
 from lazytensor.tensors.aliasing import edge_of, requires_grad
-from lazytensor.tensors.tape import (
-    Edge,
-    Entry,
-    Step,
-    Version,
-    already_released,
-    check_versions,
-    grad_mode,
-)
+from lazytensor.tensors.tape import Edge, Entry, Step, Version, grad_mode
 from lazytensor.tensors.tensor import Tensor, alias, wrap
 from lazytensor.views.layout import MEMO_SIZE
 
@@ -183,10 +176,10 @@ class OpEntry(Entry):
     def backward(self, grads: list[Any]) -> Sequence[Tensor | None]:
         plan, kept = self._plan, self._kept
         if kept is None:
-            raise already_released()
+            raise tape.already_released()
         if plan.unserved:
             raise NotImplementedError(f"{self.name} has no gradient for {plan.unserved[0]!r}")
-        check_versions(self._versions, self)
+        tape.check_versions(self._versions, self)
         context = [grads[0], grads, *kept, *plan.needs]
         if plan.saves_results and grad_mode.enabled:
             outs = [x if x is None else self.with_history(x, i) for i, x in enumerate(kept[1])]
@@ -239,9 +232,9 @@ class AutodiffEntry(Entry):
 
     def backward(self, grads: list[Any]) -> Sequence[Tensor | None]:
         if self._operands is None:
-            raise already_released()
+            raise tape.already_released()
         wanted = tuple(i for i, edge in enumerate(self.edges) if edge)
-        check_versions(self._versions, self)
+        tape.check_versions(self._versions, self)
         operands = self._operands
         found = basics.vjp(grads, operands, self._numbers, self._instruction, wanted)
         return list(map(dict(zip(wanted, found)).get, range(len(operands))))

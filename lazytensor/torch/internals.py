@@ -128,10 +128,6 @@ class Overload:
         return len(self._schema.returns)
 
     @property
-    def returns_list(self) -> bool:
-        return self.result_count == 1 and str(self._schema.returns[0].type).startswith("List")
-
-    @property
     def is_view(self) -> bool:
         return any(each.alias_info and not each.is_write for each in self._schema.returns)
 

@@ -8,21 +8,11 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.node import Node
+from lazytensor.ir.op import Array, Index, Namespace, Operand, Trait
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ops.basics import check_fits
-from lazytensor.ops.definition import (
-    MUTABLE,
-    PUBLIC,
-    Array,
-    Index,
-    Namespace,
-    Operand,
-    Trait,
-    Value,
-    conjugate,
-    op,
-)
+from lazytensor.ops.definition import MUTABLE, PUBLIC, Value, conjugate, op
 from lazytensor.ops.gradient_terms import zeros_for
 from lazytensor.ops.indexing.advanced import checked_positions, require_positions
 from lazytensor.ops.shape.flip_roll_repeat import constant_pad_nd

@@ -6,22 +6,12 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.op import Array, Index, Namespace, Number, Scalar, Trait
 from lazytensor.ir.promotion import same_dtype, same_dtype_unwidened
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
 from lazytensor.ops import basics
-from lazytensor.ops.definition import (
-    MUTABLE,
-    PUBLIC,
-    Array,
-    Index,
-    Namespace,
-    Number,
-    Scalar,
-    Trait,
-    Value,
-    op,
-)
+from lazytensor.ops.definition import MUTABLE, PUBLIC, Value, op
 from lazytensor.ops.gradient_terms import through_scale, zeros_for
 from lazytensor.ops.indexing.advanced import checked_positions, require_positions
 from lazytensor.ops.indexing.gather_scatter import reduce_into, reduction_gradients

@@ -10,14 +10,7 @@ import torch
 from torch import Tensor
 
 from lazytensor.dtypes import DType
-from lazytensor.frontend.autocast import (
-    BEYOND_CUDA,
-    ELIGIBLE,
-    POLICIES,
-    Policy,
-    is_overridden,
-    target_dtype,
-)
+from lazytensor.frontend import autocast
 from lazytensor.torch import internals
 from lazytensor.torch.dispatch.calling import flatten, map_leaves
 from lazytensor.torch.internals import Overload
@@ -28,7 +21,9 @@ def install() -> None:
     internals.skip_by_default(internals.AUTOCAST)
     for overload in internals.overloads():
         # PyTorch tells which overloads this release casts, but not how.
-        policies = POLICIES if overload.has_kernel("AutocastCUDA") else BEYOND_CUDA
+        policies = (
+            autocast.POLICIES if overload.has_kernel("AutocastCUDA") else autocast.BEYOND_CUDA
+        )
         policy = policies.get(overload.base)
         if policy and not any(argument.written for argument in overload.arguments):
             kernel = partial(_cast_and_call, overload, policy)
@@ -36,19 +31,21 @@ def install() -> None:
 
 
 def _is_eligible(value: Any) -> bool:
-    return isinstance(value, Tensor) and is_lazy(value) and DTYPES[value.dtype] in ELIGIBLE
+    return isinstance(value, Tensor) and is_lazy(value) and DTYPES[value.dtype] in autocast.ELIGIBLE
 
 
 def _eligible_dtypes(arguments: Sequence[Any]) -> Iterator[DType]:
     yield from (DTYPES[x.dtype] for x in flatten(arguments, Tensor) if _is_eligible(x))
 
 
-def _cast_and_call(overload: Overload, policy: Policy, /, *args: Any, **kwargs: Any) -> Any:
-    if is_overridden(policy, (*args, *kwargs.values()), torch.dtype):
+def _cast_and_call(
+    overload: Overload, policy: autocast.Policy, /, *args: Any, **kwargs: Any
+) -> Any:
+    if autocast.is_overridden(policy, (*args, *kwargs.values()), torch.dtype):
         with internals.below_autocast():
             return overload.op(*args, **kwargs)
     lower = DTYPES[torch.get_autocast_dtype(internals.NAME)]
-    dtype = TORCH_DTYPES[target_dtype(policy, lower, _eligible_dtypes(args))]
+    dtype = TORCH_DTYPES[autocast.target_dtype(policy, lower, _eligible_dtypes(args))]
 
     def cast(value: Any) -> Any:
         # PyTorch caches the casts of weights; here XLA merges the repeated ones.

@@ -14,17 +14,8 @@ from lazytensor.config import settings
 from lazytensor.frontend.foreach import PREFIX, unzip
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
-from lazytensor.ir.op import Op
-from lazytensor.ops.definition import (
-    Array,
-    Definition,
-    Form,
-    Namespace,
-    Number,
-    Static,
-    Uncast,
-    table,
-)
+from lazytensor.ir.op import Array, Namespace, Number, Op, Static, Uncast
+from lazytensor.ops.definition import Definition, Form, table
 from lazytensor.runtime.bind import emit, prepare
 from lazytensor.torch import internals
 from lazytensor.torch.dispatch.calling import map_leaves
