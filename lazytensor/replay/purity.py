@@ -22,7 +22,16 @@ CHOOSE_ATTRIBUTES = {"getattr", "setattr", "delattr", "hasattr", "vars", "dir", 
 CHOOSE_ATTRIBUTES |= {"attrgetter", "methodcaller", "format", "format_map", "__getattribute__"}
 
 # Libraries whose Python is not followed line by line: their work is done in C.
-_OPAQUE = {"jax", "jaxlib", "ml_dtypes", "numpy", "scipy", "torch", *sys.stdlib_module_names}
+_OPAQUE = {
+    "jax",
+    "jaxlib",
+    "ml_dtypes",
+    "numpy",
+    "scipy",
+    "torch",
+    "opt_einsum",
+    *sys.stdlib_module_names,
+}
 _PURE = {"abc", "bisect", "builtins", "cmath", "collections", "contextlib", "enum", "fractions"}
 _PURE |= {"functools", "itertools", "math", "numbers", "numpy", "operator", "re", "types", "typing"}
 _EXCEPTIONS = re.compile(
@@ -43,6 +52,8 @@ class Kind(enum.Enum):
 @functools.cache
 def kind_of(module: str | None) -> Kind:
     package, _, rest = (module or "").partition(".")
+    if package.startswith("namedtuple_"):
+        return Kind.OURS
     if package == "lazytensor":
         return Kind.OURS_WITH_EFFECTS if _OURS_WITH_EFFECTS.match(rest) else Kind.OURS
     return Kind.OPAQUE if package in _OPAQUE else Kind.USERS
@@ -53,7 +64,9 @@ def name_of(thing: Any) -> str:
     if isinstance(thing, ModuleType):
         return f"{thing.__name__}."
     named = thing if callable(thing) and hasattr(thing, "__name__") else type(thing)
-    module = getattr(named, "__module__", None) or type(thing).__module__
+    module = (
+        getattr(getattr(named, "__objclass__", named), "__module__", None) or type(thing).__module__
+    )
     return f"{module}.{named.__name__}".lstrip("_")
 
 

@@ -67,6 +67,12 @@ class Reach:
                 self._visit(thing, line)
         if self._queue:
             self.obstacle = "it uses too many objects to check at each call", self._queue[0][1]
+        # Whatever ran was reached or made on the way, unless it was patched into a library.
+        functions = (x.__code__ for x in self.objects.values() if type(x) is FunctionType)
+        inner = (each for code in names.users_codes.values() for each in code.co_consts)
+        for key in names.users_codes.keys() - map(id, functions) - set(map(id, inner)):
+            reason = "it runs code that none of its names lead to"
+            self.obstacle = self.obstacle or (reason, (names.users_codes[key], 0, ""))
 
     def _watch(self, key: Hashable, question: Callable[[], Any], origin: Origin | None) -> Any:
         self.watched.add(key)

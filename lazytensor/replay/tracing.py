@@ -30,8 +30,10 @@ class Names:
         self.any_attribute: Origin | None = None
         # Of any code that ran, a library's too.
         self.codes: dict[int, CodeType] = {}
+        self.users_codes: dict[int, CodeType] = {}
 
     def add_line(self, code: CodeType, line: int, scope: dict[str, Any]) -> None:
+        self.users_codes[id(code)] = code
         for instruction in _by_line(code).get(line, ()):
             name, origin = instruction.argval, (code, instruction.offset, "")
             if instruction.opname in _GLOBALS:

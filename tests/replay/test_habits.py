@@ -53,6 +53,7 @@ HABITS = {
     "partial": pure("terms = [1]\nshift = functools.partial(sum, terms)", "x = x + shift()", "terms.append(1)"),
     "computed name": pure("bag = types.SimpleNamespace(a0=1)", "x = x + getattr(bag, f'a{0}')", "bag.a0 = i"),
     "numpy array": pure("offsets = np.ones(3, 'f4')", "x = x + lt.tensor(offsets) * np.sqrt(4)", "offsets[1] = i"),
+    "named tuple": pure("import collections\nPair = collections.namedtuple('Pair', 'a b')", "x = Pair(x, 1).a.max(0).values + x"),
     "math": pure("", "x = x / math.sqrt(x.shape[0])"),
     "tensor in a list": pure("pool = [lt.ones(3)]", "x = x + pool[0]", "pool[0] = lt.full((3,), 1.0 * i)"),
     "tensor changed in place": pure("bias = lt.ones(3)", "x = x + bias", "bias.add_(1)"),
@@ -109,6 +110,10 @@ HABITS = {
     "group as a whole": Habit(
         "group = lt.optim.SGD([lt.ones(1)], 1.0).param_groups[0]", "x = x + dict(group)['lr']", "group['lr'] = 1.0 * i"
     ),
+    "patched class": Habit(
+        "def patch(by):\n    lt.Tensor.habit = lambda t: t + by\npatch(1)", "x = x.habit()", "patch(i)"
+    ),
+    "extension class": Habit("import _random\ndice = _random.Random(0)\nroll = type(dice).random", "x = x + roll(dice)"),
     "random state": Habit("", "lt.rand(1); x = x + lt.get_rng_state()[8]"),
 }  # fmt: skip
 
@@ -162,6 +167,7 @@ def assert_same_as_a_plain_call(names, plan):
 @pytest.fixture(autouse=True)
 def restored_environment(monkeypatch):
     monkeypatch.setenv("HABIT", "")
+    monkeypatch.setattr(lt.Tensor, "habit", None, raising=False)
 
 
 @pytest.mark.parametrize("name", HABITS)
