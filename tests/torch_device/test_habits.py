@@ -315,7 +315,7 @@ def test_the_shared_tools_serve_these_tensors():
     output = model(torch.ones(2).to(DEVICE))
     graph = lt.graph(output)
     assert [(node.op, node.shape) for node in graph.nodes] == [("linear", (2,)), ("tanh", (2,))]
-    origins = [node.origin for node in lt.runtime.state.local.state.nodes[-2:]]
+    origins = [node.origin for node in lt.runtime.context.local.state.nodes[-2:]]
     assert [scope for *_, scope in origins] == ["Sequential.0.0", "Sequential.1"]
     assert {code.co_filename for code, *_ in origins} == {__file__}
     torch.accelerator.synchronize()
@@ -326,7 +326,7 @@ def test_the_shared_tools_serve_these_tensors():
 def test_lt_device_chooses_the_hardware_and_tensors_follow_when_they_meet():
     with lt.device("cpu:1"):
         there = torch.ones(2).to(DEVICE) * 2
-        assert lt.runtime.frontends.node_of(there).type.device == "cpu:1"
+        assert lt.frontend.registry.node_of(there).type.device == "cpu:1"
     here = torch.ones(2, device=DEVICE)
     torch._foreach_add_([here], [there])
     assert (here + there).tolist() == [5, 5]

@@ -105,7 +105,7 @@ def script(trial: Trial, difference: Difference) -> str:
     """It prints what PyTorch's CPU gives, and then what the front end gives."""
     lines, mode = [], None
     if trial.mode == "interpreted":
-        lines.append("lt.runtime.policy.will_pay = lambda *_: False")
+        lines.append("lt.runtime.execute.policy.will_pay = lambda *_: False")
     for statement, outcome in difference.steps:
         if mode != (mode := trial.mode_at(statement)):
             lines.append(f"lt.configure(mode={mode!r})")

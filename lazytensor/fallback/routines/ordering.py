@@ -42,6 +42,10 @@ def running_max(x: Array, axis: int) -> Array:
     return np.maximum.accumulate(x, axis)
 
 
+def running_min(x: Array, axis: int) -> Array:
+    return np.minimum.accumulate(x, axis)
+
+
 def running_logsumexp(x: Array, axis: int) -> Array:
     return np.logaddexp.accumulate(x, axis)
 

@@ -29,6 +29,10 @@ def running_max(x: Array, axis: int) -> Array:
     return lax.cummax(x, axis)
 
 
+def running_min(x: Array, axis: int) -> Array:
+    return lax.cummin(x, axis)
+
+
 def running_logsumexp(x: Array, axis: int) -> Array:
     return lax.cumlogsumexp(x, axis)
 
