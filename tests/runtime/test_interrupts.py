@@ -47,7 +47,7 @@ LOOP = """
 """
 
 
-@pytest.mark.parametrize("tries", [50, pytest.param(2000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("tries", [200, pytest.param(2000, marks=pytest.mark.long)])
 @pytest.mark.parametrize("kind", ["plain", "replayed", "device"])
 def test_an_interrupt_tears_nothing(kind, tries):
     assert run_source(LOOP, KIND=kind, TRIES=str(tries)).stdout == f"{tries}\n"

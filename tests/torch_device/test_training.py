@@ -150,14 +150,15 @@ def test_gradient_scaler_skips_a_step_that_overflows(fused):
         assert_same(run(DEVICE), run("cpu"))
 
 
-def test_a_bad_label_raises_and_leaves_the_model_as_it_was():
+def test_a_bad_label_raises_and_leaves_the_parameters_as_they_were():
     model = nn.Sequential(nn.Linear(4, 3), nn.BatchNorm1d(3)).to(DEVICE)
     optimizer, inputs = torch.optim.SGD(model.parameters(), 0.1), numbers(2, 4).to(DEVICE)
     train(model, inputs, torch.tensor([0, 1], device=DEVICE), optimizer, 2)
-    before = {name: value.cpu() for name, value in model.state_dict().items()}
+    before = {name: value.detach().cpu() for name, value in model.named_parameters()}
     with pytest.raises(IndexError, match="7"):
         train(model, inputs, torch.tensor([0, 7], device=DEVICE), optimizer, 1)
-    assert_same(dict(model.state_dict()), before, 0)
+    assert_same({name: x.detach() for name, x in model.named_parameters()}, before, 0)
+    assert model[1].num_batches_tracked == 3, "as in eager, the forward pass has run"
 
 
 def test_a_step_on_cpu_parameters_inside_a_device_warns_once():

@@ -8,21 +8,20 @@ from __future__ import annotations
 import _thread
 import dis
 import gc
+import inspect
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
 from types import CodeType, FrameType
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 from weakref import WeakValueDictionary
-
-from lazytensor.runtime.context import local, process
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# In seconds.
-_RETRY, _IDLE, _PATIENCE = 0.001, 0.1, 3
+_RETRY_SECONDS = 0.2
 _BETWEEN_CALLS = {
     code for name, code in dis.opmap.items() if name == "RESUME" or "JUMP_BACKWARD" in name
 }
@@ -41,42 +40,52 @@ def unshielded(function: F) -> F:
     return function
 
 
+def _is_shielded(frame: FrameType) -> bool:
+    while frame.f_code not in _shielded and frame.f_back:
+        frame = frame.f_back
+    return _shielded.get(frame.f_code, False)
+
+
 class _Handler:
-    is_waiting = is_retry = False
-    # When the interrupt came; and when recording was last seen to move, and how far it had got.
-    came = moved = 0.0
-    progress: tuple[int, int] | None = None
+    """An interrupt that has to wait is raised at the next call of ours, or else by a timer."""
+
+    # Tells the interrupt that is waiting from earlier ones, whose timers may still be running.
+    waiting: object = None
+    is_retry = False
 
     @shielded
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        was_waiting, is_retry, self.is_retry = self.is_waiting, self.is_retry, False
-        if is_retry and not was_waiting:
+        is_retry, self.is_retry = self.is_retry, False
+        if is_retry and not self.waiting:
             return
-        if not was_waiting:
-            self.came, self.progress = time.monotonic(), None
-        insists = was_waiting and not is_retry
-        self.is_waiting = frame is not None and not insists and not self._is_safe(frame)
-        if not self.is_waiting:
-            raise KeyboardInterrupt
+        if frame is None or (self.waiting and not is_retry):
+            self._raise()
+        # At other instructions this may be running inside PyTorch's device guard, which aborts on
+        # an exception. A retry cannot be, since no op has been recorded for a while.
+        is_between_calls = frame.f_code.co_code[frame.f_lasti] in _BETWEEN_CALLS
+        if (is_retry or is_between_calls) and not _is_shielded(frame):
+            self._raise()
+        self.waiting = object()
         # Not `threading`: its locks may be held by the code that this has interrupted.
-        _thread.start_new_thread(self._retry, ())
+        _thread.start_new_thread(self._retry, (self.waiting,))
+        sys.setprofile(self._at_call)
 
-    def _is_safe(self, frame: FrameType) -> bool:
-        now, progress = time.monotonic(), (len(local.state.nodes), process.events)
-        if progress != self.progress:
-            self.moved, self.progress = now, progress
-        # At other instructions the handler may be running inside PyTorch's device guard, which
-        # aborts on an exception. But a sleep or a long computation must end too.
-        is_elsewhere = now - self.moved > _IDLE or now - self.came > _PATIENCE
-        if frame.f_code.co_code[frame.f_lasti] not in _BETWEEN_CALLS and not is_elsewhere:
-            return False
-        while frame.f_code not in _shielded and frame.f_back:
-            frame = frame.f_back
-        return not _shielded.get(frame.f_code)
+    def _at_call(self, frame: FrameType, event: str, argument: Any) -> None:
+        # Python drops an exception from a generator that it is closing.
+        if event == "call" and not frame.f_code.co_flags & inspect.CO_GENERATOR:
+            is_ours = frame.f_globals.get("__name__", "").startswith("lazytensor.")
+            if is_ours and not _is_shielded(frame):
+                self._raise()
 
-    def _retry(self) -> None:
-        time.sleep(_RETRY)
-        if self.is_waiting:
+    def _raise(self) -> NoReturn:
+        if self.waiting:
+            self.waiting = None
+            sys.setprofile(None)
+        raise KeyboardInterrupt
+
+    def _retry(self, interrupt: object) -> None:
+        time.sleep(_RETRY_SECONDS)
+        if self.waiting is interrupt:
             self.is_retry = True
             # Unlike `interrupt_main`, a real signal ends a call that is blocked.
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
