@@ -124,6 +124,8 @@ class Op:
     types. `accepts` holds the dtypes allowed after promotion. `lowers` is False for an op that
     runs on the host, or a function of `platform` and any of the op's parameters. `multiplier` is
     for an op whose float32 products may be rounded for speed; it says which switch allows that.
+    `index_limit` is for an op that checks only its second operand, and passes any values from 0 up
+    to a limit. It gives that from the shape of the first, and spares the host running the check.
     """
 
     def __init__(
@@ -138,6 +140,7 @@ class Op:
         traits: Trait = Trait.NONE,
         lowers: bool | Callable[..., bool] = True,
         multiplier: Literal["matmul", "conv"] | None = None,
+        index_limit: Callable[[Shape], int] | None = None,
     ) -> None:
         self.kernel = kernel
         # "max.dim" is one overload of the family "max".
@@ -151,6 +154,7 @@ class Op:
         self.traits = traits | Trait.POINTWISE | Trait.FUSES if pointwise else traits
         self.lowers = lowers
         self.multiplier = multiplier
+        self.index_limit = index_limit
         declared = list(inspect.signature(kernel).parameters.values())[1:]
         self.parameters = tuple(map(Parameter.parse, declared))
         self.roles = tuple(parameter.role for parameter in self.parameters)

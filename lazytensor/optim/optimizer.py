@@ -10,7 +10,6 @@ from typing import Any
 
 from lazytensor.frontend import steps
 from lazytensor.runtime import effects
-from lazytensor.runtime.context import local
 from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors.engine import clear_gradients
 from lazytensor.tensors.tape import enable_grad, no_grad
@@ -24,10 +23,7 @@ class Group(effects.LiveDict):
 
     def numbers(self, *names: str) -> list[Any]:
         """Hyperparameters, flattened, as runtime inputs."""
-        floats = functools.partial(self._floats, names)
-        if local.state.effects:
-            effects.assumed(lambda: Tensor in map(type, floats()))
-        return effects.live(floats)
+        return effects.live(functools.partial(self._floats, names))
 
     def _floats(self, names: tuple[str, ...]) -> list[Any]:
         flat: list[Any] = []

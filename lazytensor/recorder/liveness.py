@@ -7,10 +7,13 @@ for is held by a tensor, a saved activation or another thread, whichever front e
 from __future__ import annotations
 
 from collections import Counter
+from functools import lru_cache
+from itertools import count
 from sys import getrefcount
 from types import SimpleNamespace
 from typing import Any
 
+from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Capture, Program
 
@@ -55,23 +58,34 @@ def choose_outputs_and_donations(
     capture: Capture, successors: dict[int, int], guarded: bool
 ) -> Program:
     """Return each node that is held from outside, and donate each replaced input that is not."""
-    uses = Counter(capture.wiring).get
-    outputs = [
-        value
-        for value, references in enumerate(map(getrefcount, capture.nodes))
-        # Only the traceback of an interrupt can hold the node behind several results.
-        if references > _UNHELD_NODE + uses(value, 0)
-        and type(capture.nodes[value].type) is not tuple
-    ]
-    donations = []
-    if successors:
-        receivers = {id(capture.nodes[value]): value for value in outputs}
-        first = len(capture.nodes)
-        counts = list(map(getrefcount, capture.inputs))
-        for value, (node, references) in enumerate(zip(capture.inputs, counts), first):
-            if references == _UNHELD_INPUT + uses(value, 0):
-                receiver = receivers.pop(successors.get(id(node), 0), None)
-                if receiver is not None and capture.nodes[receiver].type is node.type:
-                    donations.append((value, receiver))
-    ordered = tuple(dict.fromkeys([receiver for _, receiver in donations] + outputs))
-    return Program(capture.instructions, capture.wiring, ordered, tuple(donations), guarded)
+    nodes, inputs = capture.nodes, capture.inputs
+    held = tuple(map(getrefcount, nodes)), tuple(map(getrefcount, inputs))
+    values = dict(zip(map(id, nodes), count())) if successors else {}
+    receivers = tuple(map(values.get, map(successors.get, map(id, inputs))))  # type: ignore[arg-type]
+    return _program(capture.instructions, capture.wiring, *held, receivers, guarded)
+
+
+# A steady loop asks the same at each step, so only the lines above run, and those in C.
+@lru_cache(maxsize=8)
+def _program(
+    instructions: tuple[Instruction, ...],
+    wiring: tuple[int, ...],
+    of_nodes: tuple[int, ...],
+    of_inputs: tuple[int, ...],
+    receivers: tuple[int | None, ...],
+    guarded: bool,
+) -> Program:
+    uses, program = Counter(wiring), Program(instructions, wiring)
+    # Only the traceback of an interrupt can hold the node behind several results.
+    outputs = {
+        value: each.type
+        for value, (each, references) in enumerate(zip(instructions, of_nodes))
+        if references > _UNHELD_NODE + uses[value] and type(each.type) is not tuple
+    }
+    donors: dict[Any, int] = {}
+    given = zip(count(len(instructions)), of_inputs, receivers, program.input_types())
+    for value, references, receiver, input_type in given:
+        if references == _UNHELD_INPUT + uses[value] and outputs.get(receiver) is input_type:  # type: ignore[arg-type]
+            donors.setdefault(receiver, value)
+    donations = tuple((value, receiver) for receiver, value in donors.items())
+    return Program(instructions, wiring, tuple(donors | outputs), donations, guarded)

@@ -13,6 +13,7 @@ from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import nullcontext
 from functools import cached_property, partial
+from itertools import repeat
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -171,6 +172,9 @@ class Reach:
     def _instance(self, thing: Any, origin: Origin | None) -> None:
         if isinstance(thing, LiveDict):
             self._items(thing, dict.keys(thing), origin)
+            # A number must not turn into a tensor, which would be an operand.
+            values, tensors = dict.values(thing), repeat(self._tensor_class)
+            self._watch((id(thing), type), lambda: sum(map(isinstance, values, tensors)), origin)
             for name, value in dict.items(thing):
                 if not is_live(value):
                     self._entry(thing, name, origin)

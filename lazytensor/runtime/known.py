@@ -14,7 +14,7 @@ import numpy as np
 from lazytensor.fallback import eager
 from lazytensor.fallback.namespace import CheckFailed, NeedsXla, NumpyNamespace
 from lazytensor.ir.call import Call
-from lazytensor.ir.checks import guard
+from lazytensor.ir.checks import Failure, guard
 from lazytensor.ir.instruction import Instruction, Projection
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import Array, Trait
@@ -46,6 +46,8 @@ def value_of(node: Node) -> Any:
     """Its value as an array that nobody may write to, or None if only the device can tell."""
     if type(node.buffer) is np.ndarray:
         return node.buffer
+    if hasattr(node, "known") and type(node.buffer) is not Failure:
+        return node.known
     # Another thread's barrier may be handing these nodes their buffers.
     with process.barrier_lock:
         return _derive(node)
@@ -155,6 +157,11 @@ def passes(instruction: Instruction, values: Sequence[Any], numbers: Sequence[An
 
     Raises CheckFailed.
     """
+    if (limit := instruction.op.index_limit) and (indices := values[1]) is not None:
+        # Seen as unsigned, a negative index is a large one.
+        largest = np.maximum.reduce(indices.astype(np.uint64), None, initial=0)
+        if largest < limit(instruction.operand_types[0].shape):
+            return True
     operands = [
         _Unknown(each.shape, each.dtype.numpy) if value is None else value
         for value, each in zip(values, instruction.operand_types)

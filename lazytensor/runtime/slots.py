@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from functools import lru_cache
+from itertools import chain, repeat
 
 from lazytensor import dtypes
 from lazytensor.ir.checks import Failure, guard
@@ -43,10 +44,10 @@ def close_writes(state: ThreadState) -> dict[int, int]:
     start, state.step_start = state.step_start, None
     guarded = state.checks or state.error
     successors = {}
-    state.replaced += [
-        (reference, weakref.ref(old), start is not None and position >= start)
-        for position, (reference, old, _) in enumerate(writes)
-    ]
+    if writes:
+        slots, olds, _ = zip(*writes)
+        in_step = chain(repeat(False, len(writes) if start is None else start), repeat(True))
+        state.replaced += zip(slots, map(weakref.ref, olds), in_step)
     for reference, old, checks_before in reversed(writes):
         slot = reference()
         if slot is None or slot.node is old or slot.node.type is not old.type:

@@ -5,6 +5,7 @@ Python's own handler is replaced, and no other. A second Ctrl-C is not held back
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import _thread
 import dis
 import gc
@@ -93,8 +94,9 @@ class _Handler:
 
 def install() -> None:
     """Called often, since a notebook puts Python's handler back before each cell."""
-    is_main = threading.current_thread() is threading.main_thread() and os.name == "posix"
-    if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    # `signal.getsignal` wraps this in an enum lookup that would show in a small step.
+    is_pythons = _signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if is_pythons and threading.current_thread() is threading.main_thread() and os.name == "posix":
         # Python drops an exception from these: JAX's callback for the collector, and weak tables'.
         for callback in *gc.callbacks, WeakValueDictionary()._remove:  # type: ignore[attr-defined]
             if hasattr(callback, "__code__"):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Definition, Index, Namespace, Number, Uncast, Value, op
 from lazytensor.ops.nn.losses.reduction import MEAN, NONE, per_term, reduced
 from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, require_implemented
@@ -47,6 +48,10 @@ class _Labels(NamedTuple):
         return xp.where(self.counted, per_term(grad, reduction, total_weight), 0)
 
 
+def _class_count(scores: Shape) -> int:
+    return scores[min(len(scores) - 1, 1)]
+
+
 def _labels(
     xp: Namespace, x: Array, target: Index, weight: Array | None, ignore_index: int, check: bool
 ) -> _Labels:
@@ -80,7 +85,7 @@ def _labels(
 
 
 def _define_nll_loss(name: str, ranks: tuple[int, ...]) -> Definition:
-    @op(name=f"{name}_forward", **ONE_FLOAT_DTYPE)
+    @op(name=f"{name}_forward", index_limit=_class_count, **ONE_FLOAT_DTYPE)
     def forward(
         xp: Namespace,
         x: Array,
@@ -142,7 +147,7 @@ def _smoothing_weights(xp: Namespace, labels: _Labels, x: Array, weight: Array |
     return labels.along_classes(xp, xp.ones(count, x.dtype) if weight is None else weight) / count
 
 
-@op(aten=False)
+@op(aten=False, index_limit=_class_count)
 def cross_entropy(
     xp: Namespace,
     x: Array,
