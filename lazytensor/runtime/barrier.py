@@ -60,7 +60,7 @@ def run(cause: str, ends_step: bool = False) -> None:
     if state.error is not None:
         rollback.perform(state, state.checks_passed)
     state.checks = sum(node.instruction.checked for node in state.nodes if node.buffer is None)
-    state.next_size_check, state.is_stepping = SIZE_CHECK_INTERVAL, False
+    state.next_size_check, state.is_stepping, state.known_bytes = SIZE_CHECK_INTERVAL, False, 0
     if ends_step:
         state.checks_of_steps.update(state.recent_checks)
         state.accumulates, state.backwards = state.backwards > 1, 0

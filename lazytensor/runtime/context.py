@@ -36,6 +36,8 @@ class ThreadState:
         self.next_size_check = SIZE_CHECK_INTERVAL
         # How many of them check their data on the device.
         self.checks = 0
+        # How much `known` has computed for them.
+        self.known_bytes = 0
         self.writes: list[Write] = []
         # Renewed at each barrier and each checked op. A slot logs one write per epoch.
         self.epoch = object()

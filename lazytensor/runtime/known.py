@@ -21,10 +21,12 @@ from lazytensor.ir.op import Array, Trait
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.metrics import tally
 from lazytensor.recorder.keys import LiveNumber
-from lazytensor.runtime.context import process
+from lazytensor.runtime.context import local, process
 
 # In elements. An op that only picks some of them may read a whole dataset.
 _SMALL, _DATASET = 1 << 20, 1 << 25
+# Pending nodes keep what was derived for them, so between two barriers only this many bytes are.
+_BUDGET = 64 << 20
 _PICKS = Trait.MOVES_ELEMENTS | Trait.CPU_INDICES | Trait.FUSES
 
 
@@ -54,7 +56,7 @@ def value_of(node: Node) -> Any:
 
 
 def _derive(node: Node) -> Any:
-    stack = [node]
+    stack, state = [node], local.state
     while stack:
         top = stack[-1]
         if top.buffer is not None or hasattr(top, "known"):
@@ -67,6 +69,9 @@ def _derive(node: Node) -> Any:
         elif missing := [x for x in top.operands if x.buffer is None and not hasattr(x, "known")]:
             stack += missing
         elif all(x.buffer is None or _is_at_hand(x) for x in top.operands):
+            state.known_bytes += getattr(top.type, "nbytes", 0)
+            if state.known_bytes > _BUDGET:
+                return None
             try:
                 found = compute(top.instruction, list(map(_array, top.operands)), top.numbers)
             except NeedsXla:

@@ -98,6 +98,14 @@ def test_reading_a_mask_is_no_barrier(T):
     assert counts("executions", "interpreted") == (0, 0) and lt.graph(pending).nodes
 
 
+def test_a_loop_over_large_integers_does_not_pile_them_up_on_the_host():
+    counters = lt.arange(1 << 20)
+    for step in range(1, 30):
+        counters = counters + 1
+        assert counters[0].item() == step
+        assert sum(hasattr(node, "known") for node in local.state.nodes) <= 8
+
+
 @both
 def test_a_task_in_a_pool_gets_its_own_error(T):
     def task(position):
