@@ -75,6 +75,9 @@ class Reach:
             reason = "it runs code that none of its names lead to"
             self.obstacle = self.obstacle or (reason, (names.users_codes[key], 0, ""))
 
+    def covers(self, other: Reach) -> bool:
+        return other.watched <= self.watched and other.objects.keys() <= self.objects.keys()
+
     def _watch(self, key: Hashable, question: Callable[[], Any], origin: Origin | None) -> Any:
         self.watched.add(key)
         answer = question()

@@ -49,8 +49,9 @@ class Names:
                 self.any_attribute = self.any_attribute or origin
 
     def update(self, other: Names) -> None:
+        # New dicts, since another thread may be going through the old ones.
         for field in "attributes", "enclosed", "imports", "globals", "codes":
-            getattr(self, field).update(getattr(other, field))
+            setattr(self, field, getattr(self, field) | getattr(other, field))
         self.any_attribute = self.any_attribute or other.any_attribute
 
 

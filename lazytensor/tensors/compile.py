@@ -99,10 +99,7 @@ class _Compiled:
         obstacle = (
             effects.obstacle or reached.obstacle or _side_effect(attempt, arguments, keywords)
         )
-        if not obstacle and not (
-            reached.watched <= attempt.before.watched
-            and reached.objects.keys() <= attempt.before.objects.keys()
-        ):
+        if not (obstacle or attempt.before.covers(reached)):
             # It went where no guard was yet. The next call will show whether it changes anything.
             self._complain(("it keeps reaching new objects", None), self._misses >= _UNUSED)
             return result, effects.wants_barrier

@@ -14,7 +14,7 @@ from lazytensor.replay.purity import CONSTANTS
 from lazytensor.runtime.context import local
 from lazytensor.tensors.apply import defaults
 from lazytensor.tensors.tape import grad_mode
-from lazytensor.tensors.tensor import Tensor
+from lazytensor.tensors.tensor import Size, Tensor
 from lazytensor.views.storage import Storage
 
 _settings = attrgetter("matmul_precision", "force_fallback", "fallback", "mode", "debug_nans")
@@ -69,7 +69,7 @@ class Signature:
             number = self.storages.index(storage)
             place = view.shape, view.strides, view.offset - self.offsets[number], view.dtype
             return number, same, place, storage.node.type, storage.layout, storage.sharding
-        if isinstance(leaf, CONSTANTS):
+        if isinstance(leaf, CONSTANTS) or type(leaf) is Size:
             return type(leaf), repr(leaf) if isinstance(leaf, float | complex) else leaf
         self.roots.append(leaf)
         return id(leaf)

@@ -182,6 +182,12 @@ def test_slices_that_move_through_a_dataset_replay_as_one_execution():
     assert (calls(), counts["executions"], counts["compiles"]) == (0, 10, 0)
 
 
+def test_a_size_is_an_argument_by_value():
+    fill = counted(lambda size: lt.ones(size).sum())
+    assert [fill(lt.ones(2, n).shape).item() for n in (3, 3, 3, 3, 4)] == [6, 6, 6, 6, 8]
+    assert calls() == 3
+
+
 def test_a_replay_is_one_node_among_plain_ops():
     scale = lt.compile(lambda x: (x * 3).sin())
     for _ in range(3):
