@@ -114,7 +114,10 @@ def test_a_save_that_fails_leaves_the_earlier_file(tmp_path, zipped):
     for _ in range(2):
         with pytest.raises(IndexError):
             torch.save([x, spoiled], link, _use_new_zipfile_serialization=zipped)
-        assert torch.load(path).tolist() == [1, 1]
+        assert torch.load(path, weights_only=False).tolist() == [1, 1]
     torch.save(x * 2, link, _use_new_zipfile_serialization=zipped)
-    assert torch.load(path).tolist() == [2, 2] and path.stat().st_mode & 0o777 == 0o640
+    assert (
+        torch.load(path, weights_only=False).tolist() == [2, 2]
+        and path.stat().st_mode & 0o777 == 0o640
+    )
     assert link.is_symlink() and sorted(tmp_path.iterdir()) == [path, link]
