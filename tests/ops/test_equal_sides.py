@@ -101,3 +101,12 @@ def test_the_fuzzer_finds_contraction(monkeypatch, request, cold):
         pytest.skip("this compiler does not contract")
     trials = (Trial("rounding", "torch-free", "compile", seed) for seed in range(10))
     assert any(compare(each, generate(str(each), PROFILES["rounding"])) for each in trials)
+
+
+@both
+@pytest.mark.parametrize("mode", ["compile", "eager"])
+@pytest.mark.parametrize("length", [67, 1001])
+def test_a_row_that_is_all_padding_has_no_variance(T, mode, length):
+    with lt.configure(mode=mode):
+        padded = lazy(T, [[-1e30] * length, [3e9] * length]) * 1.7
+        assert padded.var(-1).tolist() == padded.std(-1).tolist() == [0, 0]

@@ -198,8 +198,11 @@ def _spread(name: str, root: bool, with_mean: bool) -> Definition:
     ) -> Any:
         dtype, axes = dtypes.of(x), reduced_axes(x.ndim, dim)
         require(dtype.is_inexact, f"only supports floating point and complex, not {dtype.name}")
-        wide = xp.widen(x)
-        center = xp.sum(wide, axes, keepdims=True) / reduced_count(x.shape, dim)
+        wide, count = xp.widen(x), reduced_count(x.shape, dim)
+        center = xp.sum(wide, axes, keepdims=True) / count
+        # Equal values must have no variance: the square of a large mean's error would be infinite.
+        error = xp.sum(wide - center, axes, keepdims=True) / count
+        center = xp.where(xp.isfinite(error), center + error, center)
         squares = xp.sum(squared_magnitude(xp, wide - center), axes, keepdims=keepdim)
         variance = squares / _degrees_of_freedom(x.shape, dim, correction)
         result = xp.cast(xp.sqrt(variance) if root else variance, dtype.to_real())
