@@ -16,14 +16,12 @@ from lazytensor.errors import describe
 from lazytensor.ir.program import Program, Recording
 from lazytensor.lowering import platforms
 from lazytensor.runtime.context import process
-from lazytensor.runtime.diagnostics.events import Event
+from lazytensor.runtime.diagnostics.events import STEP_CAUSES, Event
 from lazytensor.runtime.diagnostics.text import counted, printable
 from lazytensor.runtime.execute import interpreter
 from lazytensor.targets import check
 from lazytensor.targets.check import OpAtLine
 from lazytensor.targets.compiler import OFFLINE, TargetCompiler
-
-_STEP_CAUSES = ("optimizer.step()", "lt.compile")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -98,7 +96,7 @@ class Collector:
         elif event.kind != "host_read" and (recording := process.last_run):
             if platforms.platform_of(recording.program.device) == self._platform:
                 self.graphs.setdefault(recording.program, (recording, event))
-            if self._steps_left is not None and event.cause in _STEP_CAUSES:
+            if self._steps_left is not None and event.cause in STEP_CAUSES:
                 self._steps_left -= 1
                 if self._steps_left <= 0:
                     raise _EnoughSteps

@@ -51,14 +51,9 @@ def start() -> None:
         _Heap.libc = libc
 
 
-def track(executable: object, compiled: Any, devices: int) -> int:
-    """The bytes that a run allocates, or 0 if they need no room. It lasts as `executable` does."""
-    memory = _Heap.libc and compiled.memory_analysis()
-    if not memory:
-        return 0
-    fresh = memory.output_size_in_bytes - memory.alias_size_in_bytes
-    need = devices * (memory.temp_size_in_bytes + fresh)
-    if need < _LARGE:
+def track(executable: object, need: int) -> int:
+    """The room to keep, while `executable` lasts, for runs that allocate `need` bytes."""
+    if not _Heap.libc or need < _LARGE:
         return 0
     weakref.finalize(executable, _forget, id(executable)).atexit = False
     return need

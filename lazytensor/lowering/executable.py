@@ -117,7 +117,13 @@ class Executable:
         self._convention = convention
         # For each argument that comes from the host: its last bytes, and a copy on the device.
         self._resident: dict[int, tuple[bytes, Any]] = {}
-        self._need = allocator.track(self, compiled, len(devices_for(program)))
+        sizes: Any = compiled.memory_analysis()
+        # The bytes that a launch takes on each device, beyond its inputs.
+        self.need = 0
+        if sizes:
+            fresh = sizes.output_size_in_bytes - sizes.alias_size_in_bytes
+            self.need = sizes.temp_size_in_bytes + fresh
+        self._room = allocator.track(self, self.need * len(devices_for(program)))
 
     @classmethod
     def compile(cls, program: Program) -> Executable:
@@ -127,12 +133,6 @@ class Executable:
         # The compiler's garbage is of no use to later runs.
         allocator.give_back()
         return cls(program, compiled, convention)
-
-    @cached_property
-    def need(self) -> int:
-        """The bytes that a launch takes on each device, beyond its inputs."""
-        sizes: Any = self.compiled.memory_analysis()
-        return sizes.temp_size_in_bytes + sizes.output_size_in_bytes - sizes.alias_size_in_bytes
 
     @cached_property
     def first_device(self) -> jax.Device:
@@ -166,7 +166,7 @@ class Executable:
             arguments.append(error_word)
         if not self.program.placement:
             self._reuse_unchanged(arguments, len(inputs))
-        allocator.make_room(self, self._need)
+        allocator.make_room(self, self._room)
         # From its first call on, JAX has a C function for it, which runs no Python afterwards.
         call = getattr(self.compiled, "_call", None) or self.compiled
         with jax.enable_x64(True):

@@ -16,6 +16,8 @@ FALLBACK_REMEDY = (
     "if the result's shape depends on data, keep it fixed with where or a mask; "
     "docs/ops.md lists what else runs on the host"
 )
+# The causes of the barriers that end a training step.
+STEP_CAUSES = ("optimizer.step()", "lt.compile")
 _REMEMBERED = 64
 # A line that has changed its graph, or fallen back, this often is in a loop that keeps doing so.
 _KEEPS_HAPPENING = 10

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import weakref
 from collections.abc import Hashable, Sequence
 from operator import attrgetter
@@ -154,8 +153,8 @@ def _launch(
             buffers = placement.inputs_on_mesh(state, recording, inputs)
         elif np.ndarray in map(type, buffers):
             buffers = [_on_device(node, device) for node in inputs]
-        if not out_of_memory.fits(executable):
-            _make_room(executable)
+        if not out_of_memory.finds_room(executable, wait):
+            raise MemoryError(f"out of memory: the graph needs {in_units(executable.need)} more")
         executable.launch(buffers, recording.numbers, word, launched)
         _hand_out(state, executable, recording, outputs, *launched)
     except BaseException as cause:
@@ -172,14 +171,6 @@ def _launch(
     tally["executions"] += 1
     seconds["executing"] += perf_counter() - start
     data_errors.settle(state)
-
-
-def _make_room(executable: Executable) -> None:
-    """Work in flight, and tensors in dead cycles, may hold what is missing."""
-    wait()
-    gc.collect()
-    if not out_of_memory.fits(executable):
-        raise MemoryError(f"out of memory: the graph needs {in_units(executable.need)} more")
 
 
 def _on_device(node: Node, device: str) -> Any:

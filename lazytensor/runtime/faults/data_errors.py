@@ -68,10 +68,9 @@ def settle(state: ThreadState) -> None:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    said = isinstance(error, jax.errors.JaxRuntimeError) and str(error).lower()
-    return isinstance(error, MemoryError) or (
-        bool(said) and ("resource_exhausted" in str(said) or "out of memory" in str(said))
-    )
+    if isinstance(error, jax.errors.JaxRuntimeError):
+        return any(words in str(error).lower() for words in ("resource_exhausted", "out of memory"))
+    return isinstance(error, MemoryError)
 
 
 def execution_error(recording: Recording, cause: BaseException) -> Exception:

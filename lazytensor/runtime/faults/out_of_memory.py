@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import gc
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from lazytensor.errors import OutOfMemoryError
@@ -16,6 +20,15 @@ from lazytensor.runtime.faults import rollback
 
 # Asking would show in a step that needs less than this.
 _WORTH_ASKING = 1 << 20
+
+
+def finds_room(executable: Executable, wait: Callable[[], Any]) -> bool:
+    """Work in flight, which `wait` ends, and tensors in dead cycles may hold what is missing."""
+    if fits(executable):
+        return True
+    wait()
+    gc.collect()
+    return fits(executable)
 
 
 def fits(executable: Executable) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import jax
@@ -157,12 +157,8 @@ def inputs_on_mesh(state: ThreadState, recording: Recording, inputs: Sequence[No
 def _has_room(program: Program, inputs: list[Any]) -> bool:
     """A host that found out by itself would leave the others waiting inside the graph."""
     executable = executables.peek(program)
-    if executable is None or out_of_memory.fits(executable):
-        return True
-    # Work in flight, and tensors in dead cycles, may hold what is missing.
-    jax.block_until_ready(inputs)
-    gc.collect()
-    return out_of_memory.fits(executable)
+    wait = partial(jax.block_until_ready, inputs)
+    return executable is None or out_of_memory.finds_room(executable, wait)
 
 
 def look_for_nans(state: ThreadState, recording: Recording, outputs: Sequence[Node]) -> None:

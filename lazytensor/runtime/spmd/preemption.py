@@ -16,8 +16,8 @@ from typing import Any
 
 from lazytensor.lowering import platforms
 from lazytensor.runtime.context import local, process
+from lazytensor.runtime.diagnostics.events import STEP_CAUSES
 
-_STEP_CAUSES = ("optimizer.step()", "lt.compile")
 _LAUNCHES = ("cache_hit", "disk_hit", "compile")
 # The handler waits no longer than this for a loop that has no steps, or for a host that is idle.
 _GRAPHS, _IDLE_SECONDS = 16, 10
@@ -80,7 +80,7 @@ def before_batch() -> None:
 
 def _after_graph(event: Any) -> None:
     if event.kind in _LAUNCHES and process.last_run and process.last_run.program.placement:
-        state, ends_step = local.state, event.cause in _STEP_CAUSES
+        state, ends_step = local.state, event.cause in STEP_CAUSES
         is_due = ends_step and not Notice.is_fed
         Notice.is_fed &= not ends_step
         Notice.graphs_since += Notice.is_agreed
