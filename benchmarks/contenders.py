@@ -104,5 +104,21 @@ def torch_device(name: str, device: str) -> Step:
     return lambda: step().item()
 
 
-OURS = {"plain": plain, "lt.compile": compiled, "device": torch_device}
+def torch_device_compiled(name: str, device: str) -> Step:
+    import torch
+
+    import lazytensor.torch
+
+    lazytensor.device(device).__enter__()
+    step = training(torch, name, "lazytensor")
+    forward = torch.compile(step.model)
+    return lambda: step(forward).item()
+
+
+OURS = {
+    "plain": plain,
+    "lt.compile": compiled,
+    "device": torch_device,
+    "device.compile": torch_device_compiled,
+}
 PEERS = {"eager": eager, "jax": jax, "torch.compile": inductor, "torch_xla": torch_xla}

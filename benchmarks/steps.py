@@ -14,11 +14,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.contenders import OURS, PEERS
-from benchmarks.workloads import NAMES
+from benchmarks.workloads import NAMES, STOCK
 
 RATIOS = [
     ("plain", "eager"),
     ("device", "eager"),
+    ("device.compile", "torch.compile"),
     ("lt.compile", "eager"),
     ("device", "torch_xla"),
     ("lt.compile", "jax"),
@@ -26,7 +27,10 @@ RATIOS = [
 ]
 # glibc keeping all freed memory, which spares the peers page faults as `tune_allocator` spares us.
 TUNED = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1), "MALLOC_ARENA_MAX": "1"}
-NEEDS_PYTORCH = {"distilgpt2": ("eager", "device")}
+NEEDS_PYTORCH = {
+    **dict.fromkeys(STOCK, ("eager", "torch.compile", "device", "device.compile")),
+    "distilgpt2": ("eager", "device"),
+}
 
 
 class Worker:
@@ -131,7 +135,7 @@ def main() -> None:
     print_table("Step time ratio", options.workloads, ratios)
     for title, show in {
         "Step, ms": lambda worker: f"{worker.step * 1e3:.{2 if worker.step < 0.01 else 1}f}",
-        "First step, s": lambda worker: f"{worker.first:.2f}",
+        "First three steps, s": lambda worker: f"{worker.first:.2f}",
         "Peak host memory, MiB": lambda worker: f"{worker.peak:.0f}",
     }.items():
         # A tuned peer finds what the untuned one compiled.

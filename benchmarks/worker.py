@@ -9,7 +9,7 @@ from time import perf_counter
 
 from benchmarks.contenders import OURS, PEERS
 
-WARM_UP_STEPS = 4
+FIRST_STEPS, WARM_UP_STEPS = 3, 3
 
 
 def main(contender: str, workload: str, device: str) -> None:
@@ -18,7 +18,8 @@ def main(contender: str, workload: str, device: str) -> None:
     os.dup2(2, 1)
     step = (OURS | PEERS)[contender](workload, device)
     start = perf_counter()
-    step()
+    for _ in range(FIRST_STEPS):
+        step()
     first = perf_counter() - start
     for _ in range(WARM_UP_STEPS):
         step()

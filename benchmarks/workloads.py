@@ -1,12 +1,15 @@
-"""The four training workloads that the speed targets refer to.
+"""The training workloads that the speed targets refer to.
 
 `build(name, T)` takes the tensor library, `torch` or `lazytensor`: the same code runs on both.
+Those of `STOCK` are models of transformers, for `torch` alone. `llama` is so small that the host
+bounds it, as it bounds a large one on an accelerator.
 One step is zero_grad, forward, cross-entropy, backward, AdamW(lr=1e-3).step() and loss.item().
 """
 
 import numpy as np
 
 NAMES = ("mlp", "lstm", "gpt", "cnn")
+STOCK = ("llama", "resnet", "mobilenet")
 
 
 def build(name, T):
@@ -94,4 +97,52 @@ def build(name, T):
         )
         head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10)
         return nn.Sequential(*body, *head), normal(32, 3, 32, 32), labels(10, 32)
-    raise ValueError(f"unknown workload {name!r}; choose from {NAMES}")
+    if name == "llama":
+        return _llama(nn), labels(128, 2, 16), labels(128, 2 * 16)
+    if name in STOCK:
+        return _classifier(nn, name), normal(8, 3, 128, 128), labels(10, 8)
+    raise ValueError(f"unknown workload {name!r}; choose from {NAMES + STOCK}")
+
+
+def _llama(nn):
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    class Llama(nn.Module):
+        def __init__(self):
+            super().__init__()
+            config = LlamaConfig(
+                vocab_size=128,
+                hidden_size=32,
+                intermediate_size=64,
+                num_hidden_layers=8,
+                num_attention_heads=4,
+                num_key_value_heads=2,
+                use_cache=False,
+            )
+            self.model = LlamaForCausalLM(config)
+
+        def forward(self, ids):
+            return self.model(ids, attention_mask=ids.new_ones(ids.shape)).logits.flatten(0, 1)
+
+    return Llama()
+
+
+def _classifier(nn, name):
+    """ResNet-18 or MobileNetV2."""
+    from transformers import AutoModelForImageClassification, MobileNetV2Config, ResNetConfig
+
+    if name == "resnet":
+        config = ResNetConfig(layer_type="basic", depths=[2] * 4, hidden_sizes=[64, 128, 256, 512])
+    else:
+        config = MobileNetV2Config(classifier_dropout_prob=0.0)
+    config.num_labels = 10
+
+    class Classifier(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.model = AutoModelForImageClassification.from_config(config)
+
+        def forward(self, images):
+            return self.model(images).logits
+
+    return Classifier()

@@ -71,6 +71,8 @@ class Settings:
     tune_allocator: bool = _setting(True, _switch)
     gpu_python: Path | None = field(default=None, metadata={"parse": _path})
     tpu_python: Path | None = field(default=None, metadata={"parse": _path})
+    # No setting: it counts the changes to them.
+    revision: int = 0
 
     @property
     def op_by_op(self) -> bool:
@@ -78,7 +80,7 @@ class Settings:
 
 
 settings = Settings()
-_PARSERS = {setting.name: setting.metadata["parse"] for setting in fields(Settings)}
+_PARSERS = {each.name: each.metadata["parse"] for each in fields(Settings) if each.metadata}
 
 
 class configure:
@@ -122,3 +124,4 @@ def _parse(name: str, value: Any, label: str) -> Any:
 def _assign(values: dict[str, Any]) -> None:
     for name, value in values.items():
         setattr(settings, name, value)
+    settings.revision += 1

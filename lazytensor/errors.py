@@ -107,8 +107,13 @@ def describe(origin: Origin | None) -> str:
     return "{}:{}".format(*file_and_line(origin)) if origin else "an unknown line"
 
 
+class Warnings:
+    count = 0
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn as if from the user's line, so that Python shows it once per line."""
+    Warnings.count += 1
     frame, level = sys._getframe(), 1
     while _is_library[frame.f_code.co_filename] and (caller := frame.f_back):
         frame, level = caller, level + 1

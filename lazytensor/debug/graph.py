@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from lazytensor.ir.printer import GraphNode, Listing
 from lazytensor.ir.program import Capture, Recording, pending_ancestry
 from lazytensor.lowering import platforms
 from lazytensor.lowering.executable import lower
-from lazytensor.recorder import liveness
+from lazytensor.recorder import liveness, traces
 from lazytensor.runtime.cache import executables
 from lazytensor.runtime.context import local, process
 from lazytensor.runtime.spmd import placement
@@ -111,13 +112,13 @@ def graph(*tensors: Any) -> Graph:
     with process.barrier_lock:
         if tensors:
             roots = dict.fromkeys(map(registry.node_of, tensors))
-            capture = Capture(pending_ancestry(roots))
+            capture: Any = Capture(pending_ancestry(roots))
             program = capture.program(root for root in roots if root.buffer is None)
         else:
-            # The capture takes the list itself: a second one would count as a holder.
+            # It takes the list itself: a second one would count as a holder.
             liveness.sweep(local.state.nodes)
-            capture = Capture(local.state.nodes)
-            program = liveness.choose_outputs_and_donations(capture, {}, guarded=False)
+            capture = traces.find(deque(), local.state.nodes, {})
+            program = capture.program._replace(guarded=False)
         program = placement.with_placement(program, capture)
         return Graph(Recording(program, capture.numbers, [node.origin for node in capture.nodes]))
 

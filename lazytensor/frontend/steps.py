@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -15,6 +16,12 @@ from lazytensor.runtime.faults.rollback import Snapshot
 from lazytensor.runtime.spmd import placement
 
 T = TypeVar("T")
+_have_stepped: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def note_setup() -> None:
+    """Call it when an optimizer is made: what is pending then is no part of its steps."""
+    local.state.setup = list(map(weakref.ref, local.state.nodes))
 
 
 def begin(optimizer: Any, arguments: Iterable[Any], snapshot: type[Snapshot] = Snapshot) -> None:
@@ -32,7 +39,18 @@ def begin(optimizer: Any, arguments: Iterable[Any], snapshot: type[Snapshot] = S
 def end(optimizer: Any) -> None:
     """The barrier after the outermost step."""
     _follow_parameters(optimizer.state, optimizer.param_groups)
+    if optimizer not in _have_stepped:
+        _have_stepped.add(optimizer)
+        _note_fresh_state(optimizer.state)
     barrier.run("optimizer.step()", ends_step=True)
+
+
+def _note_fresh_state(table: dict[Any, Any]) -> None:
+    """The zeros that an optimizer's state starts from."""
+    values = (x for each in table.values() if isinstance(each, dict) for x in each.values())
+    state, storages = local.state, set(map(whole_storage, values))
+    replaced = (old for slot, old, _ in state.writes if slot() in storages)
+    state.setup += [weakref.ref(x) for x in replaced if x.buffer is None and not x.operands]
 
 
 @interrupts.shielded
@@ -43,11 +61,13 @@ def backward(run: Callable[[], T]) -> T:
         return run()
     interrupts.install()
     state.begin_step()
-    outer, state.is_stepping = state.is_stepping, True
+    outer = state.is_stepping, state.origin
     try:
+        # Each op would otherwise walk the stack for the same line.
+        state.is_stepping, state.origin = True, state.current_origin()
         result = run()
     finally:
-        state.is_stepping = outer
+        state.is_stepping, state.origin = outer
     state.backwards += 1
     # Where gradients accumulate, a bad batch must not take those that follow it along.
     if state.checks and (state.accumulates or state.backwards > 1):

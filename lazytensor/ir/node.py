@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
+from operator import itemgetter
 from typing import Any
 
 from lazytensor.dtypes import DType
@@ -77,3 +78,10 @@ def resolve_all(nodes: Sequence[Node], buffers: Iterable[Any]) -> None:
         map(setattr, nodes, repeat("operands"), repeat(())),
     )
     deque(steps, maxlen=0)
+
+
+def picker(positions: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
+    """Takes the items at `positions` from a list, in C."""
+    if len(positions) > 1:
+        return itemgetter(*positions)
+    return itemgetter(slice(positions[0], positions[0] + 1) if positions else slice(0))

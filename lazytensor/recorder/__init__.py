@@ -1,1 +1,1 @@
-"""Nodes in the making: their types, and which of them are live. Nothing here runs an op."""
+"""Nodes in the making: their types, which of them are live, and known traces. It runs no op."""

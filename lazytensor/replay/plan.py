@@ -84,6 +84,8 @@ class Plan:
         wanted = [each.node for each in (*map(storages.__getitem__, written), *made)]
         outputs = [node for node in dict.fromkeys(wanted) if node not in values]
         capture = Capture(_needed(start.recorded(), outputs, values))
+        # In a barrier's order, so that the Call shares an executable with the function's own graph.
+        outputs.sort(key=lambda node: capture.numbering.get(node, -1))
         if not all(
             node in values or node in capture.numbering for node in capture.inputs + outputs
         ):

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from operator import attrgetter
+from operator import attrgetter, call
 
 from lazytensor.errors import OutOfMemoryError
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Capture, pending_ancestry
 from lazytensor.lowering import meshes, platforms
-from lazytensor.recorder import liveness
+from lazytensor.recorder import liveness, traces
+from lazytensor.recorder.traces import Graph
 from lazytensor.runtime.context import SIZE_CHECK_INTERVAL, ThreadState, local, process
+from lazytensor.runtime.diagnostics import events
 from lazytensor.runtime.execute import launching
 from lazytensor.runtime.faults import data_errors, out_of_memory, rollback
 from lazytensor.runtime.slots import close_writes
 from lazytensor.runtime.spmd import placement
 
 _is_checked = attrgetter("checked")
+_buffer_of = attrgetter("buffer")
+_device_of = attrgetter("instruction.device")
+_PENDING = {type(None)}
 
 
 def sync(wait: bool = False) -> None:
@@ -64,7 +69,7 @@ def run(cause: str, ends_step: bool = False) -> None:
     if ends_step:
         state.checks_of_steps.update(state.recent_checks)
         state.accumulates, state.backwards = state.backwards > 1, 0
-    state.undos, state.replaced, state.after_check = [], [], set()
+    state.undos, state.replaced, state.setup, state.after_check = [], [], [], set()
     if shortage or state.error:
         raise _take_error(state) or OutOfMemoryError(shortage)
 
@@ -77,9 +82,28 @@ def _take_error(state: ThreadState) -> Exception | None:
 def _run_all(state: ThreadState, cause: str, ends_step: bool) -> None:
     planner = placement.Planner(state) if meshes.known else None
     successors = close_writes(state)
-    liveness.sweep(state.nodes)
+    # Another thread may have computed some of the nodes.
+    if planner or set(map(type, map(_buffer_of, state.nodes))) != _PENDING:
+        liveness.sweep(state.nodes)
+    if state.setup and ends_step and not planner:
+        _run_setup(state)
     while state.nodes:
         _run_one_device(state, successors, planner, cause, ends_step)
+
+
+def _run_setup(state: ThreadState) -> None:
+    """Without what made its weights and state, the first step is the Program of the later ones."""
+    wanted = set(map(id, pending_ancestry(filter(None, map(call, state.setup)))))
+    state.setup = []
+    if state.error or any(x.instruction.checked for x in state.nodes if id(x) in wanted):
+        return
+    steps = [node for node in state.nodes if id(node) not in wanted]
+    try:
+        state.nodes[:] = [node for node in state.nodes if id(node) in wanted]
+        while state.nodes:
+            _run_one_device(state, {}, None, events.SETUP, False)
+    finally:
+        state.nodes += steps
 
 
 def run_checks(cause: str) -> None:
@@ -127,8 +151,8 @@ def _run_apart(roots: list[Node], capture: Capture, cause: str) -> None:
     wanted = [node for node in dict.fromkeys(roots) if node in capture.numbering]
     program = placement.with_placement(capture.program(wanted), capture)
     state, operands = ThreadState(), [node.operands for node in wanted]
-    guarded = _needs_error_word(state, capture)
-    launching.run(state, program._replace(guarded=guarded), capture, cause)
+    program = program._replace(guarded=any(map(_is_checked, capture.instructions)))
+    launching.run(state, Graph(program, capture.nodes, capture.inputs, capture.numbers), cause)
     if state.error:
         for node, own in zip(wanted, operands):
             node.buffer, node.operands = None, own
@@ -146,43 +170,40 @@ def _run_one_device(
     try:
         if planner:
             state.nodes[:0] = planner.cut(nodes)
-        capture = Capture(nodes)
-        if foreign := [node for node in capture.inputs if node.buffer is None]:
-            run_foreign(foreign, cause)
-        elif not _spread_failures(capture):
-            guarded = _needs_error_word(state, capture)
-            program = liveness.choose_outputs_and_donations(capture, successors, guarded)
+        graph = traces.find(process.traces, nodes, successors)
+        program, nodes = graph.program, graph.nodes
+        kinds = set(map(type, map(_buffer_of, graph.inputs)))
+        if type(None) in kinds:
+            run_foreign([node for node in graph.inputs if node.buffer is None], cause)
+        elif nodes and not (Failure in kinds and _spread_failures(graph)):
+            if state.error is not None:
+                program = program._replace(guarded=True)
             if planner:
-                program = placement.with_placement(program, capture, planner.wishes)
+                program = placement.with_placement(program, graph, planner.wishes)
             if not planner or planner.is_common(program, successors):
-                if program.outputs or guarded:
-                    launching.run(state, program, capture, cause, ends_step)
+                launching.run(state, Graph(program, *graph[1:]), cause, ends_step)
                 nodes = []
     finally:
         # After an interrupt, or one of the detours above, what is left is still pending. But once
         # the outputs have their values the graph has run, and its inputs may have been donated.
-        if program and program.outputs and capture.nodes[program.outputs[0]].buffer is not None:
+        if nodes and program and program.outputs and nodes[program.outputs[0]].buffer is not None:
             nodes = []
         state.nodes[:0] = [node for node in nodes if node.buffer is None]
     if nodes:
-        del capture, nodes
+        del graph, nodes
         liveness.sweep(state.nodes)
 
 
 def _take_one_device(nodes: list[Node]) -> list[Node]:
     """Remove and return the nodes of one device. No op joins two devices."""
     device = nodes[0].instruction.device
-    taken = [node for node in nodes if node.instruction.device == device]
-    same = len(taken) == len(nodes)
+    same = len(set(map(_device_of, nodes))) == 1
+    taken = nodes.copy() if same else [node for node in nodes if node.instruction.device == device]
     nodes[:] = [] if same else [node for node in nodes if node.instruction.device != device]
     return taken
 
 
-def _needs_error_word(state: ThreadState, capture: Capture) -> bool:
-    return state.error is not None or any(map(_is_checked, capture.instructions))
-
-
-def _spread_failures(capture: Capture) -> bool:
+def _spread_failures(capture: Capture | Graph) -> bool:
     """Fail the nodes that need an input without a value. Returns whether there were any."""
     if Failure not in [type(node.buffer) for node in capture.inputs]:
         return False

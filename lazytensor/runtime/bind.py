@@ -1,4 +1,4 @@
-"""Turning a call into a node. This is the hot path: a steady step does only dictionary lookups."""
+"""Turning a call into a node."""
 
 from __future__ import annotations
 
@@ -130,6 +130,7 @@ def _checked_on_host(
     state: ThreadState, instruction: Instruction, operands: Sequence[Node], numbers: Sequence[Any]
 ) -> Instruction:
     """Its form without checks, if the host can make them."""
+    state.host_checks += 1
     try:
         values = known.verified(instruction, operands, numbers)
     except Exception:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from lazytensor.ir.instruction import Instruction
     from lazytensor.ir.program import Program, Recording
     from lazytensor.lowering.executable import Executable
+    from lazytensor.recorder.traces import Trace
     from lazytensor.runtime.diagnostics.changes import Earlier
     from lazytensor.runtime.diagnostics.events import Event, Summary
     from lazytensor.runtime.effects import Effects
@@ -38,6 +39,10 @@ class ThreadState:
         self.checks = 0
         # How much `known` has computed for them.
         self.known_bytes = 0
+        # How many checks the host has made so far.
+        self.host_checks = 0
+        # The pending nodes that set training up, which no later step will record.
+        self.setup: list[weakref.ref[Node]] = []
         self.writes: list[Write] = []
         # Renewed at each barrier and each checked op. A slot logs one write per epoch.
         self.epoch = object()
@@ -91,6 +96,9 @@ class ProcessState:
 
         # The instruction for each call that has been seen.
         self.calls: dict[tuple[Any, ...], Instruction] = {}
+        # What each front end's calls recorded; 0 after one call, and False where that varies.
+        self.shortcuts: dict[Hashable, Any] = {}
+        self.traces: deque[Trace] = deque(maxlen=16)
         self.executables: OrderedDict[Program, Executable] = OrderedDict()
         # One interpreted graph brings hundreds of these, which must not push out a training step.
         self.single_ops: OrderedDict[Program, Executable] = OrderedDict()
@@ -114,6 +122,7 @@ class ProcessState:
         # How many events there have been; and how many when a line was last found to be slow.
         self.events = 0
         self.last_slow: int | None = None
+        self.draws = 0
 
     def forget_graphs(self) -> None:
         """As in a new process, nothing has been compiled or seen."""

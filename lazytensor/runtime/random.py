@@ -42,6 +42,7 @@ class RandomState:
     def draw(self) -> int:
         with process.drawing_lock:
             self.offset += 1
+            process.draws += 1
             return stream_key(self.seed_value, self.offset)
 
 

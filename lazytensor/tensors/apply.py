@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import Any
 
 from lazytensor import dtypes
+from lazytensor.config import settings
 from lazytensor.frontend import forms, strides
+from lazytensor.frontend.shortcuts import Lesson, Unkeyed, constant_key
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import Role
 from lazytensor.ops.definition import Definition, Trait, traits_of
 from lazytensor.runtime import devices
 from lazytensor.runtime.bind import Prepared, emit, prepare
+from lazytensor.runtime.context import local, process
 from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.op_entry import OpEntry, tensors_in, track
 from lazytensor.tensors.tape import Step, grad_mode
-from lazytensor.tensors.tensor import Tensor, wrap
+from lazytensor.tensors.tensor import Tensor, alias, wrap
+from lazytensor.views.storage import Storage
 
 
 class _Defaults:
@@ -25,41 +29,84 @@ class _Defaults:
 
 
 defaults = _Defaults()
+_SEQUENCES = (list, tuple)
+_new = object.__new__
 
 
 def applier(op: Definition) -> Callable[..., Any]:
     """The function that applies `op`. Its `device` is for ops without tensor arguments."""
     differentiable, stride_rule = op.differentiable, strides.of(op.traits)
+    shortcuts = process.shortcuts
+
+    def anew(arguments: Sequence[Any], device: Any) -> tuple[Prepared, Any, tuple[Any, ...]]:
+        """The call, what the user gets, and the tensors in that."""
+        nodes: list[Any] = []
+        permuted = False
+        for argument in arguments:
+            if isinstance(argument, Tensor):
+                permuted = permuted or not argument._layout.is_contiguous
+                argument = argument._node()
+            elif type(argument) in (list, tuple) and _takes_tensors(op, len(nodes)):
+                argument = [x._node() if isinstance(x, Tensor) else x for x in argument]
+            nodes.append(argument)
+        call = prepare(op, nodes, device and devices.resolve(device), defaults.float_dtype)
+        return call, *_results(op, arguments, emit(*call), stride_rule if permuted else None)
 
     def apply(*given: Any, device: Any = None, **keywords: Any) -> Any:
         arguments = op.bind(given, keywords) if keywords else given
-        nodes: list[Any] = []
-        tracked = permuted = False
-        for argument in arguments:
-            if isinstance(argument, Tensor):
-                view, storage = argument._layout, argument._storage
-                if argument._requires_grad or argument._base is not None:
-                    tracked = True
-                if not view.is_contiguous:
-                    permuted = True
-                argument = storage.node if view is storage.layout else storage.read(view)
-            elif type(argument) in (list, tuple) and _takes_tensors(op, len(nodes)):
-                argument = [x._node() if isinstance(x, Tensor) else x for x in argument]
-                tracked = True
-            nodes.append(argument)
-        call = prepare(op, nodes, device and devices.resolve(device), defaults.float_dtype)
-        recorded = emit(*call)
+        state, tracked = local.state, False
+        key: Any = [op, settings.revision, defaults.float_dtype, device, *state.devices]
+        storages: list[Storage] = []
+        try:
+            for argument in arguments:
+                if isinstance(argument, Tensor):
+                    view, storage = argument._layout, argument._storage
+                    storages.append(storage)
+                    if argument._requires_grad or argument._base is not None:
+                        tracked = True
+                    if view is storage.layout and view.is_contiguous:
+                        key.append(storage.node.type)
+                    else:
+                        key.append((storage.node.type, storage.layout.strides, view))
+                else:
+                    tracked = tracked or type(argument) in _SEQUENCES
+                    key.append(_key(argument, storages))
+            key = tuple(key)
+        except Unkeyed:
+            key, tracked = None, True
         tracked = tracked and differentiable and grad_mode.enabled
-        if type(recorded) is not Node:
-            return _several(
-                op, arguments, call, recorded, tracked, stride_rule if permuted else None
-            )
-        result = _wrap_by(stride_rule, recorded, arguments) if permuted else wrap(recorded)
-        if tracked:
-            track(op, arguments, call, (result,))
+        # There the tape needs the instruction, or Ctrl-C must not part the writes.
+        if op.mutates or (tracked and op.autodiff):
+            key = None
+        shortcut, call = shortcuts.get(key), None
+        if not shortcut or (made := shortcut.follow(state, storages)) is None:
+            lesson = key and Lesson.begin(state, key, storages)
+            call, result, results = anew(arguments, device)
+            if lesson:
+                made = [None if x is None else x._storage for x in results]
+                lesson.end(made, type(result) is Tensor)
+        elif shortcut.form:
+            result = _new(Tensor)
+            result._storage = storage = made[0]
+            result._layout = storage.layout
+            results = (result,)
+        else:
+            results = tuple([x and alias(x, x.layout) for x in made])
+            result = op.result_tuple(*results) if op.result_tuple else results
+        if tracked and results:
+            track(op, arguments, call, results)
         return result
 
     return apply
+
+
+def _key(argument: Any, storages: list[Storage]) -> Hashable:
+    if isinstance(argument, Tensor):
+        storages.append(storage := argument._storage)
+        return storage.node.type, storage.layout.strides, argument._layout
+    if type(argument) in _SEQUENCES and argument and type(argument[0]) is not int:
+        return list, *[_key(item, storages) for item in argument]
+    return constant_key(argument)
 
 
 # A property, so that calling a definition adds no Python frame of its own.
@@ -67,14 +114,9 @@ Definition.__call__ = property(cache(applier))  # type: ignore[assignment]
 
 
 @interrupts.shielded
-def _several(
-    op: Definition,
-    arguments: Sequence[Any],
-    call: Prepared,
-    nodes: Any,
-    tracked: bool,
-    stride_rule: strides.Rule | None,
-) -> Any:
+def _results(
+    op: Definition, arguments: Sequence[Any], nodes: Any, stride_rule: strides.Rule | None
+) -> tuple[Any, tuple[Any, ...]]:
     if op.mutates:
         nodes, changes = op.split_mutations(arguments, nodes)
         for target, value in changes:
@@ -84,9 +126,8 @@ def _several(
     results = tuple(
         [x and (_wrap_by(stride_rule, x, arguments) if stride_rule else wrap(x)) for x in nodes]
     )
-    if tracked and results:
-        track(op, arguments, call, results)
-    return results[0] if single else op.result_tuple(*results) if op.result_tuple else results
+    result = results[0] if single else op.result_tuple(*results) if op.result_tuple else results
+    return result, results
 
 
 def _takes_tensors(op: Definition, position: int) -> bool:

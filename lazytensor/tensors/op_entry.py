@@ -100,7 +100,10 @@ def tensors_in(arguments: Sequence[Any]) -> list[tuple[Place, Tensor]]:
 
 
 def track(
-    op: Definition, arguments: Sequence[Any], call: Prepared, results: Sequence[Tensor | None]
+    op: Definition,
+    arguments: Sequence[Any],
+    call: Prepared | None,
+    results: Sequence[Tensor | None],
 ) -> None:
     """Give the results a grad_fn if any argument needs a gradient."""
     places: list[int | Place] = []
@@ -120,7 +123,7 @@ def track(
         if not any(requires_grad(tensor) for _, tensor in tensors_in(arguments)):
             return
         entry = Step(op.family, (), lambda *grads: (), len(results))
-    elif op.autodiff:
+    elif op.autodiff and call:
         entry = AutodiffEntry(call, [tensor for _, tensor in tensors_in(arguments)], results)
     else:
         entry = OpEntry(_plan(op, tuple(places)), arguments, results, edges)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NoReturn
 
 import numpy as np
@@ -36,6 +37,9 @@ class _DTypes(dict[torch.dtype, DType]):
 
 TORCH_DTYPES = {dtype: getattr(torch, dtype.name) for dtype in dtypes.ALL}
 DTYPES = _DTypes({theirs: ours for ours, theirs in TORCH_DTYPES.items()})
+
+_lazy_of, _layout_of = attrgetter("lazy"), attrgetter("layout")
+_shape_of, _strides_of, _dtype_of = map(attrgetter, ("shape", "strides", "dtype"))
 
 
 def refuse_kind(kind: str) -> NoReturn:
@@ -94,6 +98,24 @@ def read(tensor: Tensor, views: list[Layout] | None = None) -> Node:
     return node
 
 
+def whole_storages(tensors: Sequence[Tensor]) -> list[Storage] | None:
+    """Their storages, if each tensor is real and all of its own. The loops run in C."""
+    try:
+        storages = list(map(_lazy_of, map(Tensor.untyped_storage, tensors)))
+    except AttributeError:
+        return None
+    layouts = list(map(_layout_of, storages))
+    dtypes = list(map(_dtype_of, tensors))
+    is_whole = (
+        list(map(_shape_of, tensors)) == list(map(_shape_of, layouts))
+        and list(map(Tensor.stride, tensors)) == list(map(_strides_of, layouts))
+        and list(map(DTYPES.get, dtypes)) == list(map(_dtype_of, layouts))
+        and not any(map(Tensor.is_neg, tensors))
+        and not any(each.is_complex for each in set(dtypes))
+    )
+    return storages if is_whole else None
+
+
 def write(tensor: Tensor, node: Node) -> None:
     if tensor.is_neg() or tensor.is_conj():
         node = _through_flags(tensor, node)
@@ -107,31 +129,31 @@ def _through_flags(tensor: Tensor, node: Node) -> Node:
 
 
 @lru_cache(maxsize=MEMO_SIZE)
-def _template(view: Layout) -> Tensor:
+def template(view: Layout) -> Tensor:
     return internals.hollow_tensor(view.shape, view.strides, TORCH_DTYPES[view.dtype])
 
 
 @lru_cache(maxsize=MEMO_SIZE)
 def _contiguous(tensor_type: Any) -> tuple[Layout, Tensor]:
     view = layout.contiguous(tensor_type)
-    return view, _template(view)
+    return view, template(view)
 
 
 def wrap(node: Node, view: Layout | None = None) -> Tensor:
     """A tensor with a new storage. `view` is dense, and is contiguous if left out."""
     if view is None:
-        view, template = _contiguous(node.type)
+        view, like = _contiguous(node.type)
     else:
-        template = _template(view)
-    return _holding(Storage(node, view), template)
+        like = template(view)
+    return holding(Storage(node, view), like)
 
 
 def empty(view: Layout) -> Tensor:
-    return _holding(Storage.empty(view, devices.current()), _template(view))
+    return holding(Storage.empty(view, devices.current()), template(view))
 
 
-def _holding(storage: Storage, template: Tensor) -> Tensor:
-    tensor = internals.hollow_copy(template)
+def holding(storage: Storage, like: Tensor) -> Tensor:
+    tensor = internals.hollow_copy(like)
     internals.forbid_memory_access(tensor)
     tensor.untyped_storage().lazy = storage
     return tensor

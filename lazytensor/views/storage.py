@@ -90,6 +90,11 @@ class Storage(Slot):
         elif 0 not in view.shape:
             self.overwrite(self._updated(view, value))
 
+    def replace(self, node: Node) -> None:
+        """`write`, for a new node of the right type, after `barrier.before_write`."""
+        self.version += 1
+        self.overwrite(node)
+
     def shard(self, view: Layout, sharding: Sharding) -> None:
         """No value changes, so neither does the version."""
         if view == self.layout:

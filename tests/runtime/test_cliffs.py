@@ -33,7 +33,8 @@ def test_a_moving_slice_with_a_schedule_and_clipping(T):
         schedule.step()
         loss.item()
     assert counts("compiles") <= 4
-    assert counts("executions", "interpreted", "fallbacks") == (60, 0, 0)
+    # The optimizer's zeros are made apart, so that the first step is like the others.
+    assert counts("executions", "interpreted", "fallbacks") == (60, 1, 0)
 
 
 @both

@@ -33,7 +33,7 @@ def _adam(
 ) -> list[Array | None]:
     """The steps are counted already. Returns the new value of each list in `_ADAM_STATE`."""
     _check_alike(x, grads, exp_avgs, exp_avg_sqs, *[max_exp_avg_sqs] * amsgrad)
-    rows = []
+    rows, corrections = [], {}
     for i, step in enumerate(state_steps):
         old = [x[i], grads[i], exp_avgs[i], exp_avg_sqs[i], *max_exp_avg_sqs[i : i + 1]]
         param, unscaled, mean, square, *peak = (_as_reals(xp, each) for each in old)
@@ -49,13 +49,16 @@ def _adam(
         mean = mean + number(1 - beta1) * (grad - mean)
         square = number(beta2) * square + number(1 - beta2) * grad * grad
         peak = [xp.maximum(each, square) for each in peak]
-        # 1 - beta ** step, without the cancellation.
-        first, second = (
-            -xp.expm1(number(xp.reshape(step, ())) * xp.log1p(number(beta - 1)))
-            for beta in (beta1, beta2)
-        )
-        spread = xp.sqrt(peak[0] if amsgrad else square) * (1 / xp.sqrt(second)) + number(eps)
-        param = param - (number(lr) / first) * (mean / spread)
+        if (shared := (id(step), param.dtype)) not in corrections:
+            # 1 - beta ** step, without the cancellation.
+            first, second = (
+                -xp.expm1(number(xp.reshape(step, ())) * xp.log1p(number(beta - 1)))
+                for beta in (beta1, beta2)
+            )
+            corrections[shared] = number(lr) / first, 1 / xp.sqrt(second)
+        rate, scale = corrections[shared]
+        spread = xp.sqrt(peak[0] if amsgrad else square) * scale + number(eps)
+        param = param - rate * (mean / spread)
         new = [param, None if grad_scale is None else unscaled, mean, square, *peak]
         rows.append(_unless_skipped(xp, found_inf, old, new))
     return _by_column(rows)
@@ -63,6 +66,29 @@ def _adam(
 
 adam = op(name="_fused_adam", mutates=_ADAM_STATE, differentiable=False)(partial(_adam, False))
 adamw = op(name="_fused_adamw", mutates=_ADAM_STATE, differentiable=False)(partial(_adam, True))
+
+
+@op(aten=False, mutates=_ADAM_STATE, differentiable=False)
+def counted_adam(
+    xp: Namespace,
+    x: list[Uncast],
+    grads: list[Uncast],
+    exp_avgs: list[Uncast],
+    exp_avg_sqs: list[Uncast],
+    max_exp_avg_sqs: list[Uncast],
+    step: Number,
+    lr: Number,
+    beta1: Number,
+    beta2: Number,
+    weight_decay: Number,
+    eps: Number,
+    amsgrad: bool,
+    maximize: bool,
+    decoupled: bool,
+) -> list[Array | None]:
+    """For parameters whose one count of steps is on the host."""
+    state = x, grads, exp_avgs, exp_avg_sqs, max_exp_avg_sqs, [step] * len(x)
+    return _adam(decoupled, xp, *state, lr, beta1, beta2, weight_decay, eps, amsgrad, maximize)
 
 
 @op(aten=False, mutates=["steps"], differentiable=False)
@@ -82,7 +108,7 @@ def sgd(
     dampening: Number,
     nesterov: bool,
     maximize: bool,
-    is_first_step: bool,
+    is_first_step: Number,
     grad_scale: Uncast | None = None,
     found_inf: Uncast | None = None,
 ) -> list[Array | None]:
@@ -98,7 +124,7 @@ def sgd(
         grad = (-unscaled if maximize else unscaled) + _decay(xp, number(weight_decay), param)
         if velocity:
             moved = number(momentum) * velocity[0] + number(1 - dampening) * grad
-            velocity = [grad if is_first_step else moved]
+            velocity = [xp.where(is_first_step, grad, moved)]
             grad = grad + number(momentum) * velocity[0] if nesterov else velocity[0]
         new = [param - number(lr) * grad, None if grad_scale is None else unscaled, *velocity]
         rows.append(_unless_skipped(xp, found_inf, old, new))

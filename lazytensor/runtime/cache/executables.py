@@ -6,6 +6,7 @@ from collections import OrderedDict
 from time import perf_counter
 
 from lazytensor.config import settings
+from lazytensor.ir.call import flat
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.program import Program
 from lazytensor.lowering.executable import Executable
@@ -28,14 +29,21 @@ def peek(program: Program) -> Executable | None:
 def find(program: Program, pool: _Pool = process.executables) -> Executable | None:
     executable = pool.get(program)
     if executable is not None:
-        # By its own Program, which compares at once.
-        pool.move_to_end(executable.program)
+        pool.move_to_end(program)
         tally["cache_hits"] += 1
     return executable
 
 
 def build(program: Program, pool: _Pool = process.executables) -> tuple[str, Executable]:
-    """Load it from disk or compile it. Also says which, as "disk_hit" or "compile"."""
+    """Load it from disk or compile it. Also says which, as "disk_hit" or "compile".
+
+    Programs that differ only in what stands inside Calls share their code: that is a "cache_hit".
+    """
+    if (whole := flat(program)) is not program:
+        found = find(whole, pool)
+        kind, executable = ("cache_hit", found) if found else build(whole, pool)
+        pool[program] = executable
+        return kind, executable
     start = perf_counter()
     try:
         with agreement.compiling():

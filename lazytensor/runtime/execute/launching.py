@@ -24,10 +24,11 @@ from lazytensor.ir.call import inlined
 from lazytensor.ir.checks import Failure, guard
 from lazytensor.ir.instruction import Projection
 from lazytensor.ir.node import Node, resolve_all
-from lazytensor.ir.program import Capture, Program, Recording
+from lazytensor.ir.program import Program, Recording
 from lazytensor.lowering import platforms
 from lazytensor.lowering.executable import NO_ERROR, Executable
 from lazytensor.metrics import seconds, tally
+from lazytensor.recorder.traces import Graph
 from lazytensor.runtime import known
 from lazytensor.runtime.cache import executables
 from lazytensor.runtime.context import ThreadState, process
@@ -59,39 +60,37 @@ def _is_on_device(buffer: Any) -> bool:
     return isinstance(buffer, jax.Array) and not buffer.is_deleted()
 
 
-def run(
-    state: ThreadState, program: Program, capture: Capture, cause: str, ends_step: bool = False
-) -> None:
+def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -> None:
     """After an error the outputs hold it as a Failure. After an interrupt, or if memory is short,
     they stay pending."""
-    start, origin = perf_counter(), user_origin()
-    recording = Recording(program, capture.numbers, list(map(_origin_of, capture.nodes)))
+    start, origin, program = perf_counter(), user_origin(), graph.program
+    recording = Recording(program, graph.numbers, list(map(_origin_of, graph.nodes)))
     process.last_run = recording
-    outputs = list(map(capture.nodes.__getitem__, program.outputs))
+    outputs = list(map(graph.nodes.__getitem__, program.outputs))
     # One line may read many things, which their last ops tell apart. A step has no such need.
     place = place_of(origin), None if ends_step else place_of(recording.origins[-1])
     try:
-        kind, executable = _choose(recording, place, ends_step)
+        kind, executable = _choose(recording, place, cause, ends_step)
         if executable:
-            _launch(state, executable, recording, capture.inputs, outputs)
+            _launch(state, executable, recording, graph.inputs, outputs)
             if settings.debug_nans:
                 placement.look_for_nans(state, recording, outputs)
         else:
-            _interpret(state, recording, capture.inputs, outputs)
+            _interpret(state, recording, graph.inputs, outputs)
     except OutOfMemoryError:
         raise
     except Exception as error:
-        for node in capture.nodes:
+        for node in graph.nodes:
             if node.buffer is None:
                 node.resolve(Failure(error))
         raise
     explained = kind != "cache_hit" and not settings.op_by_op
     change = changes.since_nearest(place_of(origin), recording) if explained else None
-    events.log(kind, cause, origin, start, len(capture.nodes), change)
+    events.log(kind, cause, origin, start, len(graph.nodes), change)
 
 
 def _choose(
-    recording: Recording, place: Hashable, ends_step: bool
+    recording: Recording, place: Hashable, cause: str, ends_step: bool
 ) -> tuple[str, Executable | None]:
     program = recording.program
     if program.placement:
@@ -101,7 +100,7 @@ def _choose(
     site = policy.note(place, program)
     if executable := executables.find(program):
         return "cache_hit", executable
-    if settings.mode == "compile" or policy.will_pay(site, program, ends_step):
+    if settings.mode == "compile" or policy.will_pay(site, program, cause, ends_step):
         try:
             return executables.build(program)
         except Exception as error:
@@ -122,6 +121,7 @@ def _survive_compile_error(recording: Recording, error: Exception) -> None:
     process.refused.append(hash(recording.program))
     if step is not None:
         program.instructions[step].lowers = False
+        process.shortcuts.clear()
     warn(f"{message}, so it runs uncompiled: {error}", FallbackWarning)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 
 from lazytensor.ir.program import Program
 from lazytensor.runtime.context import process
+from lazytensor.runtime.diagnostics.events import SETUP
 
 # Compiling this many instructions takes a fraction of a second.
 _SMALL = 128
@@ -48,7 +49,7 @@ def note(place: Hashable, program: Program) -> Site:
     return site
 
 
-def will_pay(site: Site, program: Program, ends_step: bool) -> bool:
+def will_pay(site: Site, program: Program, cause: str, ends_step: bool) -> bool:
     """Call it after `note`, for a Program that is not compiled yet."""
     recent = list(site.recent)
     sightings = site.sightings[recent[-1]]
@@ -60,6 +61,6 @@ def will_pay(site: Site, program: Program, ends_step: bool) -> bool:
     if len(set(recent)) > 2 and not warming_up:
         return False
     if sightings == 1:
-        return ends_step or len(program.instructions) <= _SMALL
+        return ends_step or (len(program.instructions) <= _SMALL and cause is not SETUP)
     # Where many graphs have come once or twice, coming twice is no sign of a loop.
     return warming_up or sum(count < _IN_A_ROW for count in site.sightings.values()) <= _WINDOW

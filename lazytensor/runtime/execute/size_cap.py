@@ -34,6 +34,8 @@ def enforce(state: ThreadState) -> None:
 
 def _period(nodes: Sequence[Node], longest: int) -> int | None:
     """The shortest period, up to `longest`, of all but the first few nodes."""
+    if len({node.instruction for node in nodes[-4 * longest :]}) > longest:
+        return None
     letters: dict[object, str] = {}
     text = "".join([letters.setdefault(node.instruction, chr(len(letters))) for node in nodes])
     tail = text[len(text) // 8 :]

@@ -20,6 +20,7 @@ from lazytensor.ir.types import TensorType
 from lazytensor.lowering import meshes
 from lazytensor.lowering.executable import NO_ERROR
 from lazytensor.recorder import inference
+from lazytensor.recorder.traces import Graph
 from lazytensor.runtime.cache import executables
 from lazytensor.runtime.context import ThreadState
 from lazytensor.runtime.faults import data_errors, out_of_memory
@@ -44,7 +45,9 @@ def constraining(tensor_type: TensorType, sharding: Sharding) -> Any:
     return inference.infer(constraint, (stand_in, sharding), None, dtypes.float32)
 
 
-def with_placement(program: Program, capture: Capture, wishes: Wishes | None = None) -> Program:
+def with_placement(
+    program: Program, capture: Capture | Graph, wishes: Wishes | None = None
+) -> Program:
     """`program`, on the mesh that its values are on, if they are on one."""
     if not meshes.known:
         return program

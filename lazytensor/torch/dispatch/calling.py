@@ -1,4 +1,4 @@
-"""Recording a matched op for PyTorch's arguments. This is the device's hot path."""
+"""Recording a matched op for PyTorch's arguments."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ _CONVERSIONS: dict[type, Callable[[Any, list[Layout]], Any]] = {
 }
 
 
-def _precision(multiplier: str) -> str | None:
+def precision(multiplier: str) -> str | None:
     """What PyTorch's switches for CUDA allow. "medium" shows only in that for the CPU."""
     if fp32_precision("cuda", multiplier) != "tf32":
         return None
@@ -70,8 +70,8 @@ def recorder(target: Target, name: str) -> Recorder:
         try:
             if op is None:
                 return target(*nodes)
-            precision = op.multiplier and _precision(op.multiplier)
-            call = prepare(op, nodes, None, DTYPES[get_default_dtype()], precision)
+            wish = op.multiplier and precision(op.multiplier)
+            call = prepare(op, nodes, None, DTYPES[get_default_dtype()], wish)
         except Refusal as refusal:
             raise refusal.naming(name) from None
         except RuntimeError as error:

@@ -15,8 +15,10 @@ from lazytensor.frontend import registry
 from lazytensor.frontend.foreach import PREFIX
 from lazytensor.torch import backend, internals, tensors
 from lazytensor.torch.dispatch import autocast, foreach, overloads
+from lazytensor.torch.dispatch.calling import precision
 from lazytensor.torch.dispatch.cpu_fallback import fall_back
 from lazytensor.torch.dispatch.matching import Matcher, functional_base
+from lazytensor.torch.dispatch.shortcuts import with_shortcuts
 from lazytensor.torch.internals import Kernel, Overload
 from lazytensor.torch.kernels import (
     attention,
@@ -31,6 +33,8 @@ from lazytensor.torch.patches import hook_errors, table
 
 # PyTorch would take these apart before autograd. Whole, each is one node each way.
 _KEPT_WHOLE = frozenset({"linear", "_fused_rms_norm"})
+# The direct kernels that a step calls, and that do no more than record.
+_REPEATS = frozenset({"_to_copy", "clone", "copy_", "ones", "ones_like", "zeros", "zeros_like"})
 
 # How each overload with a kernel of ours runs: "direct", "table", "decomposed" or "host".
 routes: dict[str, str] = {}
@@ -75,14 +79,19 @@ def _kernels() -> Iterator[tuple[str, str, Kernel]]:
     families: defaultdict[str, list[Overload]] = defaultdict(list)
     for overload in internals.overloads():
         if overload.name in memory.kernels:
-            yield overload.name, "direct", memory.kernels[overload.name]
+            kernel = memory.kernels[overload.name]
+            yield (
+                overload.name,
+                "direct",
+                with_shortcuts(kernel) if overload.name in _REPEATS else kernel,
+            )
         elif overload.name in _KEPT_WHOLE or not (overload.dissolves or overload.is_view):
             families[functional_base(overload)].append(overload)
     for base, family in families.items():
         decomposed = {_inputs(x): found for x in family if (found := decompositions.find(x.name))}
         for overload in family:
-            if kernel := _from_table(overload, base, matcher):
-                yield overload.name, "table", linalg.adjusted(base, kernel)
+            if matched := _from_table(overload, base, matcher):
+                yield overload.name, "table", linalg.adjusted(base, matched)
             elif decomposed and (found := decomposed.get(_inputs(overload))):
                 yield overload.name, "decomposed", overloads.decomposed_kernel(overload, found)
             elif not overload.is_portable:
@@ -107,4 +116,9 @@ def _from_table(overload: Overload, base: str, matcher: Matcher) -> Kernel | Non
     mutates = getattr(match.target, "mutates", ())
     if overload.is_portable and (is_factory or (is_pure and mutates)):
         return None
-    return overloads.matched_kernel(overload, match)
+    kernel = overloads.matched_kernel(overload, match)
+    if not overload.result_count or any(each.is_out for each in arguments):
+        return kernel
+    sees_flags = overload.has_kernel("Negative") or overload.has_kernel("Conjugate")
+    multiplier = getattr(match.target, "multiplier", None)
+    return with_shortcuts(kernel, sees_flags, multiplier and partial(precision, multiplier))

@@ -6,6 +6,7 @@ device's own attention, whose derivative passes the extra results on without loo
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -13,7 +14,8 @@ from torch import Tensor
 
 from lazytensor.ops.nn.attention import attention, attention_backward, dropout_arguments, unusual
 from lazytensor.torch import internals
-from lazytensor.torch.dispatch.calling import recorder
+from lazytensor.torch.dispatch.calling import precision, recorder
+from lazytensor.torch.dispatch.shortcuts import with_shortcuts
 from lazytensor.torch.kernels.autodiff import apply_differentiably
 from lazytensor.torch.kernels.memory import kernel
 from lazytensor.torch.tensors import layout_of, wrap
@@ -25,6 +27,7 @@ _BACKWARD = f"{_FUSED.name}_backward"
 _STEPWISE = internals.overload(_NAME).cpu_kernel()
 _record_forward = recorder(attention, _NAME)
 _record_backward = recorder(attention_backward, _NAME)
+_with_shortcuts = partial(with_shortcuts, switches=partial(precision, "matmul"))
 
 
 def install() -> None:
@@ -66,6 +69,7 @@ def _laid_out_like(node: Any, model: Tensor) -> Tensor:
 
 
 @kernel(_FUSED.name)
+@_with_shortcuts
 def _(
     query: Tensor,
     key: Tensor,
@@ -104,5 +108,10 @@ def _backward(
     if torch.is_grad_enabled():
         saved = output.detach(), peak, log_total, seed
         return apply_differentiably(attention_backward, grad, *inputs, *saved, *options)
-    grads = _record_backward((grad, *inputs, output, peak, log_total, seed, *options), [])
-    return tuple([node and _laid_out_like(node, x) for node, x in zip(grads, inputs)])
+    return _gradients(grad, *inputs, output, peak, log_total, seed, *options)
+
+
+@_with_shortcuts
+def _gradients(*arguments: Any) -> tuple[Tensor | None, ...]:
+    grads = _record_backward(arguments, [])
+    return tuple([node and _laid_out_like(node, x) for node, x in zip(grads, arguments[1:])])

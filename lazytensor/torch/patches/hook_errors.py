@@ -6,7 +6,7 @@ not run with an exception set, and the process would abort. So the guard puts th
 
 from __future__ import annotations
 
-import ctypes
+import itertools
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -14,17 +14,17 @@ from typing import Any
 from lazytensor.runtime.faults import interrupts
 from lazytensor.torch import internals
 
-# ctypes raises whatever exception is set after a call into the interpreter.
-_raise_if_set = ctypes.pythonapi.PyErr_Occurred
+# If an exception is set after a call of this kind, Python raises a SystemError from it.
+_device_type = itertools.repeat(internals.DEVICE_TYPE).__next__
 _aside = threading.local()
 
 
 @interrupts.shielded
 def guard_type(guard: Any) -> Any:
     try:
-        _raise_if_set()
-    except BaseException as error:
-        _aside.error = error
+        return _device_type()
+    except SystemError as error:
+        _aside.error = error.__cause__
     return internals.DEVICE_TYPE
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import Any
 from weakref import WeakSet
 
@@ -29,6 +30,14 @@ for _switch in (
 ):
     interrupts.shielded(_switch.__enter__)
     interrupts.shielded(_switch.__exit__)
+
+
+def noting_setup(initialise: Callable[..., None]) -> Callable[..., None]:
+    def __init__(optimizer: Optimizer, /, *args: Any, **kwargs: Any) -> None:
+        initialise(optimizer, *args, **kwargs)
+        steps.note_setup()
+
+    return __init__
 
 
 def before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:

@@ -15,6 +15,7 @@ from lazytensor.torch.patches import (
     optimizers,
     saving,
     scopes,
+    updates,
 )
 from lazytensor.torch.patches import tensor_methods as methods
 
@@ -103,6 +104,13 @@ PATCHES: dict[str, list[Patch]] = {
     "Global hooks make the step of every optimizer a barrier.": [
         Patch(call, f"{_OPTIMIZER}.register_optimizer_step_pre_hook", (optimizers.before_step,)),
         Patch(call, f"{_OPTIMIZER}.register_optimizer_step_post_hook", (optimizers.after_step,)),
+    ],
+    "The first step sets aside what was pending when its optimizer was made.": [
+        Patch(wrap, f"{_OPTIMIZER}.Optimizer.__init__", optimizers.noting_setup),
+    ],
+    "On this device, the default update is one node.": [
+        Patch(wrap, "torch.optim.adam._multi_tensor_adam", updates.adam_as_one_node),
+        Patch(wrap, "torch.optim.sgd._multi_tensor_sgd", updates.sgd_as_one_node),
     ],
     "Printing formats a CPU copy, since each element would otherwise be a read.": [
         Patch(wrap, "torch._tensor_str._tensor_str", methods.from_a_cpu_copy),

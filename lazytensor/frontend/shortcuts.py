@@ -1,0 +1,158 @@
+"""Following what a call recorded the last time, without its checks, inference or views' routes.
+
+A front end keys a call by all that decides its nodes: the types and layouts of its tensors, and the
+values of its other arguments. A call that shows any other effect gets no shortcut.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from itertools import count
+from typing import Any
+
+from lazytensor.config import settings
+from lazytensor.dtypes import DType
+from lazytensor.errors import Warnings, user_origin
+from lazytensor.ir.checks import Failure
+from lazytensor.ir.instruction import Projection
+from lazytensor.ir.node import Node, picker
+from lazytensor.ir.op import OMITTED
+from lazytensor.lowering import meshes
+from lazytensor.metrics import tally
+from lazytensor.runtime.context import ThreadState, process
+from lazytensor.views.storage import Storage
+
+_LIMIT = 32_768
+_KEYED_AS_IS = frozenset({int, str, type(None), DType, type(OMITTED)})
+_INTS = frozenset({int})
+_new = object.__new__
+
+
+class Unkeyed(Exception):
+    """The call has an argument that its value does not describe, such as a generator."""
+
+
+def constant_key(value: Any) -> Hashable:
+    """Unlike `==`, it tells 1 from 1.0 and True, and 0.0 from -0.0."""
+    kind = type(value)
+    if kind in _KEYED_AS_IS:
+        return value
+    if kind is float:
+        return kind, value or repr(value)
+    if kind is bool:
+        return kind, value
+    if isinstance(value, (list, tuple)):
+        is_sizes = _INTS.issuperset(map(type, value))
+        return tuple(value) if is_sizes else (kind, *map(constant_key, value))
+    raise Unkeyed
+
+
+class Shortcut:
+    """Values are numbered: the nodes in the arguments' storages, then the new nodes."""
+
+    # What the front end needs to turn the new storages into the call's result.
+    form: Any = None
+
+    def __init__(self, lesson: Lesson, nodes: list[Node], made: Sequence[Storage | None]) -> None:
+        """Raises KeyError if a node came from elsewhere."""
+        values: dict[Node, int] = {}
+        pairs = [(values.setdefault(node, i), i) for i, node in enumerate(lesson.nodes)]
+        # Where two arguments held one node, the graph cannot tell which of them was read.
+        self._twins = [(first, other) for first, other in pairs if first != other]
+        self._given = len(pairs)
+        values.update(zip(nodes, count(self._given)))
+        self._steps = [
+            (x.instruction, picker([values[each] for each in x.operands]), tuple(x.numbers))
+            for x in nodes
+        ]
+        self._counters = [
+            x.instruction.op.counter for x in nodes if type(x.instruction) is not Projection
+        ]
+        self._made = [each and (values[each.node], each.layout) for each in made]
+        self._writes = [(i, values[lesson.storages[i].node]) for i in lesson.written()]
+
+    def follow(self, state: ThreadState, storages: list[Storage]) -> list[Any] | None:
+        """Record the call, and return its new storages. None if it must take the long way."""
+        nodes, values = state.nodes, []
+        for storage in storages:
+            node = storage.node
+            if type(node.buffer) is Failure:
+                return None
+            values.append(node)
+        size = len(nodes) + len(self._steps)
+        if size > state.next_size_check or size > settings.max_graph_size or state.effects:
+            return None
+        for first, other in self._twins:
+            if values[first] is not values[other]:
+                return None
+        if self._writes and (state.checks or meshes.known or len(set(storages)) < len(storages)):
+            return None
+        # All of this is written out, since it runs for nearly every op.
+        origin = state.origin or user_origin(state.scope, 3)
+        for instruction, pick, numbers in self._steps:
+            node = _new(Node)
+            node.instruction = instruction
+            node.type = instruction.type
+            node.operands = pick(values)
+            node.numbers = numbers
+            node.origin = origin
+            node.buffer = None
+            values.append(node)
+        nodes += values[self._given :]
+        for counter in self._counters:
+            tally[counter] += 1
+        if state.checks:
+            state.after_check.update(map(id, values[self._given :]))
+        for position, value in self._writes:
+            storages[position].replace(values[value])
+        made: list[Any] = []
+        for each in self._made:
+            storage = each and _new(Storage)  # type: ignore[assignment]
+            if each:
+                storage.node, storage.layout = values[each[0]], each[1]
+            made.append(storage)
+        return made
+
+
+class Lesson:
+    """Watches a call that takes the long way."""
+
+    def __init__(self, state: ThreadState, key: Hashable, storages: list[Storage]) -> None:
+        self._state, self._key, self.storages = state, key, storages
+        self.nodes = [storage.node for storage in storages]
+        self._versions = [storage.version for storage in storages]
+        self._start, self._marks = len(state.nodes), self._effects()
+
+    @classmethod
+    def begin(cls, state: ThreadState, key: Hashable, storages: list[Storage]) -> Lesson | None:
+        """Only for a call that has come before: one with a changing number never comes again."""
+        known = process.shortcuts.get(key)
+        if known is None:
+            if len(process.shortcuts) >= _LIMIT:
+                process.shortcuts.clear()
+            process.shortcuts[key] = 0
+        is_due = known is not None and known is not False and not state.effects
+        return cls(state, key, storages) if is_due else None
+
+    def _effects(self) -> tuple[Any, ...]:
+        state = self._state
+        return state.epoch, state.host_checks, process.events, process.draws, Warnings.count
+
+    def written(self) -> list[int]:
+        pairs = enumerate(zip(self.storages, self._versions))
+        return [i for i, (storage, version) in pairs if storage.version != version]
+
+    def end(self, made: Sequence[Storage | None], form: Any) -> None:
+        """`made` are the storages of the results, which must be new and wholly theirs."""
+        if self.written() and len(set(self.storages)) < len(self.storages):
+            return
+        shortcut: Any = False
+        if self._effects() == self._marks:
+            try:
+                shortcut = Shortcut(self, self._state.nodes[self._start :], made)
+                shortcut.form = form
+            except KeyError:
+                pass
+        # A barrier may only have fallen within the call by chance.
+        if shortcut or self._state.epoch is self._marks[0]:
+            process.shortcuts[self._key] = shortcut

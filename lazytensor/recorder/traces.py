@@ -1,0 +1,152 @@
+"""Deciding what a barrier computes, returns and donates, and remembering that for the next step.
+
+Liveness is read from reference counts. A node with more references than the graph accounts for is
+held by a tensor, a saved activation or another thread, whichever front end made it. So a graph with
+the instructions, wiring and counts of a known trace has its Program, as a few loops in C confirm.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from itertools import chain, count
+from operator import attrgetter
+from sys import getrefcount
+from typing import Any, NamedTuple
+
+from lazytensor.ir.node import Node, picker
+from lazytensor.ir.program import Capture, Program
+
+_instruction_of = attrgetter("instruction")
+_operands_of = attrgetter("operands")
+_numbers_of = attrgetter("numbers")
+# What `getrefcount` says of an object that only its list holds; Python versions differ.
+(_UNHELD,) = map(getrefcount, [object()])
+
+
+class Graph(NamedTuple):
+    """A Program, and the nodes that it stands for."""
+
+    program: Program
+    nodes: list[Node]
+    inputs: list[Node]
+    numbers: list[Any]
+
+
+def find(known: deque[Trace], nodes: list[Node], successors: dict[int, int]) -> Graph:
+    """The live part of `nodes`, which are pending, on one device, and in no other list.
+
+    `successors` maps the id of each node that a write has replaced to that of the new one.
+    """
+    for trace in known:
+        if len(trace.instructions) == len(nodes) and (graph := trace.follow(nodes, successors)):
+            if trace is not known[0]:
+                known.remove(trace)
+                known.appendleft(trace)
+            return graph
+    known.appendleft(trace := Trace(nodes, successors))
+    return trace.graph(nodes, trace.inputs(nodes)[0])
+
+
+class Trace:
+    """Values are numbered: the nodes, dead ones too, then their inputs. It holds none of them."""
+
+    def __init__(self, nodes: list[Node], successors: dict[int, int]) -> None:
+        capture = Capture(nodes)
+        self.instructions, wiring = list(capture.instructions), capture.wiring
+        inputs = capture.inputs
+        del capture
+        self._wiring, self._edge_count = picker(wiring), len(wiring)
+        edges = {value: edge for edge, value in enumerate(wiring)}
+        self._inputs = picker(
+            [edges[value] for value in range(len(nodes), len(nodes) + len(inputs))]
+        )
+        values = dict(zip(map(id, nodes), count()))
+        replaced = {
+            position: values[new]
+            for position, new in enumerate(map(successors.get, map(id, inputs)))
+            if new in values
+        }
+        self._writes = len(successors)
+        self._old, self._new = picker(list(replaced)), picker(list(replaced.values()))
+        # Read once: a collection or another thread may lower them at any time.
+        self._counts, counts = list(map(getrefcount, nodes)), list(map(getrefcount, inputs))
+        self._old_counts = self._old(counts)
+        uses = Counter(wiring)
+        held = [n > _UNHELD + uses[value] for value, n in enumerate(self._counts + counts)]
+        whole = Program(tuple(self.instructions), wiring)
+        # Only the traceback of an interrupt can hold the node behind several results.
+        outputs = [i for i, x in enumerate(nodes) if held[i] and type(x.type) is not tuple]
+        donors: dict[int, int] = {}
+        for position, new in replaced.items():
+            old = len(nodes) + position
+            if held[new] and not held[old] and nodes[new].type is inputs[position].type:
+                donors.setdefault(new, old)
+        self.program, live, used = _pruned(whole, outputs, donors)
+        self._live, self._used = picker(live), picker([value - len(nodes) for value in used])
+        self._numbered = picker([i for i in live if self.instructions[i].number_dtypes])
+
+    def inputs(self, nodes: list[Node]) -> tuple[list[Node], bool]:
+        """Also whether the nodes are wired as the trace is."""
+        edges = list(chain.from_iterable(map(_operands_of, nodes)))
+        if len(edges) != self._edge_count:
+            return [], False
+        inputs = list(self._inputs(edges))
+        return inputs, list(self._wiring(nodes + inputs)) == edges
+
+    def follow(self, nodes: list[Node], successors: dict[int, int]) -> Graph | None:
+        if (
+            len(successors) != self._writes
+            or list(map(getrefcount, nodes)) != self._counts
+            or list(map(_instruction_of, nodes)) != self.instructions
+        ):
+            return None
+        inputs, is_wired = self.inputs(nodes)
+        if (
+            not is_wired
+            or len(set(inputs)) < len(inputs)
+            or self._old(list(map(getrefcount, inputs))) != self._old_counts
+            or list(map(successors.get, map(id, self._old(inputs))))
+            != list(map(id, self._new(nodes)))
+        ):
+            return None
+        graph = self.graph(nodes, inputs)
+        # An input of the trace may be one of the nodes here, and then it has no value.
+        return None if _has_pending(graph.inputs) else graph
+
+    def graph(self, nodes: list[Node], inputs: list[Node]) -> Graph:
+        numbers = list(chain.from_iterable(map(_numbers_of, self._numbered(nodes))))
+        return Graph(self.program, list(self._live(nodes)), list(self._used(inputs)), numbers)
+
+
+def _has_pending(nodes: list[Node]) -> bool:
+    return type(None) in map(type, map(attrgetter("buffer"), nodes))
+
+
+def _pruned(
+    whole: Program, outputs: list[int], donors: dict[int, int]
+) -> tuple[Program, list[int], list[int]]:
+    """Without what neither an output nor a check needs; and the values that are left of each kind.
+
+    A check stays, since eager code would have raised. `donors` maps outputs to inputs.
+    """
+    steps, needed = list(whole.steps()), set(outputs)
+    for value in reversed(range(len(steps))):
+        instruction, operands, _ = steps[value]
+        if value in needed or instruction.checked:
+            needed.update((value, *operands))
+    live = [value for value in range(len(steps)) if value in needed]
+    wiring = [wire for value in live for wire in steps[value][1]]
+    used = [value for value in dict.fromkeys(wiring) if value >= len(steps)]
+    new = dict(zip(live + used, count()))
+    instructions = tuple(steps[value][0] for value in live)
+    donations = sorted((new[old], new[output]) for output, old in donors.items() if old in new)
+    program = Program(
+        instructions,
+        tuple(map(new.__getitem__, wiring)),
+        tuple(
+            dict.fromkeys([*(output for _, output in donations), *map(new.__getitem__, outputs)])
+        ),
+        tuple(donations),
+        any(each.checked for each in instructions),
+    )
+    return program, live, used
