@@ -69,7 +69,8 @@ def _traced(program: Program, platform: str | None) -> tuple[Any, Convention]:
     inputs = [abstract(each.shape, each.dtype) for each in program.input_types()]
     words = [abstract(NO_ERROR.shape, dtypes.int64)] * program.guarded
     numbers = [abstract((), narrower.get(dtype, dtype)) for dtype in program.number_dtypes()]
-    packing, body = hoist(jax.make_jaxpr(run)(inputs, words, numbers), len(numbers))
+    traced = jax.make_jaxpr(run)(inputs, words, numbers)
+    packing, body = hoist(traced, len(numbers), target == "cpu")
     donated = [value - len(program.instructions) for value, _ in program.donations]
     return body, Convention(list(dict.fromkeys([*donated, *range(len(inputs))])), packing, checks)
 

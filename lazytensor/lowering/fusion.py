@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections import Counter
 
-import jax.numpy as jnp
 from jax import lax
 
 from lazytensor.ir.op import Array, Trait
@@ -21,10 +20,12 @@ _SHARED_CHAIN, _OWN_CHAIN = 6, 128
 
 def cuts(program: Program) -> set[int]:
     """The values to store."""
-    readers, found = Counter(program.wiring), set()
+    readers = Counter(program.wiring)
+    # An output is stored anyway, and the loops that read it are then alike, so they compile once.
+    found = {value for value in program.outputs if readers[value]}
     lengths: Counter[int] = Counter()
     for value, (instruction, operands, _) in enumerate(program.steps()):
-        if Trait.FUSES in instruction.op.traits:
+        if Trait.FUSES in instruction.op.traits and value not in found:
             length = 1 + sum(lengths[each] for each in operands)
             limit = _SHARED_CHAIN if readers[value] > 1 else _OWN_CHAIN
             if length > limit and Trait.BROADCASTS not in instruction.op.traits:
@@ -32,13 +33,6 @@ def cuts(program: Program) -> set[int]:
             else:
                 lengths[value] = length
     return found
-
-
-def stored(x: Array, channels_last: bool) -> Array:
-    """Convolutions keep their images with the channels last, and so must a value between them."""
-    if channels_last and not isinstance(x, tuple) and x.ndim > 2:
-        return jnp.moveaxis(lax.optimization_barrier(jnp.moveaxis(x, 1, -1)), -1, 1)
-    return lax.optimization_barrier(x)
 
 
 def apart(update: Array) -> Array:

@@ -14,7 +14,9 @@ from lazytensor.ir.checks import Check
 from lazytensor.ir.namespace import BaseNamespace
 from lazytensor.ir.op import Array
 from lazytensor.ir.sharding import Sharding
-from lazytensor.lowering import attention, cpu_sums, meshes, routines
+from lazytensor.lowering import attention, meshes, routines
+from lazytensor.lowering.cpu import convolution as cpu_convolution
+from lazytensor.lowering.routines import convolution
 
 _PRECISIONS = {"high": "high", "medium": "default"}
 
@@ -83,10 +85,12 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
             return x
         return jax.lax.with_sharding_constraint(x, meshes.named(sharding))
 
-    def sum(self, x: Array, axis: Any = None, dtype: Any = None, **options: Any) -> Array:
-        if self.platform == "cpu" and dtype is None and set(options) <= {"keepdims"}:
-            return cpu_sums.total(x, axis, **options)
-        return jnp.sum(x, axis, dtype, **options)
+    def correlate(self, *arguments: Any) -> Array:
+        return (cpu_convolution if self.platform == "cpu" else convolution).correlate(*arguments)
+
+    def correlate_batches(self, *arguments: Any) -> Array:
+        routines = cpu_convolution if self.platform == "cpu" else convolution
+        return routines.correlate_batches(*arguments)
 
     def vjp(self, function: Callable[..., Any], primals: Sequence[Array], cotangent: Any) -> Any:
         """The gradients of `function(*primals)`, by PyTorch's convention for complex values."""

@@ -18,6 +18,7 @@ from jax.extend.core import Literal
 
 from lazytensor.ir.op import Array
 from lazytensor.lowering import rounding
+from lazytensor.lowering.cpu import layouts
 
 
 def _truncate(x: float) -> int:
@@ -79,7 +80,7 @@ def _split(jaxpr: Any, count: int) -> tuple[dict[Any, int], list[Step], list[Any
     return known, [step for _, step in steps.values()], remaining
 
 
-def hoist(traced: Any, count: int) -> tuple[Packing, Callable[..., list[Array]]]:
+def hoist(traced: Any, count: int, on_cpu: bool) -> tuple[Packing, Callable[..., list[Array]]]:
     """The last `count` arguments of the closed jaxpr `traced` are the Program's numbers.
 
     The function that is returned takes a list of the others, and one of the packs.
@@ -96,14 +97,23 @@ def hoist(traced: Any, count: int) -> tuple[Packing, Callable[..., list[Array]]]
         eqns=remaining,
         debug_info=jaxpr.debug_info.with_unknown_names(),
     )
+    body = traced.replace(jaxpr=rest)
+    body = layouts.arranged(body) if on_cpu else body
+
+    def item(array: Array, position: int) -> Array:
+        if not on_cpu:
+            return lax.index_in_dim(array, position, keepdims=False)
+        # XLA compiles equal loops once, and a position that it could see would set them apart.
+        hidden = lax.optimization_barrier(np.int32(position))
+        return lax.dynamic_index_in_dim(array, hidden, keepdims=False, allow_negative_indices=False)
 
     def run(others: Sequence[Array], arrays: Sequence[Array]) -> list[Array]:
         numbers = {
-            (dtype, value): lax.index_in_dim(array, position, keepdims=False)
+            (dtype, value): item(array, position)
             for array, (dtype, held) in zip(arrays, packs.items())
             for position, value in enumerate(held)
         }
         wanted = (numbers[x.aval.dtype, known[x]] for x in needed)
-        return rounding.evaluate(traced.replace(jaxpr=rest), *others, *wanted)
+        return rounding.evaluate(body, *others, *wanted)
 
     return Packing(steps, packs), run

@@ -18,13 +18,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.extend.core import Literal
 
 from lazytensor.ir.op import Array
+from lazytensor.lowering import jaxprs
 
 # These hold JAX's primitives. One that is not named is fenced on both sides, which is always right.
-_CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr"}
-_BODIES = {"scan": ("jaxpr",), "while": ("cond_jaxpr", "body_jaxpr"), "cond": ("branches",)}
 # They round nothing, and the compiler sees through them.
 _MOVES = {
     *("broadcast_in_dim", "reshape", "squeeze", "transpose", "rev", "slice", "split", "pad"),
@@ -48,31 +46,16 @@ class _Value:
 
 def evaluate(closed: Any, *arguments: Array) -> list[Array]:
     """Call a closed jaxpr on tracers, and add the fences."""
-    return [each.array for each in _Evaluation().run(closed, list(map(_Value, arguments)))]
+    values, constant = list(map(_Value, arguments)), partial(_Value, constant=True)
+    return [x.array for x in jaxprs.interpret(closed, values, constant, _Evaluation().apply)]
 
 
 class _Evaluation:
     def __init__(self) -> None:
         self._zeros: dict[np.dtype, Array] = {}
 
-    def run(self, closed: Any, arguments: Sequence[_Value]) -> list[_Value]:
-        jaxpr = closed.jaxpr
-        values = dict(zip(jaxpr.invars, arguments))
-        values |= {x: _Value(array, True) for x, array in zip(jaxpr.constvars, closed.consts)}
-
-        def read(x: Any) -> _Value:
-            return _Value(x.val, True) if type(x) is Literal else values[x]
-
-        for equation in jaxpr.eqns:
-            with equation.ctx.manager:
-                results = self._apply(equation, list(map(read, equation.invars)))
-            values.update(zip(equation.outvars, results))
-        return list(map(read, jaxpr.outvars))
-
-    def _apply(self, equation: Any, operands: list[_Value]) -> list[_Value]:
+    def apply(self, equation: Any, operands: list[_Value]) -> list[_Value]:
         name, arrays = equation.primitive.name, [each.array for each in operands]
-        if name in _CALLS:
-            return self.run(equation.params[_CALLS[name]], operands)
         constant = all(each.constant for each in operands)
         if name == "optimization_barrier":
             constant = is_open = False
@@ -80,7 +63,7 @@ class _Evaluation:
             is_open = _is_thin(equation)
         elif name in _MOVES:
             is_open = any(each.open for each in operands)
-        elif name in _BODIES or any(_is_inexact(each.aval) for each in equation.outvars):
+        elif name in jaxprs.BODIES or any(_is_inexact(each.aval) for each in equation.outvars):
             # The compiler would fold constants with a library of its own, which rounds otherwise.
             hidden = constant or (name == "div" and operands[0].constant)
             arrays = [self._read(x) if x.open or hidden else x.array for x in operands]
@@ -91,7 +74,7 @@ class _Evaluation:
         return [_Value(each, constant, is_open) for each in self._bind(equation, arrays)]
 
     def _bind(self, equation: Any, arrays: list[Array]) -> Sequence[Array]:
-        primitive, params = equation.primitive, equation.params
+        primitive = equation.primitive
         if primitive.name == "div" and _is_inexact(equation.outvars[0].aval):
             # XLA multiplies by the reciprocal of a constant or a broadcast, so that 41 / 41 falls
             # short of 1. A divisor that depends on `x` is neither.
@@ -101,9 +84,7 @@ class _Evaluation:
             (a, b), (c, d) = ((lax.real(x), lax.imag(x)) for x in arrays)
             ac, bd, ad, bc = (self._fence(x * y) for x, y in ((a, c), (b, d), (a, d), (b, c)))
             return [lax.complex(ac - bd, ad + bc)]
-        bodies = {key: _fenced_body(params[key]) for key in _BODIES.get(primitive.name, ())}
-        results = primitive.bind(*arrays, **primitive.get_bind_params(params | bodies))
-        return results if primitive.multiple_results else [results]
+        return jaxprs.bind(equation, arrays, _fenced_body)
 
     def _read(self, value: _Value) -> Array:
         """Only arithmetic reads the sum, so a result that is stored is not stored twice."""
@@ -121,8 +102,6 @@ class _Evaluation:
 
 
 def _fenced_body(body: Any) -> Any:
-    if isinstance(body, tuple):
-        return tuple(map(_fenced_body, body))
     return jax.make_jaxpr(partial(evaluate, body))(*body.in_avals)
 
 

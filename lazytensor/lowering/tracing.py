@@ -38,7 +38,6 @@ def trace(
     """All the values of `program`, by number."""
     values: list[Array] = [None] * len(program.instructions) + list(inputs)
     cuts = fusion.cuts(program) if xp.platform == "cpu" else ()
-    convolves = any(each.op.multiplier == "conv" for each in program.instructions)
     for step, (instruction, operands, own_numbers) in enumerate(program.steps()):
         xp.step, checks_before = step, len(xp.checks)
         xp.is_verified = instruction.is_verified
@@ -48,7 +47,7 @@ def trace(
         assert instruction.checked or len(xp.checks) == checks_before, (
             f"{instruction.op.name} calls xp.check, so it cannot have a shape rule"
         )
-        values[step] = fusion.stored(result, convolves) if step in cuts else result
+        values[step] = jax.lax.optimization_barrier(result) if step in cuts else result
     return values
 
 

@@ -35,14 +35,6 @@ def _product(xp: Namespace, a: Array, b: Array, axis_a: int, axis_b: int) -> Arr
     return xp.dot_general(xp.cast(a, b.dtype), b, ((axis_a,), (axis_b,)), ((0, 1), (0, 1)))
 
 
-def _for_keys(xp: Namespace, scores: Array, rows: Array) -> Array:
-    """`scores.mT @ rows`. A CPU takes twice as long for a transposed left side."""
-    if xp.platform != "cpu":
-        return _product(xp, scores, rows, 2, 2)
-    columns = xp.stored(xp.swapaxes(xp.widen(rows), 2, 3))
-    return xp.swapaxes(xp.stored(_product(xp, columns, scores, 3, 2)), 2, 3)
-
-
 def _ungrouped(xp: Namespace, call: Attention) -> Attention:
     copies = call.query.shape[1] // max(call.key.shape[1], 1)
     if copies == 1:
@@ -85,8 +77,8 @@ def _gradients(
     scaled = grad_scores * call.scale
     found = [
         _product(xp, scaled, call.key, 3, 2),
-        _for_keys(xp, scaled, call.query),
-        _for_keys(xp, _dropped(xp, call, weights), grad),
+        _product(xp, scaled, call.query, 2, 2),
+        _product(xp, _dropped(xp, call, weights), grad, 2, 2),
     ]
     if call.mask is not None:
         found.append(sum_to_size.kernel(xp, grad_scores, call.mask.shape))

@@ -77,7 +77,7 @@ def largest_in_slides(xp: Namespace, x: Array, axes: list[Slide]) -> tuple[Array
         terms = [each[:, tap] * step for each, tap, step in zip(inside, taps, steps)]
         return sum(xp.asarray(term, index_type) for term in np.ix_(*terms))
 
-    padded = xp.pad_or_crop(xp.widen(x), [slide.margins for slide in axes], _lowest(x))
+    padded = xp.stored(xp.pad_or_crop(xp.widen(x), [slide.margins for slide in axes], _lowest(x)))
     best = positions = None
     for taps in itertools.product(*(range(slide.kernel) for slide in axes)):
         values = padded[..., *map(Slide.tap, axes, taps)]
@@ -110,21 +110,29 @@ def back_through_slides(
 
 def _collect_from_windows(xp: Namespace, grad: Array, indices: Index, axes: list[Slide]) -> Array:
     """Each input asks the few windows that cover it whether it won; XLA is slow to scatter."""
+    rank = len(axes)
+    # The padded input is cut into strides. Each axis becomes two: the stride, and the place in it.
+    counts = [-(-(slide.size + slide.padding) // slide.stride) for slide in axes]
+    cut = [size for slide, count in zip(axes, counts) for size in (count, slide.stride)]
+    own = _flat_positions(xp, tuple(slide.size for slide in axes))
+    margins = [(s.padding, n * s.stride - s.size - s.padding) for s, n in zip(axes, counts)]
+    own = xp.stored(xp.reshape(xp.pad_or_crop(own, margins), cut))
+    reach = [(n - 1, count - s.stops) for s, n, count in zip(axes, _overlaps(axes), counts)]
+    indices, grad = (
+        xp.stored(xp.pad_or_crop(x, reach)) for x in (xp.cast(indices, own.dtype), grad)
+    )
 
     def at_inputs(results: Array, shifts: Sequence[int]) -> Array:
-        for axis, slide in enumerate(axes, -len(axes)):
-            results = xp.repeat(results, slide.stride, axis)
-        starts = [shift * slide.stride - slide.padding for slide, shift in zip(axes, shifts)]
-        ends = [s.size - s.stops * s.stride - start for s, start in zip(axes, starts)]
-        margins = list(zip(starts, ends))
-        return xp.pad_or_crop(results, margins)
+        window = results[..., *(slice(start, start + n) for start, n in zip(shifts, counts))]
+        return xp.reshape(window, (*window.shape[:-rank], *(x for n in counts for x in (n, 1))))
 
-    own = _flat_positions(xp, tuple(slide.size for slide in axes))
-    indices = xp.cast(indices, own.dtype)
-    return sum(
+    total = sum(
         xp.where(at_inputs(indices, shifts) == own, at_inputs(grad, shifts), 0)
         for shifts in itertools.product(*map(range, _overlaps(axes)))
     )
+    padded = [count * slide.stride for slide, count in zip(axes, counts)]
+    total = xp.reshape(xp.stored(total), (*grad.shape[:-rank], *padded))
+    return xp.pad_or_crop(total, [(-before, -after) for before, after in margins])
 
 
 def _overlaps(axes: list[Slide]) -> list[int]:

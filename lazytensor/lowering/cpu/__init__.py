@@ -1,0 +1,1 @@
+"""What XLA's CPU backend needs done for it, and an accelerator's does itself."""
