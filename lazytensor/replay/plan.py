@@ -15,7 +15,7 @@ from lazytensor.ir.program import Capture
 from lazytensor.recorder.keys import LiveNumber
 from lazytensor.runtime import known
 from lazytensor.runtime.bind import emit
-from lazytensor.runtime.context import ThreadState, local
+from lazytensor.runtime.context import ThreadState
 from lazytensor.runtime.effects import Effects
 from lazytensor.views.layout import Layout
 from lazytensor.views.storage import Storage
@@ -99,7 +99,7 @@ class Plan:
         self._operands = [values[node] for node in capture.inputs]
         first = len(storages) + len(self._constants) + len(self._views)
         values.update((node, i) for i, node in enumerate(outputs, first))
-        self._writes = [
+        self.writes = [
             (i, values[storages[i].node], storages[i].version - start.versions[i]) for i in written
         ]
         self._made = [(values[storage.node], storage.layout) for storage in made]
@@ -132,7 +132,6 @@ class Plan:
     def run(self, storages: list[Storage], values: list[Node], again: bool = True) -> list[Storage]:
         """Record the Call and write its results. Returns `storages`, and then the new ones."""
         numbers = self._numbers
-        local.state.begin_step()
         if again and self._actions:
             found, numbers = [action() for action in self._actions], numbers.copy()
             for position, action, index in self._live:
@@ -140,7 +139,7 @@ class Plan:
         if self._call:
             results = emit(self._call, list(map(values.__getitem__, self._operands)), numbers)
             values += results if self._call.projections else ()
-        for number, value, versions in self._writes:
+        for number, value, versions in self.writes:
             storage = storages[number]
             storage.overwrite(values[value])
             storage.version += versions

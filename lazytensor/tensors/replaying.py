@@ -214,6 +214,7 @@ class Replay:
         tensors: Sequence[Tensor],
         again: bool = True,
     ) -> Any:
+        local.state.begin_step()
         storages, tensors = self._plan.run(storages, values, again), list(tensors)
         for number, layout, has_spent_tape in self._new:
             tensor = alias(storages[number], layout)

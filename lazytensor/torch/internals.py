@@ -208,6 +208,12 @@ bump_versions = _C._increment_version
 # Makes C++ code raise where it would write through the null pointer of a hollow tensor.
 forbid_memory_access = _C._set_throw_on_mutable_data_ptr
 
+
+def is_traced(tensor: torch.Tensor) -> bool:
+    """Whether it is one of the fake tensors that `torch.compile` traces with."""
+    return type(tensor) is not torch.Tensor and torch._subclasses.fake_tensor.is_fake(tensor)
+
+
 _AUTOCAST_KEYS = _C.DispatchKeySet(_C.DispatchKey.AutocastPrivateUse1)
 
 

@@ -56,11 +56,11 @@ def tiny(model_type):
     return getattr(transformers, f"AutoModelFor{task}").from_config(config), batch
 
 
-def assert_matches_the_cpu(model, batch):
+def assert_matches_the_cpu(model, batch, wrap=lambda model: model):
     """In evaluation mode, because dropout draws other bits on the device."""
     lazy = twin(model.eval())
     with lt.configure(fallback="error"):
-        loss = lazy(**{name: x.to(DEVICE) for name, x in batch.items()}).loss
+        loss = wrap(lazy)(**{name: x.to(DEVICE) for name, x in batch.items()}).loss
         loss.backward()
     expected_loss = model(**batch).loss
     expected_loss.backward()
@@ -154,3 +154,14 @@ def test_the_example_fine_tunes_a_model(tmp_path, monkeypatch, capsys):
     before, after = re.search(r"(\S+) before, (\S+) after", capsys.readouterr().out).groups()
     assert float(after) < float(before)
     assert (tuned / "model.safetensors").exists()
+
+
+@pytest.mark.usefixtures("compiled")
+@pytest.mark.parametrize(
+    "model_type", with_long(ARCHITECTURES, "t5", "bart", "vit", "whisper", "wav2vec2")
+)
+def test_architecture_under_torch_compile(model_type):
+    torch.compiler.reset()
+    before = lt.metrics.counters()
+    assert_matches_the_cpu(*tiny(model_type), wrap=torch.compile)
+    assert (lt.metrics.counters() - before)["op.call"] >= 2

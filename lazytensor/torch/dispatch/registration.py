@@ -28,6 +28,7 @@ from lazytensor.torch.kernels import (
     memory,
     reductions,
     rnn,  # noqa: F401 - it adds adapters
+    traced_attention,
 )
 from lazytensor.torch.patches import hook_errors, table
 
@@ -50,7 +51,7 @@ def install() -> None:
         internals.register_default(partial(_refuse, kind), key)
         internals.register("_to_copy", partial(_refuse, kind), key)
     internals.register("_nested_tensor_from_tensor_list", partial(_refuse, "nested"))
-    for part in (attention, autocast, linalg, reductions):
+    for part in (attention, autocast, linalg, reductions, traced_attention):
         part.install()
     table.apply()
     registry.register(torch.Tensor, registry.FrontEnd(_node_of, tensors.wrap, _locate))

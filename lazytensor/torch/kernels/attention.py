@@ -58,6 +58,8 @@ def _attend(
     tensors = (each for each in arguments[:4] if each is not None)
     if not _may_fuse() or any(map(internals.is_transformed, tensors)):
         return _STEPWISE(*arguments, scale=scale, enable_gqa=enable_gqa)
+    if internals.is_traced(query):
+        return torch.ops.lazytensor.attention(*arguments, enable_gqa, scale)[0]
     # The op has no `enable_gqa`, so that travels in the place of `return_debug_mask`.
     return _FUSED.op(*arguments, enable_gqa, scale=unusual(scale, query.shape))[0]
 
@@ -70,7 +72,7 @@ def _laid_out_like(node: Any, model: Tensor) -> Tensor:
 
 @kernel(_FUSED.name)
 @_with_shortcuts
-def _(
+def forward(
     query: Tensor,
     key: Tensor,
     value: Tensor,
@@ -108,10 +110,10 @@ def _backward(
     if torch.is_grad_enabled():
         saved = output.detach(), peak, log_total, seed
         return apply_differentiably(attention_backward, grad, *inputs, *saved, *options)
-    return _gradients(grad, *inputs, output, peak, log_total, seed, *options)
+    return gradients(grad, *inputs, output, peak, log_total, seed, *options)
 
 
 @_with_shortcuts
-def _gradients(*arguments: Any) -> tuple[Tensor | None, ...]:
+def gradients(*arguments: Any) -> tuple[Tensor | None, ...]:
     grads = _record_backward(arguments, [])
     return tuple([node and _laid_out_like(node, x) for node, x in zip(grads, arguments[1:])])

@@ -11,6 +11,7 @@ from lazytensor.torch import internals, storages
 from lazytensor.torch.patches import (
     accelerator,
     bad_batches,
+    compiling,
     hook_errors,
     optimizers,
     saving,
@@ -68,6 +69,7 @@ def _reported(name: str, answer: Callable[..., Any]) -> Patch:
 
 
 _BACKWARD, _OPTIMIZER = "torch.autograd._engine_run_backward", "torch.optim.optimizer"
+_INDUCTOR = "torch._TorchCompileInductorWrapper"
 _LOSS_OPTIONS = "torch.nn.LinearCrossEntropyOptions._adjust"
 _BACKEND_NAME = "torch.utils.backend_registration._privateuse1_backend_name"
 _PIN = {"CPU": lambda tensor, device=None: tensor.clone()}
@@ -111,6 +113,11 @@ PATCHES: dict[str, list[Patch]] = {
     "On this device, the default update is one node.": [
         Patch(wrap, "torch.optim.adam._multi_tensor_adam", updates.adam_as_one_node),
         Patch(wrap, "torch.optim.sgd._multi_tensor_sgd", updates.sgd_as_one_node),
+    ],
+    "`torch.compile` gives a graph on this device to the backend `lazytensor`.": [
+        Patch(wrap, "torch._TorchCompileWrapper.__init__", compiling.installing_backend),
+        Patch(wrap, f"{_INDUCTOR}.__init__", compiling.installing_backend),
+        Patch(wrap, f"{_INDUCTOR}.__call__", compiling.by_device),
     ],
     "Printing formats a CPU copy, since each element would otherwise be a read.": [
         Patch(wrap, "torch._tensor_str._tensor_str", methods.from_a_cpu_copy),

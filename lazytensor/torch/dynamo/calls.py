@@ -1,0 +1,253 @@
+"""A forward or backward graph of ATen ops as one Call.
+
+The graph runs op by op once for each form of its inputs, and what that records becomes the Call.
+It goes on running op by op, as lazily as any other code, if it has effects that a Call would skip.
+"""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, fx
+
+from lazytensor.config import settings
+from lazytensor.ir.node import picker
+from lazytensor.replay.plan import Plan, Start, Unreplayable
+from lazytensor.runtime import barrier
+from lazytensor.runtime.context import local
+from lazytensor.runtime.effects import Effects
+from lazytensor.runtime.faults import interrupts
+from lazytensor.torch import internals, tensors
+from lazytensor.torch.dispatch.calling import precision
+from lazytensor.torch.dynamo.internals import OpOverload, writes
+from lazytensor.views.storage import Storage
+
+aten = torch.ops.aten
+_FORMS, _VARIANTS = 64, 4
+_PURE_NAMESPACES = ("aten", "prims", internals.NAME)
+# The arithmetic on sizes, and picking one of several results.
+_PURE_MODULES = ("_operator", "math", "torch")
+_lazy_of = attrgetter("lazy")
+_form_of = attrgetter("shape", "dtype")
+_held_of = attrgetter("node.type", "layout.strides")
+
+
+def draws(node: fx.Node) -> bool:
+    return torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
+
+
+def _is_lazy(value: Any) -> bool:
+    return isinstance(value, Tensor) and tensors.is_lazy(value)
+
+
+def _has_other_effects(node: fx.Node) -> bool:
+    """Whether it depends on, or changes, more than lazy tensors and numbers."""
+    target, value = node.target, node.meta.get("val")
+    if node.op == "placeholder":
+        return isinstance(value, Tensor) and not _is_lazy(value) and value.ndim > 0
+    if node.op != "call_function":
+        return False
+    if not isinstance(target, OpOverload):
+        return getattr(target, "__module__", None) not in _PURE_MODULES
+    first = value[0] if isinstance(value, list | tuple) else value
+    is_foreign = target.namespace not in _PURE_NAMESPACES
+    return is_foreign or ((draws(node) or writes(target)) and not _is_lazy(first))
+
+
+class _Interpreter(fx.Interpreter):
+    def __init__(self, module: fx.GraphModule) -> None:
+        super().__init__(module)
+        self.extra_traceback = False
+
+    def run_node(self, node: fx.Node) -> Any:
+        state, modules = local.state, node.meta.get("nn_module_stack")
+        outer = state.scope
+        try:
+            if modules:
+                path = list(modules.values())[-1][0]
+                inner = path.partition("]")[2].replace("._modules['", ".").replace("']", "")
+                state.scope = (outer or "compiled") + inner
+            return super().run_node(node)
+        finally:
+            state.scope = outer
+
+    def call_function(self, target: Any, args: Any, kwargs: Any) -> Any:
+        # The graph was traced with the strides of meta kernels, which are not always the CPU's.
+        is_view = target is aten.view.default or target is aten._unsafe_view.default
+        return (aten.reshape.default if is_view else target)(*args, **kwargs)
+
+
+class _New(NamedTuple):
+    """A result that is the first to use a new storage."""
+
+    storage: int
+    like: Tensor
+
+
+class _View(NamedTuple):
+    """A result in the storage of an earlier tensor: an input, or else an earlier result."""
+
+    tensor: int
+    geometry: Any  # None if it is that very tensor.
+
+
+class _Recording(NamedTuple):
+    plan: Plan
+    offsets: list[int]
+    results: list[Any]
+
+
+class GraphCaller:
+    def __init__(self, module: fx.GraphModule) -> None:
+        self._module, nodes = module, module.graph.nodes
+        self._is_callable = not any(map(_has_other_effects, nodes))
+        self._sees_offsets = any("as_strided" in str(node.target) for node in nodes)
+        inputs = [node.meta.get("val") for node in nodes if node.op == "placeholder"]
+        self._lazy = picker([i for i, value in enumerate(inputs) if _is_lazy(value)])
+        self._others = picker([i for i, value in enumerate(inputs) if not _is_lazy(value)])
+        held = (attrgetter(node.target)(module) for node in nodes if node.op == "get_attr")
+        self._constants = list(filter(_is_lazy, held))
+        # No recordings stand for a form that cannot have any.
+        self._recordings: OrderedDict[Hashable, list[_Recording]] = OrderedDict()
+
+    def boxed(self) -> Callable[[list[Any]], Any]:
+        def call(arguments: list[Any]) -> Any:
+            given = arguments.copy()
+            arguments.clear()
+            return self._call(given)
+
+        call._boxed_call = True  # type: ignore[attr-defined]
+        return call
+
+    def _call(self, arguments: list[Any]) -> Any:
+        state, given = local.state, [*self._lazy(arguments), *self._constants]
+        has_flags = any(map(Tensor.is_neg, given)) or any(map(Tensor.is_conj, given))
+        if not self._is_callable or has_flags or state.effects or settings.op_by_op:
+            return _Interpreter(self._module).run(*arguments)
+        each_storage = list(map(_lazy_of, map(Tensor.untyped_storage, given)))
+        storages, offsets = (
+            list(dict.fromkeys(each_storage)),
+            list(map(Tensor.storage_offset, given)),
+        )
+        key = (
+            (settings.revision, torch.get_default_dtype(), *state.devices),
+            (precision("matmul"), precision("conv")),
+            repr([x.item() if isinstance(x, Tensor) else x for x in self._others(arguments)]),
+            len(storages) < len(given) and _sharing(each_storage, offsets),
+            *map(_held_of, storages),
+            *map(_form_of, given),
+            *map(Tensor.stride, given),
+        )
+        recordings = self._recordings.get(key)
+        for plan, then, results in recordings or ():
+            shifts = {}
+            if offsets != then:
+                moves = zip(each_storage, offsets, then)
+                shifts = {storages.index(x): now - old for x, now, old in moves if now != old}
+            if state.checks and plan.writes:
+                barrier.run("a write after a check of data")
+            if (values := plan.operands(storages, shifts)) is not None and plan.passes_checks(
+                values
+            ):
+                return _results(results, plan.run(storages, values), given)
+        if recordings == []:
+            return _Interpreter(self._module).run(*arguments)
+        return self._record(key, arguments, given, storages)
+
+    def _record(
+        self, key: Hashable, arguments: list[Any], given: list[Tensor], storages: list[Storage]
+    ) -> Any:
+        state, effects = local.state, Effects()
+        start = Start(state, storages)
+        try:
+            state.effects = effects
+            outputs = _Interpreter(self._module).run(*arguments)
+        finally:
+            state.effects = None
+        earlier = self._recordings.pop(key, [])
+        if len(self._recordings) >= _FORMS:
+            self._recordings.popitem(last=False)
+        self._recordings[key] = earlier
+        try:
+            if effects.obstacle:
+                raise Unreplayable(effects.obstacle[0])
+            results, made = _described(outputs, given, len(storages))
+            pinned = [
+                given[x.tensor] for x in results if type(x) is _View and x.tensor < len(given)
+            ]
+            parts = {
+                tensors.storage_of(x) for x in given if x.nbytes < x.untyped_storage().nbytes()
+            }
+            parts -= set(map(tensors.storage_of, given if self._sees_offsets else pinned))
+            plan = Plan(start, effects, made, [i for i, x in enumerate(storages) if x in parts])
+        except Unreplayable:
+            return outputs
+        earlier[:] = [_Recording(plan, [x.storage_offset() for x in given], results), *earlier][
+            :_VARIANTS
+        ]
+        outputs = _results(results, _take_over(start, plan), given)
+        if effects.wants_barrier:
+            barrier.run("torch.compile")
+        return outputs
+
+
+@interrupts.shielded
+def _take_over(start: Start, plan: Plan) -> list[Storage]:
+    storages = list(start.storages)
+    start.rewind()
+    values = plan.operands(storages, {})
+    assert values is not None
+    return plan.run(storages, values, again=False)
+
+
+def _sharing(storages: list[Storage], offsets: list[int]) -> Hashable:
+    """For each tensor, the first one in its storage and how far behind that it starts."""
+    firsts: dict[Storage, int] = {}
+    found = [firsts.setdefault(storage, i) for i, storage in enumerate(storages)]
+    return tuple([(first, offset - offsets[first]) for first, offset in zip(found, offsets)])
+
+
+def _described(
+    outputs: Sequence[Any], given: list[Tensor], count: int
+) -> tuple[list[Any], list[Storage]]:
+    """How to make the outputs again, and the new storages, which are numbered from `count`."""
+    same = {id(x): i for i, x in enumerate(given)}
+    users = {(tensors.storage_of(x), x.dtype): i for i, x in enumerate(given)}
+    results: list[Any] = []
+    made: dict[Storage, None] = {}
+    for number, x in enumerate(outputs, len(given)):
+        if not _is_lazy(x):
+            results.append(x)
+            continue
+        storage, geometry = tensors.storage_of(x), (x.shape, x.stride(), x.storage_offset())
+        if id(x) in same:
+            results.append(_View(same[id(x)], None))
+        elif x.is_neg() or x.is_conj():
+            raise Unreplayable("it returns a lazy conjugate")
+        elif (storage, x.dtype) in users:
+            results.append(_View(users[storage, x.dtype], geometry))
+        elif any(storage is other for other, _ in users):
+            raise Unreplayable("it views a storage as two dtypes")
+        else:
+            like = internals.hollow_copy(x.detach())
+            results.append(_New(count + len(made), like))
+            made[storage], users[storage, x.dtype] = None, number
+        same.setdefault(id(x), number)
+    return results, list(made)
+
+
+def _results(described: list[Any], storages: list[Storage], given: list[Tensor]) -> list[Any]:
+    found: list[Any] = given.copy()
+    for each in described:
+        if type(each) is _New:
+            found.append(tensors.holding(storages[each.storage], each.like))
+        elif type(each) is _View:
+            base = found[each.tensor]
+            found.append(base.as_strided(*each.geometry) if each.geometry else base)
+        else:
+            found.append(each.clone() if isinstance(each, Tensor) else each)
+    return found[len(given) :]
