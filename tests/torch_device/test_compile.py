@@ -1,5 +1,6 @@
 """`torch.compile` on the device, with no backend named."""
 
+import contextlib
 import copy
 
 import pytest
@@ -328,3 +329,43 @@ def test_graphs_show_the_modules():
     result = torch.compile(model.to(DEVICE))(inputs.to(DEVICE))
     scopes = {node.origin[2] for node in lt.graph(result).nodes}
     assert any(scope.endswith(".2") for scope in scopes)
+
+
+@pytest.mark.parametrize("how", ["offloaded", "checkpointed"])
+def test_hooks_on_saved_tensors(how):
+    model, inputs, _ = small_task()
+    lazy = twin(model)
+    run, x = torch.compile(lazy), inputs.to(DEVICE)
+    for is_hooked in False, True, False:
+        if is_hooked and how == "checkpointed":
+            result = checkpoint(run, x, use_reentrant=False)
+        else:
+            with torch.autograd.graph.save_on_cpu() if is_hooked else contextlib.nullcontext():
+                result = run(x)
+        result.square().sum().backward()
+        model(inputs).square().sum().backward()
+    assert_same(gradients(lazy), gradients(model), 1e-4)
+
+
+def test_saved_activations_outlast_a_barrier_and_other_calls():
+    def gated(x, weight):
+        gate, value = (x @ weight.t()).chunk(2, 1)
+        return (gate.sigmoid() * value.exp()).t().expand(2, -1, -1).sin()
+
+    outcomes = []
+    for run, device in (torch.compile(gated), DEVICE), (gated, "cpu"):
+        data, weight = numbers(9, 3).to(device), numbers(4, 3).to(device).requires_grad_()
+        losses = [run(data[start : start + 2], weight).sum() for start in range(4)]
+        values = [loss.item() for loss in losses]
+        losses[0].backward(retain_graph=True)
+        sum(losses).backward()
+        outcomes.append((torch.tensor(values), weight.grad))
+    assert_same(*outcomes, 1e-4)
+
+
+def test_a_write_to_a_saved_input_is_noticed():
+    x = leaf(3).detach().to(DEVICE).requires_grad_()
+    result = torch.compile(lambda x: x.sin().cos().exp())(x)
+    x.detach().zero_()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        result.sum().backward()

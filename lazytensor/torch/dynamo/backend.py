@@ -17,6 +17,7 @@ from torch.utils.checkpoint import CheckpointPolicy
 import lazytensor
 from lazytensor.torch import backend, tensors
 from lazytensor.torch.dynamo import internals
+from lazytensor.torch.dynamo.bundles import bundle_saved
 from lazytensor.torch.dynamo.calls import GraphCaller, draws
 from lazytensor.torch.internals import NAME
 
@@ -57,11 +58,17 @@ def is_ours(graph: GraphModule) -> bool:
 
 def compile_graph(graph: GraphModule, inputs: Sequence[Any], **tuning: Any) -> Callable[..., Any]:
     """`mode` and `options` tune Inductor's kernels, and mean nothing to XLA."""
-    return internals.aot_autograd(
+    compiled = internals.aot_autograd(
         fw_compiler=lambda part, _: GraphCaller(part).boxed(),
         partition_fn=_partition,
         keep_inference_input_mutations=True,
     )(graph, inputs)
+
+    def run(*arguments: Any) -> Any:
+        # A hook on saved tensors must see each one, and a bundle would not survive it.
+        return (graph if internals.hooks_saved_tensors() else compiled)(*arguments)
+
+    return run
 
 
 def _partition(joint: GraphModule, *args: Any, **kwargs: Any) -> Any:
@@ -71,4 +78,6 @@ def _partition(joint: GraphModule, *args: Any, **kwargs: Any) -> Any:
             results = (each for each in node.users if each.target is operator.getitem)
             for each in node, *results:
                 each.meta["recompute"] = CheckpointPolicy.MUST_SAVE
-    return internals.partition(joint, *args, **kwargs)
+    forward, backward = internals.partition(joint, *args, **kwargs)
+    bundle_saved(forward, backward, kwargs["num_fwd_outputs"])
+    return forward, backward

@@ -23,14 +23,15 @@ from lazytensor.runtime.effects import Effects
 from lazytensor.runtime.faults import interrupts
 from lazytensor.torch import internals, tensors
 from lazytensor.torch.dispatch.calling import precision
+from lazytensor.torch.dynamo.bundles import Bundle, Form
 from lazytensor.torch.dynamo.internals import OpOverload, writes
 from lazytensor.views.storage import Storage
 
 aten = torch.ops.aten
 _FORMS, _VARIANTS = 64, 4
 _PURE_NAMESPACES = ("aten", "prims", internals.NAME)
-# The arithmetic on sizes, and picking one of several results.
-_PURE_MODULES = ("_operator", "math", "torch")
+# The arithmetic on sizes, picking one of several results, and bundles.
+_PURE_MODULES = ("_operator", "math", "torch", Bundle.__module__)
 _lazy_of = attrgetter("lazy")
 _form_of = attrgetter("shape", "dtype")
 _held_of = attrgetter("node.type", "layout.strides")
@@ -95,6 +96,11 @@ class _View(NamedTuple):
     geometry: Any  # None if it is that very tensor.
 
 
+class _Packed(NamedTuple):
+    storages: slice
+    form: Form
+
+
 class _Recording(NamedTuple):
     plan: Plan
     offsets: list[int]
@@ -133,7 +139,7 @@ class GraphCaller:
             list(dict.fromkeys(each_storage)),
             list(map(Tensor.storage_offset, given)),
         )
-        key = (
+        key: Hashable = (
             (settings.revision, torch.get_default_dtype(), *state.devices),
             (precision("matmul"), precision("conv")),
             repr([x.item() if isinstance(x, Tensor) else x for x in self._others(arguments)]),
@@ -142,6 +148,9 @@ class GraphCaller:
             *map(_form_of, given),
             *map(Tensor.stride, given),
         )
+        if Bundle in map(type, storages):
+            bundle = next(each for each in storages if type(each) is Bundle)
+            key, storages = (key, bundle.form), storages + bundle.members
         recordings = self._recordings.get(key)
         for plan, then, results in recordings or ():
             shifts = {}
@@ -224,7 +233,11 @@ def _described(
             results.append(x)
             continue
         storage, geometry = tensors.storage_of(x), (x.shape, x.stride(), x.storage_offset())
-        if id(x) in same:
+        if isinstance(storage, Bundle):
+            first = count + len(made)
+            results.append(_Packed(slice(first, first + len(storage.members)), storage.form))
+            made |= dict.fromkeys(storage.members)
+        elif id(x) in same:
             results.append(_View(same[id(x)], None))
         elif x.is_neg() or x.is_conj():
             raise Unreplayable("it returns a lazy conjugate")
@@ -248,6 +261,8 @@ def _results(described: list[Any], storages: list[Storage], given: list[Tensor])
         elif type(each) is _View:
             base = found[each.tensor]
             found.append(base.as_strided(*each.geometry) if each.geometry else base)
+        elif type(each) is _Packed:
+            found.append(Bundle(storages[each.storages], each.form).as_tensor())
         else:
             found.append(each.clone() if isinstance(each, Tensor) else each)
     return found[len(given) :]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from types import FunctionType
 
+from torch._C._autograd import _top_saved_tensors_default_hooks
 from torch._C._dynamo.eval_frame import set_code_exec_strategy
 from torch._dynamo import register_backend
 from torch._dynamo.backends.common import aot_autograd
@@ -17,6 +18,7 @@ __all__ = [
     "DeviceInterface",
     "OpOverload",
     "aot_autograd",
+    "hooks_saved_tensors",
     "partition",
     "register_backend",
     "register_interface",
@@ -32,6 +34,10 @@ def skip(function: FunctionType, with_callees: bool) -> None:
     if with_callees:
         function._torchdynamo_disable = True  # type: ignore[attr-defined]
         function._torchdynamo_disable_msg = None  # type: ignore[attr-defined]
+
+
+def hooks_saved_tensors() -> bool:
+    return _top_saved_tensors_default_hooks(False) is not None
 
 
 def writes(op: OpOverload) -> bool:

@@ -1,0 +1,102 @@
+"""What a forward graph saves for backward, as one tensor.
+
+PyTorch would make, save and unpack a tensor for each activation, which takes longer than the rest
+of a step's Python. The inputs are still saved as they are, so that autograd sees a write to one.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from torch import Tensor, fx
+
+from lazytensor import dtypes
+from lazytensor.ir.node import Node
+from lazytensor.ir.types import TensorType
+from lazytensor.torch import tensors
+from lazytensor.views.layout import Layout, contiguous
+from lazytensor.views.storage import Storage
+
+
+class Form:
+    """For each tensor, the number of its storage and its layout. Interned, as a quick key."""
+
+    def __init__(self, views: Sequence[tuple[int, Layout]]) -> None:
+        self.views = views
+
+
+_forms: WeakValueDictionary[Any, Form] = WeakValueDictionary()
+
+
+class Bundle(Storage):
+    """Its own value means nothing."""
+
+    def __init__(self, members: list[Storage], form: Form) -> None:
+        kind = TensorType((), dtypes.uint8, members[0].device)
+        super().__init__(Node.holding(np.zeros((), np.uint8), kind), contiguous(kind))
+        self.members, self.form = members, form
+
+    def as_tensor(self) -> Tensor:
+        return tensors.holding(self, tensors.template(self.layout))
+
+
+def pack(saved: list[Tensor]) -> Tensor:
+    numbers: dict[Storage, int] = {}
+    views = [
+        (numbers.setdefault(tensors.storage_of(x), len(numbers)), tensors.layout_of(x))
+        for x in map(_covering, saved)
+    ]
+    members = [Storage(each.node, each.layout) for each in numbers]
+    key = *views, *[(each.node.type, each.layout) for each in members]
+    return Bundle(members, _forms.setdefault(key, Form(views))).as_tensor()
+
+
+def _covering(x: Tensor) -> Tensor:
+    """`x`, or a copy if it is not all of its storage as that stands."""
+    view, whole = tensors.layout_of(x).unexpanded(), tensors.storage_of(x).layout
+    covers = view.is_dense and (view.size, view.dtype) == (whole.size, whole.dtype)
+    return x if covers and not (x.is_conj() or x.is_neg()) else x.clone()
+
+
+def unpack(packed: Tensor) -> list[Tensor]:
+    bundle = tensors.storage_of(packed)
+    assert isinstance(bundle, Bundle)
+    wholes = [tensors.wrap(each.node, each.layout) for each in bundle.members]
+    return [wholes[i].as_strided(view.shape, view.strides) for i, view in bundle.form.views]
+
+
+def bundle_saved(forward: fx.GraphModule, backward: fx.GraphModule, results: int) -> None:
+    """Rewrite both graphs. What follows the first `results` outputs is saved, and goes by name."""
+    (output,) = forward.graph.find_nodes(op="output")
+    inputs = {node.name: node for node in backward.graph.find_nodes(op="placeholder")}
+    kept, saved = list(output.args[0][:results]), list(output.args[0][results:])
+    chosen = [node for node in saved if _is_activation(node) and node.name in inputs]
+    if len(chosen) < 2:
+        return
+    stand_in = chosen[0].meta["val"].new_empty((), dtype=tensors.TORCH_DTYPES[dtypes.uint8])
+    with forward.graph.inserting_before(output):
+        packed = forward.graph.call_function(pack, (chosen,))
+    with backward.graph.inserting_before(inputs[chosen[0].name]):
+        given = backward.graph.placeholder("bundle")
+    packed.meta["val"] = given.meta["val"] = stand_in
+    with backward.graph.inserting_before(list(inputs.values())[-1].next):
+        unpacked = backward.graph.call_function(unpack, (given,))
+        for position, node in enumerate(chosen):
+            item = backward.graph.call_function(operator.getitem, (unpacked, position))
+            inputs[node.name].replace_all_uses_with(item)
+    for node in chosen:
+        backward.graph.erase_node(inputs[node.name])
+    saved[saved.index(chosen[0])] = packed
+    dropped = set(chosen)
+    output.args = ((*kept, *(node for node in saved if node not in dropped)),)
+    forward.recompile()
+    backward.recompile()
+
+
+def _is_activation(node: fx.Node) -> bool:
+    value = node.meta.get("val")
+    return node.op == "call_function" and isinstance(value, Tensor) and tensors.is_lazy(value)
