@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from time import perf_counter
+from typing import Any
 
 __all__ = ["counters", "report", "reset", "times"]
 
@@ -27,6 +29,27 @@ seconds: dict[str, float] = dict.fromkeys(_PHASES, 0.0)
 on_reset: list[Callable[[], None]] = []
 
 
+class timed:
+    """Adds a block's time to a phase."""
+
+    __slots__ = "_phase", "_span", "_start"
+    # A front end's profiler: it takes a phase, and gives a context manager if it is listening.
+    profiler: Callable[[str], Any] | None = None
+
+    def __init__(self, phase: str) -> None:
+        self._phase, self._span = phase, timed.profiler and timed.profiler(phase)
+
+    def __enter__(self) -> None:
+        if self._span:
+            self._span.__enter__()
+        self._start = perf_counter()
+
+    def __exit__(self, *exception: object) -> None:
+        seconds[self._phase] += perf_counter() - self._start
+        if self._span:
+            self._span.__exit__(None, None, None)
+
+
 def count_fallback(op_name: str) -> None:
     tally["fallbacks"] += 1
     tally[f"fallback.{op_name}"] += 1
@@ -45,6 +68,8 @@ def counters() -> Counter[str]:
 
 def times() -> dict[str, float]:
     """Seconds spent in each phase. `executing` is the time spent launching and waiting.
+
+    `recording` is the time spent checking calls and finding their types, which a steady loop skips.
 
     >>> list(lt.metrics.times())
     ['recording', 'compiling', 'executing', 'interpreting', 'falling_back']

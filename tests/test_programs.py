@@ -18,6 +18,7 @@ SLICE = [
     (["views"], ["eager", "auto", "compile"], 20),
     (["exact", "smooth", "non-finite"], ["eager", "interpreted"], 6),
     (["exact", "smooth", "non-finite"], ["compile", "mixed"], 1),
+    (["views", "exact", "smooth"], ["loop"], 2),
 ]
 TRIALS = [
     Trial(*each)

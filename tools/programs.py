@@ -28,7 +28,7 @@ from tools.fuzz.trials import Trial, attempt
 from tools.target_check.steps import uncompiled
 
 ROOT = Path(__file__).parents[1]
-# The first step also makes the weights and the optimizer's state.
+# The first step also runs the graph that makes the weights and the optimizer's state.
 _STEPS = 2
 
 

@@ -34,6 +34,8 @@ class _Text(str):
 def explain() -> str:
     """Why each recent barrier, compile and fallback happened, grouped by the user's line.
 
+    For a loop, it also says whether the host or the device sets the pace.
+
     >>> lt.metrics.reset()
     >>> lt.ones(3).sum().item()
     3.0
@@ -60,6 +62,8 @@ def _details(group: list[Summary]) -> Iterator[str]:
         nodes = f", {counted(size, 'node')}" if size else ""
         overlap = " including the above" if kind == "host_read" and len(group) > 1 else ""
         yield f"  {outcome}: {times}, {summary.seconds:.3f} s{overlap}{nodes}"
+        if summary.pace.is_a_loop:
+            yield f"    {summary.pace}"
         for difference, remedy in summary.changes:
             yield f"    changed: {difference}"
             remedies[remedy] = None

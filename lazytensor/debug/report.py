@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from lazytensor import metrics
 from lazytensor.debug.profile import Profile, Site
-from lazytensor.runtime.diagnostics.events import FALLBACK_REMEDY
-from lazytensor.runtime.diagnostics.text import counted, printable
+from lazytensor.runtime.diagnostics.events import FALLBACK_REMEDY, longest_loop
+from lazytensor.runtime.diagnostics.text import Source, counted, printable
 
 # The kinds of event, in the order they are shown.
 TITLES = {
@@ -39,6 +39,12 @@ def headline(profile: Profile) -> str:
     return printable(f"{profile.failure or 'finished'} after {profile.seconds:.2f} s")
 
 
+def pace() -> list[str]:
+    """A sentence on the main loop, if there was one."""
+    loop = longest_loop()
+    return [f"The loop at {Source.of(loop.last.origin).place} is {loop.pace}."] if loop else []
+
+
 def lanes(profile: Profile) -> Iterator[Lane]:
     width = profile.timeline.slot_seconds
     used = int(profile.seconds / width) + 1
@@ -62,7 +68,7 @@ def advice(kind: str, site: Site) -> list[tuple[str, str]]:
 
 def to_text(profile: Profile) -> str:
     lines = [f"lazytensor: {printable(profile.command)} {headline(profile)}", metrics.report()]
-    lines += [RESET_NOTE] * profile.was_reset
+    lines += [RESET_NOTE] * profile.was_reset + pace()
     if profile.counts:
         lines.append(f"Timeline (0 to {profile.seconds:.2f} s)")
         lines += [f"  {TITLES[lane.kind]:<20}|{_strip(lane.shares)}|" for lane in lanes(profile)]

@@ -25,6 +25,7 @@ def to_html(profile: Profile) -> str:
         f'<p id="status" class="{status}">{escape(report.headline(profile))}</p>',
         _counters(),
         f'<p class="muted">{report.RESET_NOTE}</p>' * profile.was_reset,
+        *(f'<p id="pace">{escape(sentence)}</p>' for sentence in report.pace()),
         _timeline(profile),
         *(_costs(kind, sites, profile.seconds) for kind, sites in report.costs(profile)),
         "<details><summary>All counters and timers</summary>"

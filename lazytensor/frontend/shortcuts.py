@@ -24,7 +24,7 @@ from lazytensor.views.storage import Storage
 
 _LIMIT = 32_768
 _KEYED_AS_IS = frozenset({int, str, type(None), DType, type(OMITTED)})
-_INTS = frozenset({int})
+_INTS, _BOOLS = frozenset({int}), frozenset({bool})
 _new = object.__new__
 
 
@@ -32,7 +32,7 @@ class Unkeyed(Exception):
     """The call has an argument that its value does not describe, such as a generator."""
 
 
-def constant_key(value: Any) -> Hashable:
+def constant_key(value: Any) -> Any:
     """Unlike `==`, it tells 1 from 1.0 and True, and 0.0 from -0.0."""
     kind = type(value)
     if kind in _KEYED_AS_IS:
@@ -43,6 +43,8 @@ def constant_key(value: Any) -> Hashable:
         return kind, value
     if isinstance(value, (list, tuple)):
         is_sizes = _INTS.issuperset(map(type, value))
+        if not is_sizes and _BOOLS.issuperset(map(type, value)):
+            return _BOOLS, *value
         return tuple(value) if is_sizes else (kind, *map(constant_key, value))
     raise Unkeyed
 
@@ -68,7 +70,7 @@ class Shortcut:
         self._counters = [
             x.instruction.op.counter for x in nodes if type(x.instruction) is not Projection
         ]
-        self._made = [each and (values[each.node], each.layout) for each in made]
+        self._made = [(values[x.node], x.layout) if x else (0, None) for x in made]
         self._writes = [(i, values[lesson.storages[i].node]) for i in lesson.written()]
 
     def follow(self, state: ThreadState, storages: list[Storage]) -> list[Any] | None:
@@ -98,19 +100,21 @@ class Shortcut:
             node.origin = origin
             node.buffer = None
             values.append(node)
-        nodes += values[self._given :]
+            nodes.append(node)
         for counter in self._counters:
             tally[counter] += 1
         if state.checks:
             state.after_check.update(map(id, values[self._given :]))
         for position, value in self._writes:
             storages[position].replace(values[value])
-        made: list[Any] = []
-        for each in self._made:
-            storage = each and _new(Storage)  # type: ignore[assignment]
-            if each:
-                storage.node, storage.layout = values[each[0]], each[1]
-            made.append(storage)
+        made: list[Storage | None] = []
+        for value, layout in self._made:
+            if layout is None:
+                made.append(None)
+            else:
+                made.append(storage := _new(Storage))
+                storage.node = values[value]
+                storage.layout = layout
         return made
 
 

@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import starmap
+from operator import is_
 from typing import Any, NamedTuple
 
 import jax
@@ -15,6 +16,7 @@ from jax.experimental import serialize_executable
 from lazytensor import dtypes
 from lazytensor.ir.call import flat
 from lazytensor.ir.checks import Check
+from lazytensor.ir.node import picker
 from lazytensor.ir.op import Array
 from lazytensor.ir.program import Program
 from lazytensor.lowering import allocator, meshes, platforms
@@ -116,8 +118,9 @@ class Executable:
         self.compiled = compiled
         self.checks = convention.checks
         self._convention = convention
-        # For each argument that comes from the host: its last bytes, and a copy on the device.
-        self._resident: dict[int, tuple[bytes, Any]] = {}
+        self._in_order = picker(convention.input_order)
+        # The last numbers, and for each of their packs its bytes and what was passed.
+        self._last: tuple[Sequence[Any], list[bytes], list[Any]] = (), [], []
         sizes: Any = compiled.memory_analysis()
         # The bytes that a launch takes on each device, beyond its inputs.
         self.need = 0
@@ -161,27 +164,25 @@ class Executable:
     ) -> None:
         """Start the work and return at once. The list of outputs, and then the new error word if
         it is guarded, is added to `into` from C: a Ctrl-C during the call cannot lose it."""
-        order, packing, _ = self._convention
-        arguments = [inputs[i] for i in order] + packing.pack(numbers)
+        arguments = [*self._in_order(inputs), *self._packs(numbers)]
         if self.program.guarded:
             arguments.append(error_word)
-        if not self.program.placement:
-            self._reuse_unchanged(arguments, len(inputs))
         allocator.make_room(self, self._room)
         # From its first call on, JAX has a C function for it, which runs no Python afterwards.
         call = getattr(self.compiled, "_call", None) or self.compiled
         with jax.enable_x64(True):
             into.extend(starmap(call, (arguments,)))
 
-    def _reuse_unchanged(self, arguments: list[Any], start: int) -> None:
+    def _packs(self, numbers: Sequence[Any]) -> list[Any]:
         """A transfer shows in a small step, so numbers that repeat stay on the device."""
-        for position in range(start, len(arguments)):
-            if type(array := arguments[position]) is np.ndarray:
-                content, (last, copy) = array.tobytes(), self._resident.get(position, (b"", None))
-                if content != last:
-                    self._resident[position] = content, None
-                    continue
-                if copy is None:
-                    copy = platforms.put(array, self.program.device)
-                    self._resident[position] = content, copy
-                arguments[position] = copy
+        last, contents, passed = self._last
+        if passed and np.ndarray not in map(type, passed) and all(map(is_, numbers, last)):
+            return passed
+        packs: list[Any] = self._convention.packing.pack(numbers)
+        fresh = [pack.tobytes() for pack in packs]
+        for i, old in enumerate(() if self.program.placement else passed):
+            if fresh[i] == contents[i]:
+                is_there = type(old) is not np.ndarray
+                packs[i] = old if is_there else platforms.put(old, self.program.device)
+        self._last = numbers, fresh, packs
+        return packs

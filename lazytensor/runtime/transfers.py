@@ -27,7 +27,7 @@ from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.types import TensorType
 from lazytensor.lowering import platforms
-from lazytensor.metrics import count_fallback, seconds, tally
+from lazytensor.metrics import count_fallback, tally, timed
 from lazytensor.runtime import barrier, effects, known
 from lazytensor.runtime.context import local, process
 from lazytensor.runtime.diagnostics import events
@@ -63,19 +63,18 @@ def download(slot: Slot, cause: str) -> np.ndarray:
     node = slot.node
     if node.buffer is None:
         barrier.run_foreign([node], cause)
-    start = perf_counter()
     with process.barrier_lock:
         buffer = placement.readable(node)
     if type(buffer) is Failure:
         raise buffer.error() from buffer.cause
     try:
-        array = np.asarray(buffer)
+        with timed("executing"):
+            array = np.asarray(buffer)
     except jax.errors.JaxRuntimeError as error:
         raise (OutOfMemoryError if is_out_of_memory(error) else RuntimeError)(
             f"{error} (the value was recorded at {describe(node.origin)})"
         ) from error
     tally["bytes_to_host"] += array.nbytes
-    seconds["executing"] += perf_counter() - start
     return array
 
 
@@ -105,9 +104,9 @@ def falling_back(op_name: str, operands: Sequence[Node]) -> Iterator[list[np.nda
         warn(message, FallbackWarning)
     arrays = [download(Slot(node), f"the fallback of {op_name}") for node in operands]
     start = perf_counter()
-    yield arrays
+    with timed("falling_back"):
+        yield arrays
     count_fallback(op_name)
-    seconds["falling_back"] += perf_counter() - start
     events.log("fallback", op_name, origin, start)
 
 

@@ -104,7 +104,7 @@ def _key(argument: Any, storages: list[Storage]) -> Hashable:
     if isinstance(argument, Tensor):
         storages.append(storage := argument._storage)
         return storage.node.type, storage.layout.strides, argument._layout
-    if type(argument) in _SEQUENCES and argument and type(argument[0]) is not int:
+    if type(argument) in _SEQUENCES and argument and not isinstance(argument[0], int):
         return list, *[_key(item, storages) for item in argument]
     return constant_key(argument)
 

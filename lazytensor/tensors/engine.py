@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from lazytensor.frontend import steps
@@ -15,7 +16,7 @@ from lazytensor.runtime.faults import interrupts, rollback
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.tape import Edge, Entry, grad_mode, set_grad_enabled
 from lazytensor.tensors.tensor import Tensor, wrap
-from lazytensor.views.layout import Layout, preserved
+from lazytensor.views.layout import MEMO_SIZE, Layout, preserved
 
 Tensors = Tensor | Sequence[Tensor]
 Gradients = Tensor | Sequence[Tensor | None] | None
@@ -112,13 +113,18 @@ def _run(
         while walk.queue:
             entry = heapq.heappop(walk.queue)[1]
             code, offset, scope = entry.origin or state.current_origin()
-            state.origin = code, offset, f"backward.{scope}" if scope else "backward"
+            state.origin = code, offset, _in_backward(scope)
             walk.visit(entry)
     finally:
         state.origin, grad_mode.autocast = outer
     for leaf, gradient in walk.leaves.items():
         walk.found[leaf] = _call_hooks(leaf._hooks, gradient)
     return walk.found
+
+
+@lru_cache(maxsize=MEMO_SIZE)
+def _in_backward(scope: str) -> str:
+    return f"backward.{scope}" if scope else "backward"
 
 
 def _required_edge(tensor: Tensor, position: int, what: str) -> Edge:
@@ -169,7 +175,7 @@ class _Walk:
         if self._useful is not None and target not in self._useful and target not in self._captures:
             return
         given = gradient._layout
-        if given.shape != layout.shape or given.dtype is not layout.dtype:
+        if given is not layout and (given.shape != layout.shape or given.dtype is not layout.dtype):
             gradient = _fit(gradient, layout)
         if isinstance(target, Tensor):
             earlier = self.leaves.get(target)

@@ -66,6 +66,7 @@ class _Plan:
         ]
         self.saves_first_result = "out" in wants
         self.saves_results = "out" in wants or "outs" in wants
+        self.saves_only_result = "out" in wants and "outs" not in wants
         # Whether backward frees it even if it watches no tensor.
         self.saves = self.saves_results or bool(idle) or Trait.SAVES_NUMBERS in op.traits
         self.needs = [tuple(target in needed for target in rule.targets) for rule in rules]
@@ -110,7 +111,13 @@ def track(
     edges: list[Edge] = []
     for position, argument in enumerate(arguments):
         if isinstance(argument, Tensor):
-            if edge := edge_of(argument):
+            if argument._base is None and argument._requires_grad:
+                # `edge_of`, written out for the usual case.
+                target = argument._grad_fn or argument
+                edge: Edge | None = target, argument._output_index, argument._layout
+            else:
+                edge = edge_of(argument)
+            if edge:
                 places.append(position)
                 edges.append(edge)
         elif type(argument) in (list, tuple):
@@ -147,12 +154,15 @@ class OpEntry(Entry):
         results: Sequence[Tensor | None],
         edges: list[Edge],
     ) -> None:
-        Entry.__init__(self, edges, len(results), _origin(results))
-        self.name, self._plan = plan.name, plan
+        self.edges, self.outputs, self.origin = edges, len(results), _origin(results)
+        self.name, self._plan, self.sequence = plan.name, plan, next(tape.sequence)
         self._versions: list[Version] = []
         kept: list[Any] = [None, None]
-        if plan.saves_results:
-            # Without their grad_fn, which would make a reference cycle.
+        # Results are kept without their grad_fn, which would make a reference cycle.
+        if plan.saves_only_result and (first := results[0]) is not None and self.outputs == 1:
+            kept[0] = alias(first._storage, first._layout)
+            self._versions.append((first._storage, first._storage.version))
+        elif plan.saves_results:
             outs = [x if x is None else alias(x._storage, x._layout) for x in results]
             _keep(outs if plan.saves_first_result else outs[1:], self._versions)
             if not (plan.saves_first_result or outs[0] is None):
@@ -185,7 +195,8 @@ class OpEntry(Entry):
         tape.check_versions(self._versions, self)
         context = [grads[0], grads, *kept, *plan.needs]
         if plan.saves_results and grad_mode.enabled:
-            outs = [x if x is None else self.with_history(x, i) for i, x in enumerate(kept[1])]
+            saved = enumerate(kept[1] or kept[:1])
+            outs = [x if x is None else self.with_history(x, i) for i, x in saved]
             context[2:4] = outs[0], outs
         gradients: list[Any] = [None] * len(self.edges)
         for function, sources, takes_all_grads, serves in plan.rules:

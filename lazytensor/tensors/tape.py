@@ -99,7 +99,7 @@ class set_grad_enabled(_GradSwitch):
 # Where a gradient goes (an entry and which output, or a leaf and 0), and its shape and dtype.
 Edge = tuple["Entry | Tensor", int, Layout]
 
-_sequence = itertools.count()
+sequence = itertools.count()
 # Hooks run in the order of their keys, and that of `retain_grad` must see what the others return.
 RETAINING = sys.maxsize
 
@@ -117,7 +117,7 @@ class Entry:
         self.edges = edges
         self.outputs = outputs
         self.origin = origin
-        self.sequence = next(_sequence)
+        self.sequence = next(sequence)
 
     def backward(self, grads: list[Any]) -> Sequence[Tensor | None]:
         """A gradient for each edge, from one for each output; at least one of those is not None."""

@@ -264,3 +264,10 @@ def backward_nodes(roots: Sequence[Any]) -> Iterator[Any]:
 def lacked_a_stream(error: RuntimeError) -> bool:
     """Whether the engine met a gradient on another device than its accelerator."""
     return bool(re.search(r"opt_\w+_stream\S* INTERNAL ASSERT FAILED", str(error)))
+
+
+def profiler_span(phase: str) -> Any:
+    """A row of `torch.profiler`, if that is running."""
+    if torch._C._autograd._profiler_enabled():
+        return torch._C._profiler._RecordFunctionFast(f"{NAME}::{phase}")
+    return None

@@ -5,8 +5,11 @@ import warnings
 
 import numpy as np
 import pytest
+import torch
 
 import lazytensor as lt
+from lazytensor.runtime.diagnostics import pace
+from lazytensor.runtime.execute import launching
 from tests import front_ends
 from tests.debug.support import here
 from tests.front_ends import both, lazy
@@ -46,6 +49,36 @@ def test_a_steady_loop_takes_a_few_lines_and_no_warning(T, caught):
     assert re.search(r"compiled: .*\n(.*\n)*  ran from the cache: 2\d times", explained(place))
     assert len(lt.explain().splitlines()) < 8
     assert caught == []
+
+
+@both
+@pytest.mark.parametrize("reads", [False, True])
+def test_a_loop_says_what_sets_its_pace(T, reads, monkeypatch):
+    """The clock is ours: the host takes a second for a round, and the device three or none."""
+    now = [0.0]
+    monkeypatch.setattr(pace, "perf_counter", lambda: now[0])
+
+    def bound(device_seconds):
+        lt.metrics.reset()
+        monkeypatch.setattr(launching, "_is_busy", lambda _: device_seconds and not reads)
+        x = ones(T, 4)
+        for _ in range(8):
+            x = x.sin()
+            _, place = lt.sync(), here()
+            now[0] += 1 + device_seconds * reads
+            lt.metrics.seconds["executing"] += device_seconds * reads
+        return explained(place)
+
+    assert re.search(r"bound by the host: a round takes 1,000.00 ms.*torch.compile", bound(0))
+    assert "bound by the device" in bound(3)
+
+
+def test_the_profiler_of_pytorch_shows_each_phase(compiled, cold):
+    with torch.profiler.profile() as profile:
+        ones(torch, 3, 5).cos().sum().item()
+    rows = {row.key: row.count for row in profile.key_averages()}
+    assert rows["lazytensor::compiling"] == 1
+    assert rows["lazytensor::executing"] >= 2, "the launch and the wait"
 
 
 @both

@@ -53,7 +53,7 @@ def train_on_both(model, inputs, targets, make_optimizer, steps):
 def test_workload_follows_the_cpu_with_one_execution_a_step(name):
     actual, expected, counts = train_on_both(*workloads.build(name, torch), torch.optim.AdamW, 8)
     assert actual == pytest.approx(expected, rel=2e-3)
-    assert_steady(counts[3:])
+    assert_steady(counts[1:])
 
 
 OPTIMIZERS = {
@@ -70,12 +70,17 @@ OPTIMIZERS = {
 def test_optimizer(name):
     actual, expected, counts = train_on_both(*small_task(), OPTIMIZERS[name], 5)
     assert actual == pytest.approx(expected, rel=1e-4)
-    assert_steady(counts[3:])
+    assert_steady(counts[1:])
 
 
 def test_optimizers_take_the_foreach_path_with_one_node_a_call():
-    *_, counts = train_on_both(*small_task(), torch.optim.AdamW, 1)
+    *_, counts = train_on_both(*small_task(), torch.optim.RMSprop, 1)
     assert (counts[0]["op._foreach_addcdiv"], counts[0]["op.addcdiv"]) == (1, 0)
+
+
+def test_the_default_update_of_adam_is_one_node():
+    *_, counts = train_on_both(*small_task(), torch.optim.AdamW, 1)
+    assert (counts[0]["op.counted_adam"], counts[0]["op._foreach_addcdiv"]) == (1, 0)
 
 
 def test_dropout_clipping_and_a_schedule_compile_nothing_more():
@@ -87,7 +92,7 @@ def test_dropout_clipping_and_a_schedule_compile_nothing_more():
     optimizer.register_step_post_hook(lambda *_: schedule.step())
     with warnings.catch_warnings(action="ignore"):
         _, counts = train(model, inputs.to(DEVICE), targets.to(DEVICE), optimizer, 7)
-    assert_steady(counts[3:])
+    assert_steady(counts[1:])
 
 
 def clip(model):
@@ -113,7 +118,7 @@ class Lookahead(torch.optim.Optimizer):
 def test_a_step_inside_a_step_is_one_barrier():
     actual, expected, counts = train_on_both(*small_task(), Lookahead, 5)
     assert actual == pytest.approx(expected, rel=1e-5)
-    assert_steady(counts[3:])
+    assert_steady(counts[1:])
 
 
 @agrees(tolerance=1e-3)

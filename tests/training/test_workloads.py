@@ -26,7 +26,7 @@ def train(T, model, x, y, steps, schedule=None):
 
 
 def assert_steady(counts):
-    for each in counts[3:]:
+    for each in counts[1:]:
         found = [each[name] for name in ("executions", "compiles", "fallbacks", "interpreted")]
         assert found == [1, 0, 0, 0]
 

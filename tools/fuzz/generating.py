@@ -3,22 +3,61 @@
 from __future__ import annotations
 
 import random
+import re
 from contextlib import suppress
 
 from tools.fuzz.blanks import Blanks
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.profiles import BAD_DATA, LEAVES, Group, Profile
-from tools.fuzz.running import Statement, has_history
+from tools.fuzz.running import Statement, final_reads, has_history
 
 # Of the statements that raise, this share is kept.
 _ERRORS_KEPT = 0.15
 _WITHOUT_GRAD = {"new": 0.04, "write": 0.2}
+# Whether each round of a loop is its plain body. A call gets a shortcut when it comes again.
+_ROUNDS = True, True, True, False, True, False, False, True
 
 
 def generate(seed: str, profile: Profile) -> Oracle:
-    rng, oracle = random.Random(seed), Oracle(profile)
+    return _grown(random.Random(seed), Oracle(profile), profile.length)
+
+
+def generate_loop(seed: str, profile: Profile) -> Oracle:
+    """One body, over and over. Once its trace is known, some rounds leave it at a random point."""
+    rng = random.Random(seed)
+    first = _grown(rng, Oracle(profile), profile.length // 2)
+    body, oracle = first.statements[: -1 if first.ended else None], Oracle(profile)
+    for is_steady in _ROUNDS:
+        turn = -1 if is_steady else rng.randrange(len(body))
+        for position, statement in enumerate(body):
+            for each in _detour(rng, statement, oracle) if position == turn else [statement]:
+                with suppress(Unspecified):
+                    oracle.add(each, may_raise=each.effect != "backward")
+        for read in final_reads(sorted(oracle.tensors), gradients=True):
+            with suppress(Unspecified):
+                oracle.add(read)
+    return oracle
+
+
+def _detour(rng: random.Random, statement: Statement, oracle: Oracle) -> list[Statement]:
+    """What runs in place of `statement`: nothing, more, or the same with another name or number."""
+    how = rng.choice(["skip", "insert", r"\bt\d\b", r"(?<![\w.])\d\b"])
+    if how == "insert":
+        _grown(rng, oracle, len(oracle.statements) + 1)
+    # The target stays, since the statement names it.
+    fixed = statement.source.find(statement.target or "") + 1
+    found = list(re.compile(how).finditer(statement.source, fixed))
+    if how == "insert" or not found:
+        return [statement] * (how != "skip")
+    end = rng.choice(found).end()
+    source = f"{statement.source[: end - 1]}{rng.randrange(4)}{statement.source[end:]}"
+    return [statement._replace(source=source)]
+
+
+def _grown(rng: random.Random, oracle: Oracle, length: int) -> Oracle:
+    profile = oracle.profile
     groups, weights = zip(*profile.weights.items())
-    while len(oracle.statements) < profile.length and not oracle.ended:
+    while len(oracle.statements) < length and not oracle.ended:
         if len(oracle.tensors) < 3:
             group = LEAVES if LEAVES in groups and rng.random() < 0.5 else profile.inputs
         else:

@@ -11,14 +11,15 @@ from unittest import mock
 import lazytensor as lt
 from lazytensor.config import settings
 from lazytensor.runtime.execute import policy
-from tools.fuzz.generating import generate
+from tools.fuzz.generating import generate, generate_loop
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.profiles import PROFILES
 from tools.fuzz.running import Raised, Run, Statement, quietly
 
 # "mixed" changes among the first three from statement to statement. "interpreted" is what "auto"
 # does with graphs that are large or keep changing, which those of a short program never are.
-MODES = ("eager", "auto", "compile", "mixed", "interpreted")
+# "loop" is "auto" on a program that repeats, and now and then leaves its trace.
+MODES = ("eager", "auto", "compile", "mixed", "interpreted", "loop")
 _MIXTURE = ("compile", "auto", "compile", "eager", "auto", "auto", "compile")
 
 
@@ -35,7 +36,7 @@ class Trial(NamedTuple):
         """It depends on the statement alone, so that shrinking does not change it."""
         if self.mode == "mixed":
             return _MIXTURE[len(statement.source) % len(_MIXTURE)]
-        return "auto" if self.mode == "interpreted" else self.mode
+        return "auto" if self.mode in ("interpreted", "loop") else self.mode
 
 
 class Difference(NamedTuple):
@@ -48,7 +49,8 @@ def attempt(trial: Trial) -> str | None:
     """A short script that shows how the trial's program differs from PyTorch, if it does."""
     will_pay = (lambda *_: False) if trial.mode == "interpreted" else policy.will_pay
     with quietly(), mock.patch.object(policy, "will_pay", will_pay):
-        oracle = generate(str(trial), PROFILES[trial.profile])
+        grow = generate_loop if trial.mode == "loop" else generate
+        oracle = grow(str(trial), PROFILES[trial.profile])
         difference = compare(trial, oracle)
         return difference and script(trial, shrink(trial, oracle.statements, difference))
 

@@ -125,7 +125,7 @@ class _Flat(_Value):
         self._describe(_picked(shape, order), order, 0)
 
     @cached_property
-    def array(self) -> Array:  # type: ignore[override]
+    def array(self) -> Array:
         return lax.optimization_barrier(self._line).reshape(_picked(self.shape, self.order))
 
     def flat(self, order: Order) -> Array:
@@ -141,7 +141,7 @@ class _Broadcast(_Value):
         self._describe(_picked(shape, core.order), core.order, 0)
 
     @cached_property
-    def array(self) -> Array:  # type: ignore[override]
+    def array(self) -> Array:
         return self.held(self.order)
 
     def held(self, order: Sequence[int] | None = None, apart: bool = True) -> Array:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from time import perf_counter
 
 from lazytensor.config import settings
 from lazytensor.ir.call import flat
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.program import Program
 from lazytensor.lowering.executable import Executable
-from lazytensor.metrics import seconds, tally
+from lazytensor.metrics import tally, timed
 from lazytensor.runtime.cache import disk
 from lazytensor.runtime.context import process
 from lazytensor.runtime.spmd import agreement
@@ -44,16 +43,12 @@ def build(program: Program, pool: _Pool = process.executables) -> tuple[str, Exe
         kind, executable = ("cache_hit", found) if found else build(whole, pool)
         pool[program] = executable
         return kind, executable
-    start = perf_counter()
-    try:
-        with agreement.compiling():
-            if executable := disk.load(program):
-                kind = "disk_hit"
-            else:
-                kind, executable = "compile", Executable.compile(program)
-                disk.store(executable)
-    finally:
-        seconds["compiling"] += perf_counter() - start
+    with timed("compiling"), agreement.compiling():
+        if loaded := disk.load(program):
+            kind, executable = "disk_hit", loaded
+        else:
+            kind, executable = "compile", Executable.compile(program)
+            disk.store(executable)
     tally[f"{kind}s"] += 1
     pool[program] = executable
     limit = settings.max_executables * (_SINGLE_OPS_FACTOR if pool is process.single_ops else 1)

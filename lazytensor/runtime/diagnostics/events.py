@@ -11,6 +11,7 @@ from lazytensor.config import settings
 from lazytensor.errors import Origin, PerformanceWarning, describe, place_of, warn
 from lazytensor.runtime.context import process
 from lazytensor.runtime.diagnostics.changes import Change
+from lazytensor.runtime.diagnostics.pace import Pace
 
 FALLBACK_REMEDY = (
     "if the result's shape depends on data, keep it fixed with where or a mask; "
@@ -47,11 +48,12 @@ class Summary:
         self.count = self.slow = 0
         self.seconds = 0.0
         self.changes: deque[Change] = deque(maxlen=3)
+        self.pace = Pace()
 
 
 def log(
     kind: str, cause: str, origin: Origin, start: float, size: int = 0, change: Change | None = None
-) -> None:
+) -> Summary:
     event = Event(kind, cause, origin, start, perf_counter() - start, size, change)
     key, summaries = (kind, cause, place_of(origin)), process.summaries
     with process.logging_lock:
@@ -71,6 +73,14 @@ def log(
         kind == "fallback" and settings.fallback == "allow"
     ):
         _warn_once_per_loop(summary, now)
+    return summary
+
+
+def longest_loop() -> Summary | None:
+    loops = [each for each in list(process.summaries.values()) if each.pace.is_a_loop]
+    return max(
+        loops, key=lambda each: (each.last.cause in STEP_CAUSES, each.pace.seconds), default=None
+    )
 
 
 def _warn_once_per_loop(summary: Summary, now: int) -> None:

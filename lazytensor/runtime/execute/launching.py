@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from operator import attrgetter
 from time import perf_counter
 from typing import Any
@@ -27,7 +27,7 @@ from lazytensor.ir.node import Node, resolve_all
 from lazytensor.ir.program import Program, Recording
 from lazytensor.lowering import platforms
 from lazytensor.lowering.executable import NO_ERROR, Executable
-from lazytensor.metrics import seconds, tally
+from lazytensor.metrics import tally, timed
 from lazytensor.recorder.traces import Graph
 from lazytensor.runtime import known
 from lazytensor.runtime.cache import executables
@@ -45,19 +45,23 @@ _EARLIER_ERROR = np.array([-1, 0], np.int64)
 
 def wait() -> None:
     """Return when every launch has finished."""
-    start = perf_counter()
     while process.launched:
         recording, outputs = process.launched.popitem()[1]
-        buffers = [node.buffer for reference in outputs if (node := reference())]
         try:
-            jax.block_until_ready([each for each in buffers if _is_on_device(each)])
+            with timed("executing"):
+                jax.block_until_ready(list(_buffers(outputs)))
         except jax.errors.JaxRuntimeError as cause:
             raise data_errors.execution_error(recording, cause) from cause
-    seconds["executing"] += perf_counter() - start
 
 
-def _is_on_device(buffer: Any) -> bool:
-    return isinstance(buffer, jax.Array) and not buffer.is_deleted()
+def _buffers(outputs: list[weakref.ref[Node]]) -> Iterator[Any]:
+    held = (node.buffer for reference in outputs if (node := reference()))
+    return (each for each in held if isinstance(each, jax.Array) and not each.is_deleted())
+
+
+def _is_busy(device: str) -> bool:
+    first = next(_buffers(process.launched.get(device, (None, []))[1]), None)
+    return first is not None and not first.is_ready()
 
 
 def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -> None:
@@ -71,12 +75,16 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
     place = place_of(origin), None if ends_step else place_of(recording.origins[-1])
     try:
         kind, executable = _choose(recording, place, cause, ends_step)
+        was_busy = _is_busy(program.device)
         if executable:
-            _launch(state, executable, recording, graph.inputs, outputs)
+            with timed("executing"):
+                _launch(state, executable, recording, graph.inputs, outputs)
+            data_errors.settle(state)
             if settings.debug_nans:
                 placement.look_for_nans(state, recording, outputs)
         else:
-            _interpret(state, recording, graph.inputs, outputs)
+            with timed("interpreting"):
+                _interpret(state, recording, graph.inputs, outputs)
     except OutOfMemoryError:
         raise
     except Exception as error:
@@ -86,7 +94,9 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
         raise
     explained = kind != "cache_hit" and not settings.op_by_op
     change = changes.since_nearest(place_of(origin), recording) if explained else None
-    events.log(kind, cause, origin, start, len(graph.nodes), change)
+    summary = events.log(kind, cause, origin, start, len(graph.nodes), change)
+    if kind == "cache_hit":
+        summary.pace.add(was_busy)
 
 
 def _choose(
@@ -144,7 +154,7 @@ def _launch(
     outputs: Sequence[Node],
 ) -> None:
     """Start `executable`, and give `outputs` their buffers, come what may."""
-    start, device = perf_counter(), executable.program.device
+    device = executable.program.device
     buffers = list(map(_buffer_of, inputs))
     word = NO_ERROR if state.error is None else _EARLIER_ERROR
     launched: list[list[Any]] = []
@@ -169,8 +179,6 @@ def _launch(
             raise error from cause
         raise
     tally["executions"] += 1
-    seconds["executing"] += perf_counter() - start
-    data_errors.settle(state)
 
 
 def _on_device(node: Node, device: str) -> Any:
@@ -197,10 +205,8 @@ def _hand_out(
 def _interpret(
     state: ThreadState, recording: Recording, inputs: list[Node], outputs: list[Node]
 ) -> None:
-    start = perf_counter()
     device = recording.program.device
     on_host = interpreter.is_host(device)
     buffers = [node.buffer if on_host else _on_device(node, device) for node in inputs]
     resolve_all(outputs, interpreter.interpret(state, recording, buffers))
     tally["interpreted"] += 1
-    seconds["interpreting"] += perf_counter() - start

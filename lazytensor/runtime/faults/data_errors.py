@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from time import perf_counter
 from typing import Any, NamedTuple
 
 import jax
@@ -14,7 +13,7 @@ from lazytensor.ir.call import flat, inlined
 from lazytensor.ir.checks import Check, Failure, Violation, guard
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Program, Recording
-from lazytensor.metrics import seconds
+from lazytensor.metrics import timed
 from lazytensor.runtime.context import ThreadState
 
 
@@ -46,9 +45,10 @@ def settle(state: ThreadState) -> None:
     """Wait for the launch. Values that an error spoiled become Failures."""
     if state.unsettled is None:
         return
-    start, (word, checks, recording, outputs) = perf_counter(), state.unsettled
+    word, checks, recording, outputs = state.unsettled
     try:
-        code, value = np.asarray(word).tolist()
+        with timed("executing"):
+            code, value = np.asarray(word).tolist()
     except jax.errors.JaxRuntimeError as cause:
         state.error = state.error or execution_error(recording, cause)
         for node in outputs:
@@ -64,7 +64,6 @@ def settle(state: ThreadState) -> None:
                 if spoiled:
                     node.resolve(Failure(error))
     state.unsettled = None
-    seconds["executing"] += perf_counter() - start
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -13,6 +13,7 @@ import torch
 from lazytensor import errors
 from lazytensor.frontend import registry
 from lazytensor.frontend.foreach import PREFIX
+from lazytensor.metrics import timed
 from lazytensor.torch import backend, internals, tensors
 from lazytensor.torch.dispatch import autocast, foreach, overloads
 from lazytensor.torch.dispatch.calling import precision
@@ -55,6 +56,7 @@ def install() -> None:
         part.install()
     table.apply()
     registry.register(torch.Tensor, registry.FrontEnd(_node_of, tensors.wrap, _locate))
+    timed.profiler = internals.profiler_span
     errors.OutOfMemoryError.__bases__ = (torch.OutOfMemoryError,)
     errors.treat_as_library(os.path.dirname(torch.__file__))
 

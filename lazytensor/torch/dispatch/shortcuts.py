@@ -33,6 +33,7 @@ def with_shortcuts(
         state = local.state
         key = [kernel, settings.revision, get_default_dtype(), *state.devices]
         storages: list[Storage] = []
+        x: Any
         try:
             for x in (*args, *kwargs, *kwargs.values()) if kwargs else args:
                 kind = type(x)
@@ -70,7 +71,7 @@ def with_shortcuts(
 
 
 def _key(x: Any, storages: list[Storage]) -> Hashable:
-    if type(x) is list and x and type(x[0]) is not int:
+    if type(x) is list and x and not isinstance(x[0], int):
         return list, *[_key(item, storages) for item in x]
     if type(x) is not Tensor and type(x) is not Parameter:
         return constant_key(x)
