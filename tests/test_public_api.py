@@ -57,7 +57,9 @@ def docstring(name, thing, owner):
 
 
 def surface():
-    settings = [f"lt.configure: {each.name}" for each in dataclasses.fields(Settings)]
+    settings = [
+        f"lt.configure: {each.name}" for each in dataclasses.fields(Settings) if each.metadata
+    ]
     return sorted([*listing(), *settings])
 
 

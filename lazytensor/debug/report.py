@@ -72,8 +72,8 @@ def to_text(profile: Profile) -> str:
     if profile.counts:
         lines.append(f"Timeline (0 to {profile.seconds:.2f} s)")
         lines += [f"  {TITLES[lane.kind]:<20}|{_strip(lane.shares)}|" for lane in lanes(profile)]
-    advised: set[tuple[str, str]] = set()
     for kind, sites in costs(profile):
+        advised: set[tuple[str, str]] = set()
         lines.append(TITLES[kind])
         for site in sites[:_SITES_SHOWN]:
             cost = f"{site.seconds:7.3f} s {counted(site.count, 'time'):>12}"

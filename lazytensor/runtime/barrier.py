@@ -85,13 +85,13 @@ def _run_all(state: ThreadState, cause: str, ends_step: bool) -> None:
     # Another thread may have computed some of the nodes.
     if planner or set(map(type, map(_buffer_of, state.nodes))) != _PENDING:
         liveness.sweep(state.nodes)
-    if state.setup and ends_step and not planner:
-        _run_setup(state)
+    if state.setup and ends_step and not (planner and planner.needs_a_mesh(state.nodes)):
+        _run_setup(state, planner)
     while state.nodes:
         _run_one_device(state, successors, planner, cause, ends_step)
 
 
-def _run_setup(state: ThreadState) -> None:
+def _run_setup(state: ThreadState, planner: placement.Planner | None) -> None:
     """Without what made its weights and state, the first step is the Program of the later ones."""
     wanted = set(map(id, pending_ancestry(filter(None, map(call, state.setup)))))
     state.setup = []
@@ -101,7 +101,7 @@ def _run_setup(state: ThreadState) -> None:
     try:
         state.nodes[:] = [node for node in state.nodes if id(node) in wanted]
         while state.nodes:
-            _run_one_device(state, {}, None, events.SETUP, False)
+            _run_one_device(state, {}, planner, events.SETUP, False)
     finally:
         state.nodes += steps
 

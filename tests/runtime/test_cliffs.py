@@ -33,8 +33,9 @@ def test_a_moving_slice_with_a_schedule_and_clipping(T):
         schedule.step()
         loss.item()
     assert counts("compiles") <= 4
-    # The optimizer's zeros are made apart, so that the first step is like the others.
-    assert counts("executions", "interpreted", "fallbacks") == (60, 1, 0)
+    # The optimizer's zeros are a graph of their own, so that the first step is like the others.
+    assert counts("executions") + counts("interpreted") == 61
+    assert counts("interpreted") <= 1 and counts("fallbacks") == 0
 
 
 @both

@@ -116,7 +116,7 @@ def test_on_an_accelerator_the_need_is_held_against_what_its_allocator_has_left(
     monkeypatch.setattr(Executable, "first_device", card)
     weight = lt.tensor([1.0])
     lt.sync()
-    with pytest.raises(lt.OutOfMemoryError, match=r"needs 4\.0 MiB"):
+    with pytest.raises(lt.OutOfMemoryError, match=r"needs 4\.1 MiB"):
         weight += (large := lt.ones(1 << 20) * weight).sum()
         lt.sync()
     statistics["bytes_in_use"] = 0

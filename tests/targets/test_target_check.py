@@ -131,8 +131,8 @@ def test_the_command_runs_a_script_written_for_a_gpu_and_saves_its_hlo(stand_in,
     script.write_text(SCRIPT.replace('"tpu"', '"cuda"'))
     flags = ["--target", "h100", "--python", stand_in, "--steps", 1, "--hlo", tmp_path / "hlo"]
     result = python("-m", "lazytensor", "check", *flags, script, "tanh")
-    assert "1 of 1 graph compiled and fit; 0 fallbacks" in result.stderr
-    assert "cusolver" in (tmp_path / "hlo" / "graph-1.hlo").read_text()
+    assert "2 of 2 graphs compiled and fit; 0 fallbacks" in result.stderr
+    assert "cusolver" in (tmp_path / "hlo" / "graph-2.hlo").read_text()
 
 
 @needs_gpu_compiler

@@ -13,6 +13,7 @@ from tests.front_ends import with_long
 from tests.torch_device.support import DEVICE, agrees, assert_same, numbers, twin
 
 pytestmark = pytest.mark.usefixtures("cold")
+WORKLOADS = [*workloads.NAMES, "llama"]
 
 
 def train(model, inputs, targets, optimizer, steps):
@@ -49,7 +50,7 @@ def train_on_both(model, inputs, targets, make_optimizer, steps):
     return actual, expected, counts
 
 
-@pytest.mark.parametrize("name", with_long(workloads.NAMES, "gpt", "cnn", "lstm"))
+@pytest.mark.parametrize("name", with_long(WORKLOADS, *WORKLOADS[1:]))
 def test_workload_follows_the_cpu_with_one_execution_a_step(name):
     actual, expected, counts = train_on_both(*workloads.build(name, torch), torch.optim.AdamW, 8)
     assert actual == pytest.approx(expected, rel=2e-3)
@@ -70,7 +71,8 @@ OPTIMIZERS = {
 def test_optimizer(name):
     actual, expected, counts = train_on_both(*small_task(), OPTIMIZERS[name], 5)
     assert actual == pytest.approx(expected, rel=1e-4)
-    assert_steady(counts[1:])
+    # PyTorch gives that one uninitialised buffers in its first step, which is then another graph.
+    assert_steady(counts[2 if name == "SGD, fused" else 1 :])
 
 
 def test_optimizers_take_the_foreach_path_with_one_node_a_call():

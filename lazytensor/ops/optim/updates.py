@@ -52,7 +52,7 @@ def _adam(
         if (shared := (id(step), param.dtype)) not in corrections:
             # 1 - beta ** step, without the cancellation.
             first, second = (
-                -xp.expm1(number(xp.reshape(step, ())) * xp.log1p(number(beta - 1)))
+                -xp.expm1(xp.reshape(number(step), ()) * xp.log1p(number(beta - 1)))
                 for beta in (beta1, beta2)
             )
             corrections[shared] = number(lr) / first, 1 / xp.sqrt(second)

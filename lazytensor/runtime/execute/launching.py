@@ -92,7 +92,7 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
             if node.buffer is None:
                 node.resolve(Failure(error))
         raise
-    explained = kind != "cache_hit" and not settings.op_by_op
+    explained = kind != "cache_hit" and cause is not events.SETUP and not settings.op_by_op
     change = changes.since_nearest(place_of(origin), recording) if explained else None
     summary = events.log(kind, cause, origin, start, len(graph.nodes), change)
     if kind == "cache_hit":

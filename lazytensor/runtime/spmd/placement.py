@@ -107,6 +107,9 @@ class Planner:
     def wishes(self) -> Wishes:
         return {id(slot.node): kept for ref, kept in self._written if (slot := ref())}
 
+    def needs_a_mesh(self, nodes: list[Node]) -> bool:
+        return any(_claims(nodes, self.wishes))
+
     def cut(self, nodes: list[Node]) -> list[Node]:
         """Remove and return the nodes from the first one that needs a second mesh."""
         first = None

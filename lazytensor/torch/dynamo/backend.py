@@ -14,14 +14,14 @@ from torch import Tensor
 from torch.fx import GraphModule
 from torch.utils.checkpoint import CheckpointPolicy
 
-import lazytensor
+from lazytensor import errors
 from lazytensor.torch import backend, tensors
 from lazytensor.torch.dynamo import internals
 from lazytensor.torch.dynamo.bundles import bundle_saved
 from lazytensor.torch.dynamo.calls import GraphCaller, draws
 from lazytensor.torch.internals import NAME
 
-_PACKAGE = os.path.dirname(lazytensor.__file__)
+_PACKAGE = os.path.dirname(errors.__file__)
 # These stand in for PyTorch's own functions, or call the user's.
 _GO_BETWEENS = tuple(
     os.path.join(_PACKAGE, *parts) for parts in (("torch", "patches"), ("frontend", "scopes.py"))
