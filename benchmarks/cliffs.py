@@ -199,7 +199,7 @@ def rounded_over_contracted(name: str) -> list[float]:
 
     lt.configure(cache_dir=None)
     step, variants, compiling = contenders.plain(name, "cpu"), [], []
-    # The first step makes the optimizer's state, so its Program never comes again.
+    # The first step also makes the optimizer's state.
     step()
     for evaluate in rounding.evaluate, lambda closed, *arrays: jaxpr_as_fun(closed)(*arrays):
         rounding.evaluate = evaluate

@@ -18,12 +18,14 @@ from lazytensor.debug.graph import Graph, graph, last_graph
 from lazytensor.distributed.mesh import Mesh, shard
 from lazytensor.dtypes import DType as dtype
 from lazytensor.errors import FallbackError, FallbackWarning, OutOfMemoryError, PerformanceWarning
+from lazytensor.frontend.scan import scan
 from lazytensor.runtime.barrier import sync
 from lazytensor.runtime.devices import Device as device
 from lazytensor.runtime.devices import devices
 from lazytensor.tensors import publish as _publish
 from lazytensor.tensors.autocast import autocast
 from lazytensor.tensors.compile import compile
+from lazytensor.tensors.regions import checkpoint
 from lazytensor.tensors.tape import (
     enable_grad,
     inference_mode,

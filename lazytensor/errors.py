@@ -118,3 +118,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     while _is_library[frame.f_code.co_filename] and (caller := frame.f_back):
         frame, level = caller, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+class Untraceable(Exception):
+    """The body of a loop or a branch needs a value, or has an effect, so Python must run it."""

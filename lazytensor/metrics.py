@@ -14,6 +14,7 @@ _HEADLINES = (
     "cache_hits",
     "disk_hits",
     "executions",
+    "pieces",
     "interpreted",
     "fallbacks",
     "host_reads",

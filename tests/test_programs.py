@@ -19,6 +19,7 @@ SLICE = [
     (["exact", "smooth", "non-finite"], ["eager", "interpreted"], 6),
     (["exact", "smooth", "non-finite"], ["compile", "mixed"], 1),
     (["views", "exact", "smooth"], ["loop"], 2),
+    (["views", "exact"], ["pieces"], 2),
 ]
 TRIALS = [
     Trial(*each)

@@ -13,6 +13,7 @@ import jax
 from lazytensor.cli import scripts
 from lazytensor.config import configure
 from lazytensor.errors import describe
+from lazytensor.ir.call import flat
 from lazytensor.ir.program import Program, Recording
 from lazytensor.lowering import platforms
 from lazytensor.runtime.context import process
@@ -22,6 +23,9 @@ from lazytensor.runtime.execute import interpreter
 from lazytensor.targets import check
 from lazytensor.targets.check import OpAtLine
 from lazytensor.targets.compiler import OFFLINE, TargetCompiler
+
+# A graph whose values have more bytes than this in all is compiled for the target, but not run.
+LARGEST_RUN = 4 << 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -82,13 +86,23 @@ class Collector:
         self.graphs: dict[Program, tuple[Recording, Event]] = {}
         self.fallbacks: Counter[OpAtLine] = Counter()
         self._steps_left = steps
+        self.skipped: set[Program] = set()
 
     def __enter__(self) -> Collector:
         process.listeners.append(self._add)
+        process.skips = self._skips
         return self
 
     def __exit__(self, *exception: object) -> None:
         process.listeners.remove(self._add)
+        process.skips = None
+
+    def _skips(self, program: Program) -> bool:
+        """On a mesh it must run, since its results' shardings decide the next graph."""
+        made = sum(getattr(each.type, "nbytes", 0) for each in flat(program).instructions)
+        if made > LARGEST_RUN and not program.placement:
+            self.skipped.add(program)
+        return program in self.skipped
 
     def _add(self, event: Event) -> None:
         if event.kind == "fallback":
@@ -128,6 +142,8 @@ def _report(compiler: TargetCompiler, collector: Collector, folder: Path | None)
         _say(f"Graph {number}, {size}, run by {event.cause} at {place}")
         report = check.check(compiler, recording)
         _say("  " + str(report).replace("\n  ", "\n").replace("\n", "\n  "))
+        if program in collector.skipped:
+            _say("  too large to run here, so the script got zeros for its results")
         good += report.fits
         if folder and report.compiles:
             (folder / f"graph-{number}.hlo").write_text(report.hlo, encoding="utf-8")

@@ -59,7 +59,7 @@ class Graph:
         self._require_ops()
         with process.barrier_lock:
             executable = executables.peek(self._program) or executables.build(self._program)[1]
-        return executable.compiled.as_text() or ""
+        return executable.hlo()
 
     def compile_for(self, target: str) -> check.CompileReport:
         """Compile it for a target such as "h100" or "v5e:2x2". The hardware is not needed."""

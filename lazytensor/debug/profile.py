@@ -9,7 +9,9 @@ from operator import attrgetter
 from time import perf_counter
 
 from lazytensor import metrics
+from lazytensor.debug.footprint import Footprint
 from lazytensor.errors import Origin, place_of
+from lazytensor.runtime.cache import executables
 from lazytensor.runtime.context import process
 from lazytensor.runtime.diagnostics.changes import Change
 from lazytensor.runtime.diagnostics.events import Event
@@ -17,6 +19,7 @@ from lazytensor.runtime.diagnostics.text import Source
 
 SLOTS = 256
 MAX_SITES = 1024
+_FOOTPRINTS = 20
 _FIRST_SLOT_SECONDS = 1e-4
 # A host read sets off at most a few graphs: one for each device or thread that it waits for.
 _NESTED = 16
@@ -76,6 +79,8 @@ class Profile:
         self.timeline = Timeline()
         self.counts: Counter[str] = Counter()
         self.sites: dict[str, dict[tuple[object, ...], Site]] = {}
+        # Of the compiled graphs that take the most memory, the largest first.
+        self.footprints: list[Footprint] = []
         self._start = perf_counter()
         self._recent = _Recent()
         self._lock = threading.RLock()
@@ -101,6 +106,10 @@ class Profile:
             site.count += 1
             site.seconds += seconds
             site.change = event.change or site.change
+            recording = process.last_run if event.kind in ("compile", "disk_hit") else None
+            if recording and (runnable := executables.peek(recording.program)):
+                found = [*self.footprints, Footprint.of(event, recording, runnable)]
+                self.footprints = sorted(found, reverse=True)[:_FOOTPRINTS]
 
     def costliest(self, kind: str) -> list[Site]:
         """Two calls on one line count as one site."""

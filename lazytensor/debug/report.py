@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lazytensor import metrics
 from lazytensor.debug.profile import Profile, Site
 from lazytensor.runtime.diagnostics.events import FALLBACK_REMEDY, longest_loop
-from lazytensor.runtime.diagnostics.text import Source, counted, printable
+from lazytensor.runtime.diagnostics.text import Source, counted, in_units, printable
 
 # The kinds of event, in the order they are shown.
 TITLES = {
@@ -83,6 +83,9 @@ def to_text(profile: Profile) -> str:
             advised.update(each for each in fresh if each[0] == "remedy")
         if len(sites) > _SITES_SHOWN:
             lines.append(f"  and {counted(len(sites) - _SITES_SHOWN, 'more line')}")
+    lines += ["Memory"] * bool(profile.footprints)
+    for total, title, sizes, largest in profile.footprints[:_SITES_SHOWN]:
+        lines += [f"  {in_units(total):>10}  {title}", *(f"      {x}" for x in (sizes, *largest))]
     return "\n".join(lines)
 
 

@@ -10,7 +10,7 @@ from lazytensor.debug import report
 from lazytensor.debug.markup import page
 from lazytensor.debug.profile import Profile, Site
 from lazytensor.debug.report import TITLES, Lane
-from lazytensor.runtime.diagnostics.text import counted, printable
+from lazytensor.runtime.diagnostics.text import counted, in_units, printable
 
 _SITES_SHOWN = 20
 _TICKS = 4
@@ -28,6 +28,7 @@ def to_html(profile: Profile) -> str:
         *(f'<p id="pace">{escape(sentence)}</p>' for sentence in report.pace()),
         _timeline(profile),
         *(_costs(kind, sites, profile.seconds) for kind, sites in report.costs(profile)),
+        _memory(profile) if profile.footprints else "",
         "<details><summary>All counters and timers</summary>"
         f"<pre>{escape(metrics.report())}</pre></details>",
     ]
@@ -101,6 +102,17 @@ def _row(kind: str, site: Site, seconds: float) -> str:
         f'<td><code class="muted">{escape(source.place)}</code>'
         f"<code>{escape(source.text)}</code>{advice}</td></tr>"
     )
+
+
+def _memory(profile: Profile) -> str:
+    head = '<tr><th class="number">Memory</th><th>Graph</th><th>Largest values</th></tr>'
+    rows = (
+        f'<tr><td class="number">{in_units(total)}</td>'
+        f'<td><code>{escape(title)}</code><p class="muted">{sizes}</p></td>'
+        f"<td>{''.join(f'<code>{escape(each)}</code>' for each in largest)}</td></tr>"
+        for total, title, sizes, largest in profile.footprints
+    )
+    return _section("memory", "Memory", ["<table>", head, *rows, "</table>"])
 
 
 def _section(name: str, title: str, parts: Iterable[str]) -> str:

@@ -37,5 +37,10 @@ class NumpyNamespace(BaseNamespace, library=np, routines=routines):
         """NumPy has nothing to gain from rounding."""
         return nullcontext()
 
+    @property
+    def errors(self) -> NoReturn:
+        """Every loop and branch starts by asking. A body is worth compiling."""
+        raise NeedsXla
+
     def vjp(self, *arguments: Any) -> NoReturn:
         raise NeedsXla

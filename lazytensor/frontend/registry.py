@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from lazytensor.ir.node import Node
 from lazytensor.views.layout import Layout
 from lazytensor.views.storage import Storage
+
+# From pairs of an output and its gradient, and some inputs: the inputs' gradients, and a pair for
+# each other tensor that needs one, of the tensor and its gradient.
+Pull = Callable[[list[tuple[Any, Any]], list[Any]], tuple[Sequence[Any], list[tuple[Any, Any]]]]
+
+
+class Autograd(NamedTuple):
+    function: type
+    is_enabled: Callable[[], bool]
+    stack: Callable[[Any], Any]
+    # Calls a function on a list of tensors. Returns its results, and a Pull that stops at the
+    # tensors that it closes over.
+    watch: Callable[[Callable[[list[Any]], list[Any]], list[Any]], tuple[list[Any], Pull]]
 
 
 class FrontEnd(NamedTuple):
@@ -15,6 +28,7 @@ class FrontEnd(NamedTuple):
     wrap: Callable[[Node], Any]
     # A tensor's storage and layout; two Nones for one that is not lazy.
     locate: Callable[[Any], tuple[Any, Any]]
+    autograd: Autograd | None = None
 
 
 _front_ends: dict[type, FrontEnd] = {}
@@ -22,6 +36,10 @@ _front_ends: dict[type, FrontEnd] = {}
 
 def register(tensor_type: type, front_end: FrontEnd) -> None:
     _front_ends[tensor_type] = front_end
+
+
+def add_autograd(tensor_type: type, autograd: Autograd) -> None:
+    _front_ends[tensor_type] = _front_ends[tensor_type]._replace(autograd=autograd)
 
 
 def find(value: Any) -> FrontEnd | None:

@@ -10,7 +10,8 @@ from lazytensor.frontend.registry import whole_storage
 from lazytensor.ir.sharding import Sharding
 from lazytensor.lowering import meshes
 from lazytensor.runtime import barrier
-from lazytensor.runtime.context import local
+from lazytensor.runtime.context import ThreadState, local
+from lazytensor.runtime.diagnostics import events
 from lazytensor.runtime.faults import interrupts, rollback
 from lazytensor.runtime.faults.rollback import Snapshot
 from lazytensor.runtime.spmd import placement
@@ -21,7 +22,9 @@ _have_stepped: weakref.WeakSet[Any] = weakref.WeakSet()
 
 def note_setup() -> None:
     """Call it when an optimizer is made: what is pending then is no part of its steps."""
-    local.state.setup = list(map(weakref.ref, local.state.nodes))
+    state = local.state
+    # In a new epoch the step's own writes are logged, as they will be in later steps.
+    state.setup, state.epoch = list(map(weakref.ref, state.nodes)), object()
 
 
 def begin(optimizer: Any, arguments: Iterable[Any], snapshot: type[Snapshot] = Snapshot) -> None:
@@ -62,17 +65,42 @@ def backward(run: Callable[[], T]) -> T:
     interrupts.install()
     state.begin_step()
     outer = state.is_stepping, state.origin
+    # Checkpointing runs a pass inside a pass.
+    is_inner, marks = (
+        state.origin is not None,
+        (state.barriers, len(state.nodes), len(state.writes)),
+    )
+    if not is_inner:
+        state.epoch, state.recomputed_until = object(), len(state.nodes)
     try:
         # Each op would otherwise walk the stack for the same line.
         state.is_stepping, state.origin = True, state.current_origin()
         result = run()
     finally:
         state.is_stepping, state.origin = outer
+    if not (is_inner or state.is_body):
+        _after_backward(state, marks)
+    return result
+
+
+@interrupts.unshielded
+def _after_backward(state: ThreadState, marks: tuple[int, int, int]) -> None:
     state.backwards += 1
     # Where gradients accumulate, a bad batch must not take those that follow it along.
     if state.checks and (state.accumulates or state.backwards > 1):
         barrier.run("backward() after a check of data")
-    return result
+    elif state.backward_end is not None and _has_accumulated(state, *marks):
+        barrier.run(events.ACCUMULATION)
+    elif state.backward_end is None:
+        state.backward_end = len(state.nodes)
+
+
+def _has_accumulated(state: ThreadState, barriers: int, nodes: int, writes: int) -> bool:
+    """Whether the pass wrote to what an earlier one made, going by the marks at its start."""
+    if state.barriers != barriers or len(state.writes) == writes:
+        return False
+    own = set(state.nodes[nodes:])
+    return any(slot() and old not in own for slot, old, _ in state.writes[writes:])
 
 
 def _follow_parameters(state: Any, groups: Any) -> None:

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from lazytensor.errors import Origin, place_of
 from lazytensor.ir.instruction import Instruction, NumberSlot, Projection
-from lazytensor.ir.op import Namespace, Number, Op, Uncast
+from lazytensor.ir.op import Namespace, Number, Op, Trait, Uncast
 from lazytensor.ir.program import Program, Recording
 
 _interned: WeakValueDictionary[Any, Call] = WeakValueDictionary()
@@ -21,7 +21,7 @@ def _call(xp: Namespace, operands: list[Uncast], numbers: list[Number]) -> NoRet
 class Call(Instruction):
     """Its operands are the Program's inputs, and its results the Program's outputs."""
 
-    _OP = Op(_call, name="call")
+    _OP = Op(_call, name="call", traits=Trait.OPAQUE)
 
     def __init__(self, program: Program, origins: Sequence[Origin | None]) -> None:
         numbers = list(map(NumberSlot, program.number_dtypes()))

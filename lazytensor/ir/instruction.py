@@ -103,6 +103,8 @@ class Instruction:
                     array = xp.cast(array, casts.common)
             elif slot.default is None:
                 array = next_number()
+                if role is Role.SEED and xp.salt is not None:
+                    array = array ^ xp.salt
             else:
                 array = xp.asarray(slot.default, slot.dtype.numpy)
             if casts and role in _CAST_ROLES:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import importlib
 import inspect
 import pkgutil
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 from lazytensor import dtypes
@@ -36,6 +38,9 @@ class BaseNamespace:
     # Whether the running kernel is being differentiated.
     differentiating = False
     mesh: Grid | None = None
+    # Inside a body: the values of its parameters, and what sets this turn's random numbers apart.
+    parameters: Mapping[int, Array] = MappingProxyType({})
+    salt: Array = None
 
     def __init_subclass__(cls, library: Any = None, routines: Any = None) -> None:
         if library is None:

@@ -59,6 +59,11 @@ class Trait(enum.Flag):
     # How XLA treats it.
     FUSES = enum.auto()  # It is copied into its readers. Every pointwise op is.
     BROADCASTS = enum.auto()  # Storing its result would multiply the size.
+    VIEWS = enum.auto()  # Each piece of a Program that reads it makes it anew.
+    # Item i of its results needs only item i of each argument that is as long as its first. The
+    # results come list by list.
+    ITEMWISE = enum.auto()
+    OPAQUE = enum.auto()  # The host never evaluates it, or its checks, ahead of the graph.
 
     # The strides of its result. Otherwise a pointwise op follows all its operands, and any other
     # op gives a contiguous result.

@@ -24,7 +24,7 @@ from lazytensor.lowering.namespace import JaxNamespace, tracing
 from lazytensor.lowering.numbers import Packing, hoist
 from lazytensor.lowering.tracing import abstract, trace
 
-NO_ERROR = np.zeros(2, np.int64)
+NO_ERROR = np.zeros(3, np.int64)
 
 
 class Convention(NamedTuple):
@@ -36,8 +36,8 @@ class Convention(NamedTuple):
 
     input_order: list[int]
     packing: Packing
-    # What the codes of the error word mean.
-    checks: list[Check]
+    # For each checked step, what the codes of the error word mean.
+    checks: list[list[Check]]
 
 
 def home(program: Program) -> Any:
@@ -56,15 +56,14 @@ def devices_for(program: Program) -> list[jax.Device]:
 def _traced(program: Program, platform: str | None) -> tuple[Any, Convention]:
     """The Program as a function of the inputs with any error word, and of the packed numbers."""
     target = platform or platforms.platform_of(program.device)
-    checks: list[Check] = []
+    checks: list[list[Check]] = []
 
     def run(inputs: list[Array], words: list[Array], numbers: list[Array]) -> list[Array]:
         xp = JaxNamespace(target, *words)
         xp.mesh = program.placement.mesh if program.placement else None
         xp.backend = platform or platforms.present()[program.device].platform
-        values = trace(program, xp, inputs, numbers)
+        results = trace(program, xp, inputs, numbers)
         checks.extend(xp.checks)
-        results = [values[value] for value in program.outputs]
         return [*results, xp.error_word()] if program.guarded else results
 
     narrower = platforms.LACKING.get(target, {})
@@ -122,11 +121,11 @@ class Executable:
         # The last numbers, and for each of their packs its bytes and what was passed.
         self._last: tuple[Sequence[Any], list[bytes], list[Any]] = (), [], []
         sizes: Any = compiled.memory_analysis()
-        # The bytes that a launch takes on each device, beyond its inputs.
-        self.need = 0
+        # The bytes that a launch takes on each device, beyond its inputs; and those that it keeps.
+        self.need = self.fresh = 0
         if sizes:
-            fresh = sizes.output_size_in_bytes - sizes.alias_size_in_bytes
-            self.need = sizes.temp_size_in_bytes + fresh
+            self.fresh = sizes.output_size_in_bytes - sizes.alias_size_in_bytes
+            self.need = sizes.temp_size_in_bytes + self.fresh
         self._room = allocator.track(self, self.need * len(devices_for(program)))
 
     @classmethod
@@ -141,6 +140,9 @@ class Executable:
     @cached_property
     def first_device(self) -> jax.Device:
         return next(iter(home(self.program).addressable_devices))
+
+    def hlo(self) -> str:
+        return self.compiled.as_text() or ""
 
     def serialize(self) -> bytes:
         return pickle.dumps((serialize_executable.serialize(self.compiled), self._convention))

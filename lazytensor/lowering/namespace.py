@@ -10,15 +10,20 @@ import jax
 import jax.numpy as jnp
 
 from lazytensor.ir.attention import Attention, AttentionKernel
+from lazytensor.ir.call import Call
 from lazytensor.ir.checks import Check
 from lazytensor.ir.namespace import BaseNamespace
 from lazytensor.ir.op import Array
+from lazytensor.ir.program import Program
 from lazytensor.ir.sharding import Sharding
-from lazytensor.lowering import attention, meshes, routines
+from lazytensor.lowering import attention, fusion, meshes, routines
 from lazytensor.lowering.cpu import convolution as cpu_convolution
 from lazytensor.lowering.routines import convolution
 
 _PRECISIONS = {"high": "high", "medium": "default"}
+_SCRAMBLERS = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
+# The code and the value of the error word.
+Errors = tuple[Array, Array]
 
 
 @contextmanager
@@ -36,8 +41,9 @@ def tracing() -> Iterator[None]:
 class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
     """One is made for each trace, and gathers its checks into an error word.
 
-    The word is `[code, value]`. Code 0 is no error, -1 an error in an earlier Program, and
-    `n` a violation of `checks[n - 1]`, the first that failed.
+    The word is `[code, value, passed]`. `passed` counts the checked steps before the first that
+    failed, and `code` says which of that step's checks it was, from 1. Code 0 is no error, and -1
+    an error in an earlier Program. A piece of a Program goes on from the word of the one before.
     """
 
     # What the code is for, which is not `platform` where the CPU stands in. None in inference.
@@ -45,32 +51,80 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
     # Whether the host has made the checks of the running kernel.
     is_verified = False
 
-    def __init__(self, platform: str, earlier_word: Array | None = None) -> None:
+    def __init__(self, platform: str, word: Array = (0, 0, 0)) -> None:
         self.platform = platform
-        self.step = 0
-        self.checks: list[Check] = []
-        self._code: Array = 0 if earlier_word is None else jnp.where(earlier_word[0] == 0, 0, -1)
-        self._value: Array = 0
-        self._code_after_step = {-1: self._code}
+        # The checks of each checked step that has ended, and those of the running one.
+        self.checks: list[list[Check]] = []
+        self.running: list[Check] = []
+        self._code, self._value, self._passed = word
 
     def check(self, ok: Array, error_type: type[Exception], message: str, value: Array = 0) -> None:
         """Report an error unless all of `ok` holds. The kernel goes on, so it must not trap."""
         if self.is_verified:
             return
-        self.checks.append(Check(self.step, error_type, message))
+        self.running.append(Check(0, error_type, message))
         lowest = jnp.iinfo(jnp.int64).min
         offenders = jnp.where(ok, lowest, jnp.asarray(value).astype(jnp.int64))
         first = (self._code == 0) & ~jnp.all(ok)
         self._value = jnp.where(first, jnp.max(offenders, initial=lowest), self._value)
-        self._code = jnp.where(first, len(self.checks), self._code)
-        self._code_after_step[self.step] = self._code
+        self._code = jnp.where(first, len(self.running), self._code)
+
+    def end_checked_step(self, step: int) -> None:
+        self.checks.append([each._replace(step=step) for each in self.running])
+        self.running, self._passed = [], self._passed + (self._code == 0)
 
     def failed_within(self, checked_steps: int) -> Array:
-        codes = list(self._code_after_step.values())
-        return codes[min(checked_steps, len(codes) - 1)] != 0
+        return (self._code != 0) & (self._passed < checked_steps)
 
     def error_word(self) -> Array:
-        return jnp.stack([self._code, self._value], dtype=jnp.int64)
+        return jnp.stack([self._code, self._value, self._passed], dtype=jnp.int64)
+
+    def evaluate(
+        self,
+        program: Program,
+        inputs: Sequence[Array],
+        numbers: Sequence[Array],
+        after_step: Callable[[int, Any], None] | None = None,
+    ) -> list[Array]:
+        """The outputs of `program`."""
+        values: list[Array] = [None] * len(program.instructions) + list(inputs)
+        cuts = fusion.cuts(program) if self.platform == "cpu" else ()
+        for step, (instruction, operands, own) in enumerate(program.steps()):
+            self.is_verified = instruction.is_verified
+            result = instruction.run(self, [values[each] for each in operands], numbers[own])
+            if after_step:
+                after_step(step, result)
+            values[step] = jax.lax.optimization_barrier(result) if step in cuts else result
+        return [values[value] for value in program.outputs]
+
+    def run_body(
+        self,
+        body: Call,
+        parameters: dict[int, Array],
+        operands: Sequence[Array],
+        numbers: Sequence[Array],
+        errors: Errors,
+        turn: Array = None,
+    ) -> tuple[list[Array], Errors]:
+        """Inside one of XLA's loops or branches, which must carry the `errors`."""
+        outer = self.parameters, self.salt, self.is_verified, self._code, self._value
+        self.parameters, (self._code, self._value) = parameters, errors
+        if turn is not None:
+            mixed = (turn + (1 if self.salt is None else self.salt)) * _SCRAMBLERS[0]
+            self.salt = ((mixed ^ (mixed >> 29)) * _SCRAMBLERS[1]) & (2**63 - 1)
+        try:
+            numbers = list(map(self.cast, numbers, body.number_dtypes))
+            return self.evaluate(body.body.program, operands, numbers), self.errors
+        finally:
+            self.parameters, self.salt, self.is_verified, self._code, self._value = outer
+
+    @property
+    def errors(self) -> Errors:
+        return jnp.asarray(self._code, jnp.int64), jnp.asarray(self._value, jnp.int64)
+
+    @errors.setter
+    def errors(self, errors: Errors) -> None:
+        self._code, self._value = errors
 
     def fused_attention(self, call: Attention) -> AttentionKernel | None:
         return attention.kernel_for(
@@ -95,9 +149,9 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
     def vjp(self, function: Callable[..., Any], primals: Sequence[Array], cotangent: Any) -> Any:
         """The gradients of `function(*primals)`, by PyTorch's convention for complex values."""
         # The forward pass made its own checks, and tracers of this one must not escape.
-        state = vars(self) | {"checks": list(self.checks)}
+        state = vars(self) | {"running": list(self.running)}
         state["differentiating"] = self.differentiating
-        self._code_after_step, self.differentiating = {}, True
+        self.differentiating = True
         try:
             _, pull_back = jax.vjp(function, *primals)
         finally:

@@ -30,8 +30,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "cpu": {
         # YNNPACK's fused reductions drop NaN, and its convolutions are slower than Eigen's.
         "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
-        # That pass would remove the barriers of `fusion` and `rounding` just before fusion.
-        "xla_disable_hlo_passes": "cse_barrier_expander",
+        # The first would remove the barriers of `fusion` and `rounding` just before fusion. The
+        # second makes one kernel of a small loop, and fails on a barrier inside it.
+        "xla_disable_hlo_passes": "cse_barrier_expander,small-while-loop-hoisting",
         # Without it, XLA copies each donated parameter and moment before it updates them.
         "xla_cpu_copy_insertion_use_region_analysis": True,
     },

@@ -13,7 +13,6 @@ from lazytensor.ir.instruction import Instruction, ResultType
 from lazytensor.ir.op import Array
 from lazytensor.ir.program import Program
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.lowering import fusion
 from lazytensor.lowering.namespace import JaxNamespace, tracing
 from lazytensor.lowering.platforms import platform_of
 
@@ -29,26 +28,25 @@ def infer(instruction: Instruction) -> tuple[ResultType, int]:
     numbers = [abstract((), dtype) for dtype in instruction.number_dtypes]
     with tracing():
         result = jax.eval_shape(lambda *arrays: instruction.run(xp, *arrays), operands, numbers)
-    return _type_of(result, instruction.device), len(xp.checks)
+    return _type_of(result, instruction.device), len(xp.running)
 
 
 def trace(
     program: Program, xp: JaxNamespace, inputs: Sequence[Array], numbers: Sequence[Array]
 ) -> list[Array]:
-    """All the values of `program`, by number."""
-    values: list[Array] = [None] * len(program.instructions) + list(inputs)
-    cuts = fusion.cuts(program) if xp.platform == "cpu" else ()
-    for step, (instruction, operands, own_numbers) in enumerate(program.steps()):
-        xp.step, checks_before = step, len(xp.checks)
-        xp.is_verified = instruction.is_verified
-        result = instruction.run(xp, [values[each] for each in operands], numbers[own_numbers])
+    """The outputs of `program`."""
+
+    def after_step(step: int, result: Any) -> None:
+        instruction = program.instructions[step]
         found = _type_of(result, instruction.device)
         assert found == instruction.type, f"{instruction} gave {found}, not {instruction.type}"
-        assert instruction.checked or len(xp.checks) == checks_before, (
+        assert instruction.checked or not xp.running, (
             f"{instruction.op.name} calls xp.check, so it cannot have a shape rule"
         )
-        values[step] = jax.lax.optimization_barrier(result) if step in cuts else result
-    return values
+        if instruction.checked:
+            xp.end_checked_step(step)
+
+    return xp.evaluate(program, inputs, numbers, after_step)
 
 
 def _type_of(result: Any, device: str) -> Any:

@@ -144,6 +144,11 @@ def moved(instruction: Instruction, device: str) -> Instruction:
     return _intern(Instruction(op, slots, device, casts, precision))
 
 
+def with_arguments(instruction: Instruction, slots: Sequence[Any]) -> Instruction:
+    op, casts, precision = instruction.op, instruction.casts, instruction.precision
+    return _intern(Instruction(op, tuple(slots), instruction.device, casts, precision))
+
+
 def _intern(candidate: Instruction) -> Instruction:
     if known := _interned.get(candidate.text):
         return known

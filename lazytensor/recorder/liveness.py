@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from itertools import chain
+from operator import attrgetter
 from sys import getrefcount
 
 from lazytensor.ir.node import Node
@@ -15,6 +18,8 @@ def _unreferenced_count() -> int:
 
 
 _UNREFERENCED = _unreferenced_count()
+# Likewise under `map`, of an object that only its list holds.
+(UNHELD,) = map(getrefcount, [object()])
 
 
 def sweep(nodes: list[Node]) -> None:
@@ -32,3 +37,10 @@ def sweep(nodes: list[Node]) -> None:
             del nodes[-1]
     finally:
         nodes.extend(reversed(kept))
+
+
+def held_outside(graph: list[Node], nodes: list[Node], lists: int = 1) -> list[bool]:
+    """Whether more holds each of `nodes` than the operands of `graph` and so many `lists`."""
+    uses = Counter(map(id, chain.from_iterable(map(attrgetter("operands"), graph))))
+    pairs = zip(list(map(getrefcount, nodes)), map(id, nodes))
+    return [count >= UNHELD + lists + uses[key] for count, key in pairs]

@@ -15,12 +15,11 @@ from typing import Any, NamedTuple
 
 from lazytensor.ir.node import Node, picker
 from lazytensor.ir.program import Capture, Program
+from lazytensor.recorder.liveness import UNHELD
 
 _instruction_of = attrgetter("instruction")
 _operands_of = attrgetter("operands")
 _numbers_of = attrgetter("numbers")
-# What `getrefcount` says of an object that only its list holds; Python versions differ.
-(_UNHELD,) = map(getrefcount, [object()])
 
 
 class Graph(NamedTuple):
@@ -72,7 +71,7 @@ class Trace:
         self._counts, counts = list(map(getrefcount, nodes)), list(map(getrefcount, inputs))
         self._old_counts = self._old(counts)
         uses = Counter(wiring)
-        held = [n > _UNHELD + uses[value] for value, n in enumerate(self._counts + counts)]
+        held = [n > UNHELD + uses[value] for value, n in enumerate(self._counts + counts)]
         whole = Program(tuple(self.instructions), wiring)
         # Only the traceback of an interrupt can hold the node behind several results.
         outputs = [i for i, x in enumerate(nodes) if held[i] and type(x.type) is not tuple]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import weakref
+from collections.abc import Sequence
 from operator import attrgetter, call
 
-from lazytensor.errors import OutOfMemoryError
+from lazytensor.errors import OutOfMemoryError, Untraceable
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Capture, pending_ancestry
@@ -13,7 +15,7 @@ from lazytensor.recorder import liveness, traces
 from lazytensor.recorder.traces import Graph
 from lazytensor.runtime.context import SIZE_CHECK_INTERVAL, ThreadState, local, process
 from lazytensor.runtime.diagnostics import events
-from lazytensor.runtime.execute import launching
+from lazytensor.runtime.execute import flights, launching
 from lazytensor.runtime.faults import data_errors, out_of_memory, rollback
 from lazytensor.runtime.slots import close_writes
 from lazytensor.runtime.spmd import placement
@@ -36,7 +38,7 @@ def sync(wait: bool = False) -> None:
     if wait:
         platforms.refuse_if_forked()
         with process.barrier_lock:
-            launching.wait()
+            flights.wait()
 
 
 def run(cause: str, ends_step: bool = False) -> None:
@@ -45,6 +47,8 @@ def run(cause: str, ends_step: bool = False) -> None:
     `ends_step` says that it is a training step, and so will repeat.
     """
     state = local.state
+    if state.is_body:
+        raise Untraceable(f"it has a barrier ({cause})")
     if state.effects:
         state.effects.wants_barrier = True
         return
@@ -52,6 +56,7 @@ def run(cause: str, ends_step: bool = False) -> None:
         return
     if state.nodes or state.writes:
         platforms.refuse_if_forked()
+    state.barriers += 1
     with process.barrier_lock:
         data_errors.settle(state)
         try:
@@ -66,6 +71,8 @@ def run(cause: str, ends_step: bool = False) -> None:
         rollback.perform(state, state.checks_passed)
     state.checks = sum(node.instruction.checked for node in state.nodes if node.buffer is None)
     state.next_size_check, state.is_stepping, state.known_bytes = SIZE_CHECK_INTERVAL, False, 0
+    state.uploads, state.uploaded, state.upload_places = [], 0, {}
+    state.backward_end, state.recomputed_until = 0 if cause is events.ACCUMULATION else None, 0
     if ends_step:
         state.checks_of_steps.update(state.recent_checks)
         state.accumulates, state.backwards = state.backwards > 1, 0
@@ -81,29 +88,43 @@ def _take_error(state: ThreadState) -> Exception | None:
 
 def _run_all(state: ThreadState, cause: str, ends_step: bool) -> None:
     planner = placement.Planner(state) if meshes.known else None
-    successors = close_writes(state)
+    successors, accumulates = close_writes(state), cause is events.ACCUMULATION
+    first_batch = list(map(weakref.ref, state.nodes[: state.backward_end])) if accumulates else ()
     # Another thread may have computed some of the nodes.
     if planner or set(map(type, map(_buffer_of, state.nodes))) != _PENDING:
         liveness.sweep(state.nodes)
-    if state.setup and ends_step and not (planner and planner.needs_a_mesh(state.nodes)):
-        _run_setup(state, planner)
+    repeats = ends_step or accumulates
+    # Without what made its weights and state, the first step is the Program of the later ones.
+    if state.setup and repeats:
+        setup, state.setup = state.setup, []
+        _run_first(state, setup, planner, events.SETUP, False)
+    # The second batch is then the Program of the later ones, too.
+    if first_batch:
+        _run_first(state, first_batch, planner, events.FIRST_BATCH, True)
     while state.nodes:
-        _run_one_device(state, successors, planner, cause, ends_step)
+        _run_one_device(state, successors, planner, cause, repeats)
 
 
-def _run_setup(state: ThreadState, planner: placement.Planner | None) -> None:
-    """Without what made its weights and state, the first step is the Program of the later ones."""
-    wanted = set(map(id, pending_ancestry(filter(None, map(call, state.setup)))))
-    state.setup = []
+def _run_first(
+    state: ThreadState,
+    roots: Sequence[weakref.ref[Node]],
+    planner: placement.Planner | None,
+    cause: str,
+    repeats: bool,
+) -> None:
+    """As a graph of their own, unless they check data or lie on a mesh."""
+    wanted = set(map(id, pending_ancestry(filter(None, map(call, roots)))))
     if state.error or any(x.instruction.checked for x in state.nodes if id(x) in wanted):
         return
-    steps = [node for node in state.nodes if id(node) not in wanted]
+    if planner and planner.needs_a_mesh(state.nodes):
+        return
+    rest = [node for node in state.nodes if id(node) not in wanted]
     try:
         state.nodes[:] = [node for node in state.nodes if id(node) in wanted]
         while state.nodes:
-            _run_one_device(state, {}, planner, events.SETUP, False)
+            _run_one_device(state, {}, planner, cause, repeats)
     finally:
-        state.nodes += steps
+        state.nodes += rest
 
 
 def run_checks(cause: str) -> None:

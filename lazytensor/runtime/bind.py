@@ -148,7 +148,7 @@ def _after_check(state: ThreadState, instruction: Instruction, origin: Origin) -
     state.checks += instruction.checked
     state.epoch, state.after_check = object(), set()
     # A task in a pool may end without a barrier, and leave its error to the next task.
-    if threading.current_thread() is not threading.main_thread():
+    if threading.current_thread() is not threading.main_thread() and not state.is_body:
         state.recent_checks.append(place := place_of(origin))
         if place not in state.checks_of_steps:
             barrier.run("a check of data in a worker thread")

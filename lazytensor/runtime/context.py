@@ -20,8 +20,11 @@ if TYPE_CHECKING:
     from lazytensor.runtime.diagnostics.changes import Earlier
     from lazytensor.runtime.diagnostics.events import Event, Summary
     from lazytensor.runtime.effects import Effects
+    from lazytensor.runtime.execute.flights import Flight
     from lazytensor.runtime.execute.policy import Site
     from lazytensor.runtime.faults.data_errors import Launch
+    from lazytensor.runtime.memory import Gauge
+    from lazytensor.runtime.pieces.chain import Chain
     from lazytensor.runtime.slots import Slot
 
 # How many nodes are recorded between two looks at the size of the graph.
@@ -43,6 +46,17 @@ class ThreadState:
         self.host_checks = 0
         # The pending nodes that set training up, which no later step will record.
         self.setup: list[weakref.ref[Node]] = []
+        # The large uploads since the last barrier, their bytes, and how many each place has made.
+        self.uploads: list[weakref.ref[Node]] = []
+        self.uploaded = 0
+        self.upload_places: dict[Hashable, int] = {}
+        # Where in `nodes` the last backward pass ended, unless another kind of barrier came since.
+        self.backward_end: int | None = None
+        # Where in `nodes` the work begins that the next recomputation must wait for.
+        self.recomputed_until = 0
+        self.barriers = 0
+        # Set on the state in which the body of a loop is traced.
+        self.is_body = False
         self.writes: list[Write] = []
         # Renewed at each barrier and each checked op. A slot logs one write per epoch.
         self.epoch = object()
@@ -99,7 +113,10 @@ class ProcessState:
         # What each front end's calls recorded; 0 after one call, and False where that varies.
         self.shortcuts: dict[Hashable, Any] = {}
         self.traces: deque[Trace] = deque(maxlen=16)
-        self.executables: OrderedDict[Program, Executable] = OrderedDict()
+        self.executables: OrderedDict[Program, Executable | Chain] = OrderedDict()
+        # Those of pieces last as long as a chain has them.
+        self.pieces: weakref.WeakValueDictionary[Program, Executable]
+        self.pieces = weakref.WeakValueDictionary()
         # One interpreted graph brings hundreds of these, which must not push out a training step.
         self.single_ops: OrderedDict[Program, Executable] = OrderedDict()
         # The graphs that each place in the user's code has made, and the hashes that XLA failed on.
@@ -109,12 +126,17 @@ class ProcessState:
         self.bad_folders: set[Path] = set()
         self.disk_room: dict[tuple[Path, int], float] = {}
 
-        # For each device, its last launch and the outputs of that.
-        self.launched: dict[str, tuple[Recording, list[weakref.ref[Node]]]] = {}
+        # For each device, its last launch and the gauge of its memory.
+        self.launched: dict[str, Flight] = {}
+        self.gauges: dict[str, Gauge] = {}
+        # By their ids, the nodes that were given an array of NumPy's.
+        self.on_host: weakref.WeakValueDictionary[int, Node] = weakref.WeakValueDictionary()
         # How often the hosts have met, and how many seconds each waits for the others.
         self.meetings = 0
         self.host_timeout = 300
 
+        # Set by `lazytensor check`: it picks graphs that are too large to run, and give zeros.
+        self.skips: Callable[[Program], bool] | None = None
         self.last_run: Recording | None = None
         self.earlier_graphs: deque[Earlier] = deque(maxlen=16)
         self.summaries: OrderedDict[Hashable, Summary] = OrderedDict()
@@ -129,6 +151,7 @@ class ProcessState:
         for each in self.executables, self.single_ops, self.sites, self.refused:
             each.clear()
         self.earlier_graphs.clear()
+        self.pieces.clear()
 
 
 local = _Local()

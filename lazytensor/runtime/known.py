@@ -13,7 +13,6 @@ import numpy as np
 
 from lazytensor.fallback import eager
 from lazytensor.fallback.namespace import CheckFailed, NeedsXla, NumpyNamespace
-from lazytensor.ir.call import Call
 from lazytensor.ir.checks import Failure, guard
 from lazytensor.ir.instruction import Instruction, Projection
 from lazytensor.ir.node import Node
@@ -36,7 +35,7 @@ def _is_exact(value_type: TensorType | None, limit: int) -> bool:
 
 def _is_cheap(instruction: Instruction) -> bool:
     op, results = instruction.op, instruction.type
-    if op is guard or op.multiplier or instruction.checked or type(instruction) is Call:
+    if op is guard or op.multiplier or instruction.checked or Trait.OPAQUE in op.traits:
         return False
     limit = _DATASET if op.traits & _PICKS and not op.pointwise else _SMALL
     return all(_is_exact(each, limit) for each in instruction.operand_types) and all(
@@ -184,7 +183,7 @@ def passes(instruction: Instruction, values: Sequence[Any], numbers: Sequence[An
 
 def verified(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[Any]) -> Any:
     """The values that its checks passed on, or None if they need the device. Raises if not."""
-    if type(instruction) is Call:
+    if Trait.OPAQUE in instruction.op.traits:
         return None
     values = [None if each.dtype.is_inexact else value_of(each) for each in operands]
     try:

@@ -31,7 +31,7 @@ from lazytensor.metrics import count_fallback, tally, timed
 from lazytensor.runtime import barrier, effects, known
 from lazytensor.runtime.context import local, process
 from lazytensor.runtime.diagnostics import events
-from lazytensor.runtime.execute import interpreter
+from lazytensor.runtime.execute import flights, interpreter, size_cap
 from lazytensor.runtime.faults.data_errors import is_out_of_memory
 from lazytensor.runtime.slots import Slot
 from lazytensor.runtime.spmd import placement
@@ -44,6 +44,8 @@ def upload(array: np.ndarray, device: str) -> Node:
     """
     tally["bytes_to_device"] += array.nbytes
     node = Node.holding(array, TensorType(array.shape, dtypes.of(array), device))
+    size_cap.before_upload(local.state, node)
+    process.on_host[id(node)] = node
     if recording := local.state.effects:
         recording.uploads.add(node)
     return node
@@ -75,6 +77,7 @@ def download(slot: Slot, cause: str) -> np.ndarray:
             f"{error} (the value was recorded at {describe(node.origin)})"
         ) from error
     tally["bytes_to_host"] += array.nbytes
+    flights.drop_witness(node.type.device)
     return array
 
 

@@ -15,7 +15,9 @@ from lazytensor.ir.program import Program, Recording
 from lazytensor.ir.sharding import Placement, Sharding
 from lazytensor.recorder import inference
 from lazytensor.runtime.diagnostics.text import counted, in_units, printable
-from lazytensor.targets.compiler import Chip, Memory, Rejected, TargetCompiler
+from lazytensor.runtime.pieces.chain import peak
+from lazytensor.runtime.pieces.cutting import cut
+from lazytensor.targets.compiler import Chip, Compiled, Memory, Rejected, TargetCompiler
 
 _ERROR_WIDTH = 300
 
@@ -96,8 +98,8 @@ def check(compiler: TargetCompiler, recording: Recording) -> CompileReport:
     memory, hlo, error, refused = None, "", None, []
     rest = _without(program, on_host) if on_host else program
     try:
-        empty = Memory(1, 0, 0, 0, 0), ""
-        memory, hlo = compiler.compile(rest) if rest.instructions else empty
+        empty = Compiled(Memory(1, 0, 0, 0, 0), "")
+        memory, hlo = _compiled(compiler, rest) if rest.instructions else empty
     except Rejected as rejection:
         error = str(rejection)
         if "RESOURCE_EXHAUSTED" not in error:
@@ -106,6 +108,18 @@ def check(compiler: TargetCompiler, recording: Recording) -> CompileReport:
     return CompileReport(
         compiler.target, compiler.chip, memory, error, refused, located(on_host), hlo
     )
+
+
+def _compiled(compiler: TargetCompiler, program: Program) -> Compiled:
+    """Whole or in pieces, as it would run."""
+    if not (pieces := cut(program)):
+        return compiler.compile(program)
+    found = {each: compiler.compile(each) for each in dict.fromkeys(x.program for x in pieces)}
+    sizes = [found[piece.program].memory for piece in pieces]
+    need, fresh = peak(program, pieces, [each.outputs + each.scratch for each in sizes])
+    inputs = sum(each.nbytes for each in program.input_types())
+    memory = Memory(1, inputs, fresh, need - fresh, sum(x.memory.code for x in found.values()))
+    return Compiled(memory, "\n".join(each.hlo for each in found.values()))
 
 
 def find_refused(

@@ -103,20 +103,10 @@ def _run(
     if len(seeds) != len(outputs):
         raise RuntimeError(f"got {len(outputs)} tensors and {len(seeds)} gradients")
     roots = [_required_edge(output, i, "the outputs") for i, output in enumerate(outputs)]
-    walk = _Walk(roots, inputs, grad_mode.enabled if retain is None else retain)
+    walk = Walk(roots, inputs, grad_mode.enabled if retain is None else retain)
     for root, output, seed in zip(roots, outputs, seeds):
         walk.send(root, _seed(output, seed))
-    state = local.state
-    outer = state.origin, grad_mode.autocast
-    grad_mode.autocast = None
-    try:
-        while walk.queue:
-            entry = heapq.heappop(walk.queue)[1]
-            code, offset, scope = entry.origin or state.current_origin()
-            state.origin = code, offset, _in_backward(scope)
-            walk.visit(entry)
-    finally:
-        state.origin, grad_mode.autocast = outer
+    walk.finish()
     for leaf, gradient in walk.leaves.items():
         walk.found[leaf] = _call_hooks(leaf._hooks, gradient)
     return walk.found
@@ -153,7 +143,7 @@ def _seed(output: Tensor, given: Tensor | None) -> Tensor:
     return wrap(record(basics.full, (output.shape, 1, output.dtype), output._storage.device))
 
 
-class _Walk:
+class Walk:
     """Visits entries youngest first, which is an order in which each has all its gradients."""
 
     def __init__(self, roots: list[Edge], inputs: list[Tensor] | None, retain: bool) -> None:
@@ -186,6 +176,19 @@ class _Walk:
             grads = self._incoming[target] = [None] * target.outputs
             heapq.heappush(self.queue, (-target.sequence, target))
         grads[index] = gradient if grads[index] is None else add(grads[index], gradient)
+
+    def finish(self) -> None:
+        state = local.state
+        outer = state.origin, grad_mode.autocast
+        grad_mode.autocast = None
+        try:
+            while self.queue:
+                entry = heapq.heappop(self.queue)[1]
+                code, offset, scope = entry.origin or state.current_origin()
+                state.origin = code, offset, _in_backward(scope)
+                self.visit(entry)
+        finally:
+            state.origin, grad_mode.autocast = outer
 
     def visit(self, entry: Entry) -> None:
         grads = self._incoming.pop(entry)

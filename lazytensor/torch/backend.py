@@ -10,9 +10,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from lazytensor.runtime import barrier
+from lazytensor.lowering import allocator
+from lazytensor.runtime import barrier, devices, memory
+from lazytensor.runtime.context import process
 from lazytensor.runtime.random import default_state, set_from_bytes, to_bytes
 from lazytensor.torch.internals import SEEK_A_DEFAULT_DEVICE
+
+MEMORY = "memory_allocated", "max_memory_allocated", "reset_peak_memory_stats", "empty_cache"
 
 
 def is_available() -> bool:
@@ -39,6 +43,31 @@ def device(device: Any) -> contextlib.nullcontext[None]:
 
 def synchronize(device: Any = None) -> None:
     barrier.sync(wait=True)
+
+
+def memory_allocated(device: Any = None) -> int:
+    """The bytes that tensors hold. Like the two below, it first runs what is pending."""
+    barrier.run("a question about memory")
+    barrier.sync(wait=True)
+    with process.barrier_lock:
+        return memory.gauge(devices.current()).read()
+
+
+def max_memory_allocated(device: Any = None) -> int:
+    """The most since the last reset, with the scratch memory of each graph."""
+    memory_allocated()
+    return memory.gauge(devices.current()).peak
+
+
+def reset_peak_memory_stats(device: Any = None) -> None:
+    memory_allocated()
+    del process.gauges[devices.current()]
+    memory_allocated()
+
+
+def empty_cache() -> None:
+    """Return the host's free memory to the system. XLA keeps what it has of an accelerator's."""
+    allocator.give_back()
 
 
 def get_amp_supported_dtype() -> list[torch.dtype]:

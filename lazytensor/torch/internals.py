@@ -271,3 +271,25 @@ def profiler_span(phase: str) -> Any:
     if torch._C._autograd._profiler_enabled():
         return torch._C._profiler._RecordFunctionFast(f"{NAME}::{phase}")
     return None
+
+
+def is_in_backward() -> bool:
+    return _C._current_graph_task_id() != -1
+
+
+# Autograd numbers its nodes in the order in which it makes them.
+next_sequence_number = _C._autograd._get_sequence_nr
+sequence_number = operator.methodcaller("_sequence_nr")
+without_modes = _C.DisableTorchFunction
+
+
+def has_tangents() -> bool:
+    """Whether forward-mode derivatives are being taken."""
+    return torch.autograd.forward_ad._current_level >= 0
+
+
+def serve_control_flow(name: str, kernel: Kernel) -> None:
+    """`name` is that of a higher-order op. `kernel` first takes PyTorch's form in Python."""
+    op = getattr(torch.ops.higher_order, name)
+    plain = op.py_kernels[_C.DispatchKey.CompositeExplicitAutograd]
+    op.py_impl(_C.DispatchKey.PrivateUse1)(functools.partial(kernel, plain))

@@ -9,7 +9,7 @@ import torch
 
 import lazytensor as lt
 from lazytensor.runtime.diagnostics import pace
-from lazytensor.runtime.execute import launching
+from lazytensor.runtime.execute import flights
 from tests import front_ends
 from tests.debug.support import here
 from tests.front_ends import both, lazy
@@ -60,7 +60,8 @@ def test_a_loop_says_what_sets_its_pace(T, reads, monkeypatch):
 
     def bound(device_seconds):
         lt.metrics.reset()
-        monkeypatch.setattr(launching, "_is_busy", lambda _: device_seconds and not reads)
+        busy = flights.Flight(None, [], 0, None) if device_seconds and not reads else None
+        monkeypatch.setattr(flights, "unfinished", lambda _: busy)
         x = ones(T, 4)
         for _ in range(8):
             x = x.sin()

@@ -68,7 +68,7 @@ def test_a_whole_step_opens_as_a_few_boxes_at_full_size(page, gpt_step):
     assert len(gpt_step.nodes) > 200
     assert page.locator(".card, .heading").count() < 20
     assert page.locator("[aria-expanded=true]").count() == 0
-    assert {"GPT", "optimizer.step()"} <= set(page.locator(".heading b").all_text_contents())
+    assert {"GPT", "backward"} <= set(page.locator(".heading b").all_text_contents())
     canvas = page.locator("#canvas")
     assert is_in_view(page, canvas)
     assert canvas.bounding_box()["height"] == pytest.approx(

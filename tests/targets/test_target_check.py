@@ -126,6 +126,22 @@ def test_the_command_runs_a_script_written_for_a_tpu(op, status, words, stand_in
     assert f"Falls back: _linalg_svd at {script}:7" in result.stderr
 
 
+def test_a_graph_too_large_for_this_machine_is_compiled_in_pieces_and_not_run(stand_in, tmp_path):
+    script = tmp_path / "large.py"
+    script.write_text(
+        "import lazytensor as lt\n"
+        "x = lt.ones(2**17, 2**17)\n"
+        "for _ in range(8):\n"
+        "    x = x.tanh()\n"
+        "x = x.sum()\n"
+        "print(x.item())\n"
+    )
+    flags = ["--target", "h100", "--python", stand_in, "--hlo", tmp_path]
+    result = python("-m", "lazytensor", "check", *flags, script, check=False)
+    assert (result.stdout, "too large to run here" in result.stderr) == ("0.0\n", True)
+    assert re.search("DOES NOT FIT.*\n.*scratch 64.0 GiB", result.stderr), result.stderr
+
+
 def test_the_command_runs_a_script_written_for_a_gpu_and_saves_its_hlo(stand_in, tmp_path):
     script = tmp_path / "train.py"
     script.write_text(SCRIPT.replace('"tpu"', '"cuda"'))

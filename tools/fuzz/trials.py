@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import textwrap
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple
 from unittest import mock
 
 import lazytensor as lt
 from lazytensor.config import settings
 from lazytensor.runtime.execute import policy
+from lazytensor.runtime.pieces import cutting
 from tools.fuzz.generating import generate, generate_loop
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.profiles import PROFILES
@@ -19,7 +20,8 @@ from tools.fuzz.running import Raised, Run, Statement, quietly
 # "mixed" changes among the first three from statement to statement. "interpreted" is what "auto"
 # does with graphs that are large or keep changing, which those of a short program never are.
 # "loop" is "auto" on a program that repeats, and now and then leaves its trace.
-MODES = ("eager", "auto", "compile", "mixed", "interpreted", "loop")
+# "pieces" is "compile" with each graph cut after every few ops.
+MODES = ("eager", "auto", "compile", "mixed", "interpreted", "loop", "pieces")
 _MIXTURE = ("compile", "auto", "compile", "eager", "auto", "auto", "compile")
 
 
@@ -36,7 +38,9 @@ class Trial(NamedTuple):
         """It depends on the statement alone, so that shrinking does not change it."""
         if self.mode == "mixed":
             return _MIXTURE[len(statement.source) % len(_MIXTURE)]
-        return "auto" if self.mode in ("interpreted", "loop") else self.mode
+        return {"interpreted": "auto", "loop": "auto", "pieces": "compile"}.get(
+            self.mode, self.mode
+        )
 
 
 class Difference(NamedTuple):
@@ -45,10 +49,22 @@ class Difference(NamedTuple):
     actual: Any
 
 
+def rigged(mode: str) -> AbstractContextManager[Any]:
+    """Makes the runtime do with short programs what it does only with large ones."""
+    if mode == "interpreted":
+        return mock.patch.object(policy, "will_pay", lambda *_: False)
+    return (
+        mock.patch.object(cutting, "bounds_of", _every_few) if mode == "pieces" else nullcontext()
+    )
+
+
+def _every_few(steps: list[Any]) -> list[int]:
+    return [*range(0, len(steps), 1 + len(steps) % 3), len(steps)]
+
+
 def attempt(trial: Trial) -> str | None:
     """A short script that shows how the trial's program differs from PyTorch, if it does."""
-    will_pay = (lambda *_: False) if trial.mode == "interpreted" else policy.will_pay
-    with quietly(), mock.patch.object(policy, "will_pay", will_pay):
+    with quietly(), rigged(trial.mode):
         grow = generate_loop if trial.mode == "loop" else generate
         oracle = grow(str(trial), PROFILES[trial.profile])
         difference = compare(trial, oracle)
@@ -106,8 +122,8 @@ def shrink(trial: Trial, statements: list[Statement], difference: Difference) ->
 def script(trial: Trial, difference: Difference) -> str:
     """It prints what PyTorch's CPU gives, and then what the front end gives."""
     lines, mode = [], None
-    if trial.mode == "interpreted":
-        lines.append("lt.runtime.execute.policy.will_pay = lambda *_: False")
+    if trial.mode in ("interpreted", "pieces"):
+        lines += ["from tools.fuzz.trials import rigged", f"rigged({trial.mode!r}).start()"]
     for statement, outcome in difference.steps:
         if mode != (mode := trial.mode_at(statement)):
             lines.append(f"lt.configure(mode={mode!r})")

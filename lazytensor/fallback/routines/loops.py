@@ -12,12 +12,14 @@ from lazytensor.ir.op import Array
 
 def loop_over(
     step: Callable[..., Any], state: Any, rows: tuple[Array, ...], reverse: bool = False
-) -> tuple[Any, Array]:
-    """There must be at least one row."""
+) -> tuple[Any, Any]:
+    """There must be at least one row. A step's output is an array, or a list of them."""
     direction, outputs = -1 if reverse else 1, []
     for row in zip(*(each[::direction] for each in rows)):
         state, output = step(state, row)
         outputs.append(output)
+    if isinstance(output, list):
+        return state, list(map(np.stack, zip(*outputs[::direction])))
     return state, np.stack(outputs[::direction])
 
 
@@ -25,3 +27,7 @@ def loop_while(goes_on: Callable[[Any], Array], step: Callable[[Any], Any], stat
     while goes_on(state):
         state = step(state)
     return state
+
+
+def together(arrays: list[Array]) -> list[Array]:
+    return arrays

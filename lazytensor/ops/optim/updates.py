@@ -7,9 +7,10 @@ from functools import partial
 
 from lazytensor import dtypes
 from lazytensor.errors import require
-from lazytensor.ops.definition import Array, Namespace, Number, Uncast, op
+from lazytensor.ops.definition import Array, Namespace, Number, Trait, Uncast, op
 
 _ADAM_STATE = ("x", "grads", "exp_avgs", "exp_avg_sqs", "max_exp_avg_sqs")
+_update = partial(op, differentiable=False, traits=Trait.ITEMWISE)
 
 
 def _adam(
@@ -64,11 +65,11 @@ def _adam(
     return _by_column(rows)
 
 
-adam = op(name="_fused_adam", mutates=_ADAM_STATE, differentiable=False)(partial(_adam, False))
-adamw = op(name="_fused_adamw", mutates=_ADAM_STATE, differentiable=False)(partial(_adam, True))
+adam = _update(name="_fused_adam", mutates=_ADAM_STATE)(partial(_adam, False))
+adamw = _update(name="_fused_adamw", mutates=_ADAM_STATE)(partial(_adam, True))
 
 
-@op(aten=False, mutates=_ADAM_STATE, differentiable=False)
+@_update(aten=False, mutates=_ADAM_STATE)
 def counted_adam(
     xp: Namespace,
     x: list[Uncast],
@@ -91,12 +92,12 @@ def counted_adam(
     return _adam(decoupled, xp, *state, lr, beta1, beta2, weight_decay, eps, amsgrad, maximize)
 
 
-@op(aten=False, mutates=["steps"], differentiable=False)
+@_update(aten=False, mutates=["steps"])
 def count_step(xp: Namespace, steps: list[Uncast]) -> list[Array]:
     return [step + 1 for step in steps]
 
 
-@op(name="_fused_sgd", mutates=["x", "grads", "momentum_buffer_list"], differentiable=False)
+@_update(name="_fused_sgd", mutates=["x", "grads", "momentum_buffer_list"])
 def sgd(
     xp: Namespace,
     x: list[Uncast],

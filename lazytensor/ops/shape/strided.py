@@ -11,27 +11,29 @@ from lazytensor.ir.shapes import same_shape
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array, Namespace, Number, Trait, op
 
+_VIEW = Trait.FUSES | Trait.VIEWS
+
 
 def _as_asked(x: TensorType, shape: Shape, *others: Any) -> Shape:
     return shape
 
 
-@op(shape=_as_asked, aten=False, traits=Trait.FUSES)
+@op(shape=_as_asked, aten=False, traits=_VIEW)
 def reshape(xp: Namespace, x: Array, shape: Shape) -> Array:
     return xp.reshape(x, shape)
 
 
-@op(shape=lambda x, dims: tuple(x.shape[dim] for dim in dims), aten=False, traits=Trait.FUSES)
+@op(shape=lambda x, dims: tuple(x.shape[dim] for dim in dims), aten=False, traits=_VIEW)
 def permute(xp: Namespace, x: Array, dims: Shape) -> Array:
     return xp.transpose(x, dims)
 
 
-@op(shape=_as_asked, aten=False, traits=Trait.BROADCASTS | Trait.FUSES)
+@op(shape=_as_asked, aten=False, traits=Trait.BROADCASTS | _VIEW)
 def expand(xp: Namespace, x: Array, shape: Shape) -> Array:
     return xp.broadcast_to(x, shape)
 
 
-@op(name="slice", shape=_as_asked, aten=False, traits=Trait.FUSES)
+@op(name="slice", shape=_as_asked, aten=False, traits=_VIEW)
 def read_window(
     xp: Namespace, x: Array, shape: Shape, starts: list[Number | None], sizes: Shape, steps: Shape
 ) -> Array:

@@ -20,6 +20,8 @@ FALLBACK_REMEDY = (
 # The causes of the barriers that end a training step.
 STEP_CAUSES = ("optimizer.step()", "lt.compile")
 SETUP = "setting up the first step"
+ACCUMULATION = "backward() that adds to gradients"
+FIRST_BATCH = "the first batch of an accumulation"
 _REMEMBERED = 64
 # A line that has changed its graph, or fallen back, this often is in a loop that keeps doing so.
 _KEEPS_HAPPENING = 10

@@ -130,9 +130,9 @@ def run_alone(instruction: Instruction, operands: Sequence[Any], numbers: Sequen
     executable, launched = executables.for_one(instruction), list[Any]()
     executable.launch(operands, numbers, NO_ERROR, launched)
     (outputs,) = launched
-    code, value = np.asarray(outputs.pop()).tolist() if instruction.checked else (0, 0)
+    code, value, _ = np.asarray(outputs.pop()).tolist() if instruction.checked else (0, 0, 0)
     if code:
-        check = executable.checks[code - 1]
+        check = executable.checks[0][code - 1]
         raise CheckFailed(check.error_type, check.message, value)
     results = iter(outputs)
     return tuple(pick and next(results) for pick in instruction.projections) or outputs[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from operator import attrgetter
 from time import perf_counter
 from typing import Any
@@ -26,42 +26,25 @@ from lazytensor.ir.instruction import Projection
 from lazytensor.ir.node import Node, resolve_all
 from lazytensor.ir.program import Program, Recording
 from lazytensor.lowering import platforms
-from lazytensor.lowering.executable import NO_ERROR, Executable
+from lazytensor.lowering.executable import NO_ERROR
 from lazytensor.metrics import tally, timed
 from lazytensor.recorder.traces import Graph
-from lazytensor.runtime import known
+from lazytensor.runtime import known, memory
 from lazytensor.runtime.cache import executables
+from lazytensor.runtime.cache.executables import Runnable
 from lazytensor.runtime.context import ThreadState, process
 from lazytensor.runtime.diagnostics import changes, events
 from lazytensor.runtime.diagnostics.text import in_units
-from lazytensor.runtime.execute import interpreter, policy
+from lazytensor.runtime.execute import flights, interpreter, policy
+from lazytensor.runtime.execute.flights import Flight
 from lazytensor.runtime.faults import data_errors, out_of_memory
 from lazytensor.runtime.spmd import placement
 
 _origin_of = attrgetter("origin")
 _buffer_of = attrgetter("buffer")
-_EARLIER_ERROR = np.array([-1, 0], np.int64)
-
-
-def wait() -> None:
-    """Return when every launch has finished."""
-    while process.launched:
-        recording, outputs = process.launched.popitem()[1]
-        try:
-            with timed("executing"):
-                jax.block_until_ready(list(_buffers(outputs)))
-        except jax.errors.JaxRuntimeError as cause:
-            raise data_errors.execution_error(recording, cause) from cause
-
-
-def _buffers(outputs: list[weakref.ref[Node]]) -> Iterator[Any]:
-    held = (node.buffer for reference in outputs if (node := reference()))
-    return (each for each in held if isinstance(each, jax.Array) and not each.is_deleted())
-
-
-def _is_busy(device: str) -> bool:
-    first = next(_buffers(process.launched.get(device, (None, []))[1]), None)
-    return first is not None and not first.is_ready()
+_EARLIER_ERROR = np.array([-1, 0, -1], np.int64)
+# An upload of this many bytes is worth waiting for, whatever becomes of the outputs.
+_WORTH_A_WITNESS = 1 << 20
 
 
 def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -> None:
@@ -72,13 +55,16 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
     process.last_run = recording
     outputs = list(map(graph.nodes.__getitem__, program.outputs))
     # One line may read many things, which their last ops tell apart. A step has no such need.
-    place = place_of(origin), None if ends_step else place_of(recording.origins[-1])
+    place = place_of(origin), cause if ends_step else place_of(recording.origins[-1])
+    if process.skips and process.skips(program):
+        resolve_all(outputs, [np.zeros(node.shape, node.dtype.numpy) for node in outputs])
+        events.log("interpreted", cause, origin, start, len(graph.nodes))
+        return
     try:
         kind, executable = _choose(recording, place, cause, ends_step)
-        was_busy = _is_busy(program.device)
+        earlier = flights.unfinished(program.device)
         if executable:
-            with timed("executing"):
-                _launch(state, executable, recording, graph.inputs, outputs)
+            _launch(state, executable, recording, graph.inputs, outputs, earlier)
             data_errors.settle(state)
             if settings.debug_nans:
                 placement.look_for_nans(state, recording, outputs)
@@ -96,12 +82,12 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
     change = changes.since_nearest(place_of(origin), recording) if explained else None
     summary = events.log(kind, cause, origin, start, len(graph.nodes), change)
     if kind == "cache_hit":
-        summary.pace.add(was_busy)
+        summary.pace.add(was_busy=earlier is not None)
 
 
 def _choose(
     recording: Recording, place: Hashable, cause: str, ends_step: bool
-) -> tuple[str, Executable | None]:
+) -> tuple[str, Runnable | None]:
     program = recording.program
     if program.placement:
         return executables.find_or_build(program)
@@ -148,31 +134,49 @@ def _first_refused(program: Program) -> int | None:
 
 def _launch(
     state: ThreadState,
-    executable: Executable,
+    executable: Runnable,
     recording: Recording,
     inputs: Sequence[Node],
     outputs: Sequence[Node],
+    earlier: Flight | None,
 ) -> None:
     """Start `executable`, and give `outputs` their buffers, come what may."""
-    device = executable.program.device
-    buffers = list(map(_buffer_of, inputs))
+    device, buffers, uploaded = executable.program.device, list(map(_buffer_of, inputs)), 0
+    if is_from_host := np.ndarray in map(type, buffers):
+        uploaded = sum(each.nbytes for each in buffers if type(each) is np.ndarray)
+    load = uploaded + executable.fresh
+    memory.gauge(device).note(load, executable)
+    if earlier and earlier.load + load > memory.budget(device):
+        flights.wait()
+    elif earlier:
+        load += earlier.load
     word = NO_ERROR if state.error is None else _EARLIER_ERROR
     launched: list[list[Any]] = []
+
+    def hand_out(results: list[Any]) -> None:
+        """It may be called twice. The word comes first, so that no value is out unwatched."""
+        if executable.program.guarded:
+            state.unsettled = data_errors.Launch(results[-1], executable.checks, recording, outputs)
+        resolve_all(outputs, results)
+        witness = results[-1] if uploaded >= _WORTH_A_WITNESS else None
+        process.launched[device] = Flight(recording, list(map(weakref.ref, outputs)), load, witness)
+
     try:
         if executable.program.placement:
             buffers = placement.inputs_on_mesh(state, recording, inputs)
-        elif np.ndarray in map(type, buffers):
+        elif is_from_host:
             buffers = [_on_device(node, device) for node in inputs]
-        if not out_of_memory.finds_room(executable, wait):
+        if not out_of_memory.finds_room(executable, flights.wait):
             raise MemoryError(f"out of memory: the graph needs {in_units(executable.need)} more")
-        executable.launch(buffers, recording.numbers, word, launched)
-        _hand_out(state, executable, recording, outputs, *launched)
+        with timed("executing"):
+            executable.launch(buffers, recording.numbers, word, launched)
+        hand_out(*launched)
     except BaseException as cause:
         # Donated inputs may be gone, and then the outputs cannot be computed again.
         failed = isinstance(cause, jax.errors.JaxRuntimeError | MemoryError)
         error = data_errors.execution_error(recording, cause) if failed else cause
         if launched:
-            _hand_out(state, executable, recording, outputs, *launched)
+            hand_out(*launched)
         elif any(isinstance(each, jax.Array) and each.is_deleted() for each in buffers):
             resolve_all(outputs, [Failure(error)] * len(outputs))
         if failed:
@@ -188,20 +192,6 @@ def _on_device(node: Node, device: str) -> Any:
     return node.buffer
 
 
-def _hand_out(
-    state: ThreadState,
-    executable: Executable,
-    recording: Recording,
-    outputs: Sequence[Node],
-    results: list[Any],
-) -> None:
-    """It may be called twice. The word comes first, so that no value is out unwatched."""
-    if executable.program.guarded:
-        state.unsettled = data_errors.Launch(results[-1], executable.checks, recording, outputs)
-    resolve_all(outputs, results)
-    process.launched[executable.program.device] = recording, list(map(weakref.ref, outputs))
-
-
 def _interpret(
     state: ThreadState, recording: Recording, inputs: list[Node], outputs: list[Node]
 ) -> None:
@@ -209,4 +199,6 @@ def _interpret(
     on_host = interpreter.is_host(device)
     buffers = [node.buffer if on_host else _on_device(node, device) for node in inputs]
     resolve_all(outputs, interpreter.interpret(state, recording, buffers))
+    process.on_host.update(zip(map(id, outputs), outputs))
+    memory.gauge(device).note(sum(node.type.nbytes for node in outputs))
     tally["interpreted"] += 1

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Hashable
 
+from lazytensor.ir.call import flat
 from lazytensor.ir.program import Program
 from lazytensor.runtime.context import process
 from lazytensor.runtime.diagnostics.events import SETUP
+from lazytensor.runtime.pieces.cutting import repetition
 
 # Compiling this many instructions takes a fraction of a second.
 _SMALL = 128
+# A graph this long that repeats this often is a loop already.
+_LONG, _REPETITIVE = 4096, 4
 _WINDOW = 4
 # A loop starts with up to this many graphs, also at a line that has run another loop before.
 _WARM_UP = 2
@@ -61,6 +65,11 @@ def will_pay(site: Site, program: Program, cause: str, ends_step: bool) -> bool:
     if len(set(recent)) > 2 and not warming_up:
         return False
     if sightings == 1:
-        return ends_step or (len(program.instructions) <= _SMALL and cause is not SETUP)
+        return ends_step or (cause is not SETUP and _pays_at_once(program))
     # Where many graphs have come once or twice, coming twice is no sign of a loop.
     return warming_up or sum(count < _IN_A_ROW for count in site.sightings.values()) <= _WINDOW
+
+
+def _pays_at_once(program: Program) -> bool:
+    size = len(program.instructions)
+    return size <= _SMALL or (size >= _LONG and repetition(flat(program)) >= _REPETITIVE)

@@ -1,16 +1,25 @@
-"""Cutting a graph that grows without a barrier into pieces that repeat."""
+"""Cutting a graph that grows without a barrier, in nodes or in bytes, so that the cuts repeat."""
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
+from operator import call
 
 from lazytensor.config import settings
+from lazytensor.errors import place_of, user_origin
 from lazytensor.ir.node import Node
-from lazytensor.runtime import barrier
+from lazytensor.lowering import allocator
+from lazytensor.recorder import liveness
+from lazytensor.runtime import barrier, memory
 from lazytensor.runtime.context import SIZE_CHECK_INTERVAL, ThreadState
 
 # A body that has run this often is a loop, not a stack of layers or an unrolled RNN.
 _LOOP_REPEATS = 256
+# The cap on nodes bounds what smaller uploads take.
+_WORTH_COUNTING = 4096
+# With nothing pending, only the last few uploads may be a batch.
+_RECENT = 64
 
 
 def enforce(state: ThreadState) -> None:
@@ -19,7 +28,7 @@ def enforce(state: ThreadState) -> None:
     A piece holds a whole number of the loop's periods, so the next one starts in the same
     phase and is the same Program.
     """
-    if state.effects:
+    if state.effects or state.is_body:
         return
     size, cap = len(state.nodes), settings.max_graph_size
     period = _period(state.nodes, size // _LOOP_REPEATS)
@@ -30,6 +39,37 @@ def enforce(state: ThreadState) -> None:
         barrier.run("the cap on graph size")
     else:
         state.next_size_check = size + to_go
+
+
+def before_upload(state: ThreadState, node: Node) -> None:
+    """Run the graph if the batches that only it still holds have passed the budget.
+
+    The cut falls before an upload at the first line that has come round again, so that each graph
+    starts in the same phase of the loop.
+    """
+    if node.type.nbytes < _WORTH_COUNTING or state.effects or state.is_body:
+        return
+    place, budget = place_of(user_origin()), memory.budget(node.type.device)
+    if state.uploaded >= budget and state.nodes and place in state.upload_places:
+        first = next(x for x, times in state.upload_places.items() if times > 1 or x == place)
+        if (first == place or state.uploaded >= 4 * budget) and _pinned(state) >= budget // 2:
+            barrier.run("the cap on pending bytes")
+            # Small results settle between the batches, whose holes glibc would then keep.
+            allocator.give_back()
+    if not state.nodes:
+        state.uploads, state.uploaded = state.uploads[-_RECENT:], min(state.uploaded, budget)
+    state.uploads.append(weakref.ref(node))
+    state.uploaded += node.type.nbytes
+    state.upload_places[place] = state.upload_places.get(place, 0) + 1
+
+
+def _pinned(state: ThreadState) -> int:
+    """From now on, the uploads that a tensor holds do not bring the next look nearer."""
+    nodes = list(filter(None, map(call, state.uploads)))
+    state.uploads = list(map(weakref.ref, nodes))
+    held = liveness.held_outside(state.nodes, nodes)
+    state.uploaded = sum(node.type.nbytes for node, is_held in zip(nodes, held) if not is_held)
+    return state.uploaded
 
 
 def _period(nodes: Sequence[Node], longest: int) -> int | None:

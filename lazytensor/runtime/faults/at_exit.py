@@ -11,7 +11,7 @@ import traceback
 from lazytensor.lowering import platforms
 from lazytensor.runtime import barrier
 from lazytensor.runtime.context import process
-from lazytensor.runtime.execute import launching
+from lazytensor.runtime.execute import flights
 
 
 @atexit.register
@@ -22,7 +22,7 @@ def _finish() -> None:
         # After a crash, or at a prompt, the exit status is already decided.
         if not (hasattr(sys, "last_value") or hasattr(sys, "ps1")):
             barrier.run_checks("the end of the program")
-        launching.wait()
+        flights.wait()
     except Exception as error:
         print("The program ended before it saw this error:", file=sys.stderr)
         traceback.print_exception(error, limit=0)

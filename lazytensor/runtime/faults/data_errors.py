@@ -21,7 +21,7 @@ class Launch(NamedTuple):
     """A guarded Program whose error word has not been read yet."""
 
     word: Any
-    checks: Sequence[Check]
+    checks: Sequence[Sequence[Check]]
     recording: Recording
     outputs: Sequence[Node]
 
@@ -48,7 +48,7 @@ def settle(state: ThreadState) -> None:
     word, checks, recording, outputs = state.unsettled
     try:
         with timed("executing"):
-            code, value = np.asarray(word).tolist()
+            code, value, passed = np.asarray(word).tolist()
     except jax.errors.JaxRuntimeError as cause:
         state.error = state.error or execution_error(recording, cause)
         for node in outputs:
@@ -56,10 +56,11 @@ def settle(state: ThreadState) -> None:
     else:
         if code:
             # A code below 0 stands for an error in an earlier Program of the same barrier.
-            step = checks[code - 1].step if code > 0 else -1
+            step = checks[passed][code - 1].step if code > 0 else -1
             error = state.error
-            if code > 0 or error is None:
-                error = report(state, Violation(checks[code - 1], value), recording)
+            if code > 0:
+                error = report(state, Violation(checks[passed][code - 1], value), recording)
+            assert error
             for node, spoiled in zip(outputs, _spoiled(flat(recording.program), step)):
                 if spoiled:
                     node.resolve(Failure(error))

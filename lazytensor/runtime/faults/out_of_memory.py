@@ -14,7 +14,7 @@ from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import pending_ancestry
-from lazytensor.lowering.executable import Executable
+from lazytensor.runtime.cache.executables import Runnable
 from lazytensor.runtime.context import ThreadState
 from lazytensor.runtime.faults import rollback
 
@@ -22,7 +22,7 @@ from lazytensor.runtime.faults import rollback
 _WORTH_ASKING = 1 << 20
 
 
-def finds_room(executable: Executable, wait: Callable[[], Any]) -> bool:
+def finds_room(executable: Runnable, wait: Callable[[], Any]) -> bool:
     """Work in flight, which `wait` ends, and tensors in dead cycles may hold what is missing."""
     if fits(executable):
         return True
@@ -31,7 +31,7 @@ def finds_room(executable: Executable, wait: Callable[[], Any]) -> bool:
     return fits(executable)
 
 
-def fits(executable: Executable) -> bool:
+def fits(executable: Runnable) -> bool:
     """Whether there is room for its scratch memory and its new outputs."""
     need = executable.need
     if need < _WORTH_ASKING:

@@ -15,6 +15,7 @@ from lazytensor.distributed.mesh import Mesh, shard
 from lazytensor.dtypes import DType
 from lazytensor.dtypes import DType as dtype
 from lazytensor.errors import FallbackError, FallbackWarning, OutOfMemoryError, PerformanceWarning
+from lazytensor.frontend.scan import scan
 from lazytensor.runtime.barrier import sync
 from lazytensor.runtime.devices import Device as device
 from lazytensor.runtime.devices import devices
@@ -24,6 +25,7 @@ from lazytensor.tensors.functions.linalg.factorizations import SingularTriplets
 from lazytensor.tensors.functions.linalg.solvers import SignedLogarithm
 from lazytensor.tensors.functions.numerics import finfo, iinfo
 from lazytensor.tensors.functions.seeding import Generator
+from lazytensor.tensors.regions import checkpoint
 from lazytensor.tensors.tape import (
     enable_grad,
     inference_mode,
@@ -210,6 +212,7 @@ __all__ = [
     "celu",
     "cfloat",
     "channel_shuffle",
+    "checkpoint",
     "cholesky",
     "cholesky_inverse",
     "cholesky_solve",
@@ -496,6 +499,7 @@ __all__ = [
     "rsub",
     "save",
     "scalar_tensor",
+    "scan",
     "scatter",
     "scatter_add",
     "scatter_reduce",

@@ -6,6 +6,7 @@ Any other call goes to PyTorch's own loop over the single op, and so gets its ru
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import starmap
 from typing import Any
 
 from torch import Tensor
@@ -14,7 +15,7 @@ from lazytensor.config import settings
 from lazytensor.frontend.foreach import PREFIX, unzip
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
-from lazytensor.ir.op import Array, Namespace, Number, Op, Static, Uncast
+from lazytensor.ir.op import Array, Namespace, Op, Operand, Static, Trait
 from lazytensor.ops.definition import Definition, Form, table
 from lazytensor.runtime.bind import emit, prepare
 from lazytensor.torch import internals
@@ -25,21 +26,25 @@ from lazytensor.torch.tensors import read, wrap
 from lazytensor.views import layout
 from lazytensor.views.layout import MEMO_SIZE, Layout
 
-# One call of the single op: its instruction, and where its operands and its numbers are.
-Row = tuple[Instruction, tuple[int, ...], tuple[int, ...]]
-
 
 def _each(
-    xp: Namespace, operands: list[Uncast], numbers: list[Number], rows: Static
+    xp: Namespace,
+    first: list[Operand],
+    second: list[Operand],
+    third: list[Operand],
+    fourth: list[Operand],
+    singles: Static,
+    kinds: str,
 ) -> list[Array]:
-    return [
-        instruction.run(
-            xp,
-            [operands[i] for i in operand_places],
-            [xp.cast(numbers[i], dtype) for i, dtype in zip(places, instruction.number_dtypes)],
-        )
-        for instruction, operand_places, places in rows
-    ]
+    """An argument that all calls share is a list of one. `kinds` has "n" for each with numbers."""
+
+    def run(position: int, single: Instruction) -> Array:
+        columns = zip(kinds, (first, second, third, fourth))
+        row = [(kind, column[position % len(column)]) for kind, column in columns]
+        numbers = map(xp.cast, [x for kind, x in row if kind == "n"], single.number_dtypes)
+        return single.run(xp, [x for kind, x in row if kind != "n"], list(numbers))
+
+    return list(starmap(run, enumerate(singles)))
 
 
 def kernel_for(overload: Overload) -> Kernel | None:
@@ -50,7 +55,7 @@ def kernel_for(overload: Overload) -> Kernel | None:
     for argument in overload.arguments:
         if argument.is_out or (argument.name, argument.type) == ("scalars", "Tensor"):
             return None
-    return _Batcher(overload, Op(_each, name=base), single).call
+    return _Batcher(overload, Op(_each, name=base, traits=Trait.ITEMWISE), single).call
 
 
 class _Batcher:
@@ -123,30 +128,19 @@ class _Batcher:
             return None
         if not all(node.dtype.is_floating_point for node in operands):
             return None
-        operand_places, number_places = iter(enumerate(operands)), iter(enumerate(numbers))
-
-        def placed(value: Any) -> Any:
-            return _Placed(*next(operand_places if isinstance(value, Tensor) else number_places))
-
+        next_operand = iter(operands).__next__
+        given = map_leaves(lambda x: next_operand() if isinstance(x, Tensor) else x, arguments)
+        columns = [each if type(each) is list else [each] for each in given]
         try:
-            rows = list(map(self._row, unzip(self._overload.base, map_leaves(placed, arguments))))
-            return prepare(self._batched, (operands, numbers, rows))[0] if all(rows) else None
+            singles = list(map(self._single_for, unzip(self._overload.base, given)))
+            kinds = "".join("t" if type(column[0]) is Node else "n" for column in columns)
+            padded = (*columns, [], [], [])[:4]
+            return prepare(self._batched, (*padded, singles, kinds))[0] if all(singles) else None
         except (RuntimeError, TypeError, OverflowError):
             return None  # The loop raises it again, as PyTorch words it.
 
-    def _row(self, items: list[_Placed]) -> Row | None:
-        instruction, operands, numbers = prepare(self._single, [item.value for item in items])
-        operand_places = tuple(item.place for item in items if type(item.value) is Node)
-        number_places = tuple(item.place for item in items if type(item.value) is not Node)
+    def _single_for(self, items: list[Any]) -> Instruction | None:
+        instruction, operands, numbers = prepare(self._single, items)
         # An op may have made a constant of a number, as `pow` does.
-        plain = instruction.lowers and len(numbers) == len(number_places)
-        if plain and instruction.type is operands[0].type:
-            return instruction, operand_places, number_places
-        return None
-
-
-class _Placed:
-    """A node or a number, and its position among the operands or the numbers."""
-
-    def __init__(self, place: int, value: Any) -> None:
-        self.place, self.value = place, value
+        plain = instruction.lowers and len(operands) + len(numbers) == len(items)
+        return instruction if plain and instruction.type is operands[0].type else None

@@ -14,7 +14,7 @@ from lazytensor import errors
 from lazytensor.frontend import registry
 from lazytensor.frontend.foreach import PREFIX
 from lazytensor.metrics import timed
-from lazytensor.torch import backend, internals, tensors
+from lazytensor.torch import backend, control_flow, internals, tensors
 from lazytensor.torch.dispatch import autocast, foreach, overloads
 from lazytensor.torch.dispatch.calling import precision
 from lazytensor.torch.dispatch.cpu_fallback import fall_back
@@ -27,6 +27,7 @@ from lazytensor.torch.kernels import (
     decompositions,
     linalg,
     memory,
+    recurrent,
     reductions,
     rnn,  # noqa: F401 - it adds adapters
     traced_attention,
@@ -52,10 +53,11 @@ def install() -> None:
         internals.register_default(partial(_refuse, kind), key)
         internals.register("_to_copy", partial(_refuse, kind), key)
     internals.register("_nested_tensor_from_tensor_list", partial(_refuse, "nested"))
-    for part in (attention, autocast, linalg, reductions, traced_attention):
+    for part in (attention, autocast, linalg, recurrent, reductions, traced_attention):
         part.install()
     table.apply()
     registry.register(torch.Tensor, registry.FrontEnd(_node_of, tensors.wrap, _locate))
+    control_flow.install()
     timed.profiler = internals.profiler_span
     errors.OutOfMemoryError.__bases__ = (torch.OutOfMemoryError,)
     errors.treat_as_library(os.path.dirname(torch.__file__))

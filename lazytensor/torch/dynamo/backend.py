@@ -18,7 +18,7 @@ from lazytensor import errors
 from lazytensor.torch import backend, tensors
 from lazytensor.torch.dynamo import internals
 from lazytensor.torch.dynamo.bundles import bundle_saved
-from lazytensor.torch.dynamo.calls import GraphCaller, draws
+from lazytensor.torch.dynamo.calls import REPEATED, GraphCaller, draws
 from lazytensor.torch.internals import NAME
 
 _PACKAGE = os.path.dirname(errors.__file__)
@@ -79,5 +79,9 @@ def _partition(joint: GraphModule, *args: Any, **kwargs: Any) -> Any:
             for each in node, *results:
                 each.meta["recompute"] = CheckpointPolicy.MUST_SAVE
     forward, backward = internals.partition(joint, *args, **kwargs)
+    computed = {node.name for node in forward.graph.nodes if node.op == "call_function"}
+    for node in backward.graph.nodes:
+        if node.op == "call_function" and node.name in computed:
+            node.meta = node.meta | {REPEATED: True}
     bundle_saved(forward, backward, kwargs["num_fwd_outputs"])
     return forward, backward

@@ -21,6 +21,7 @@ from lazytensor.runtime import barrier
 from lazytensor.runtime.context import local
 from lazytensor.runtime.effects import Effects
 from lazytensor.runtime.faults import interrupts
+from lazytensor.runtime.recomputation import Recomputation
 from lazytensor.torch import internals, tensors
 from lazytensor.torch.dispatch.calling import precision
 from lazytensor.torch.dynamo.bundles import Bundle, Form
@@ -28,6 +29,8 @@ from lazytensor.torch.dynamo.internals import OpOverload, writes
 from lazytensor.views.storage import Storage
 
 aten = torch.ops.aten
+# The key in the `meta` of a backward graph's node that the forward graph has too.
+REPEATED = "lazytensor_repeated"
 _FORMS, _VARIANTS = 64, 4
 _PURE_NAMESPACES = ("aten", "prims", internals.NAME)
 # The arithmetic on sizes, picking one of several results, and bundles.
@@ -63,9 +66,15 @@ class _Interpreter(fx.Interpreter):
     def __init__(self, module: fx.GraphModule) -> None:
         super().__init__(module)
         self.extra_traceback = False
+        self._recomputation: Recomputation | None = None
 
     def run_node(self, node: fx.Node) -> Any:
         state, modules = local.state, node.meta.get("nn_module_stack")
+        if node.meta.get(REPEATED):
+            self._recomputation = self._recomputation or Recomputation()
+        elif self._recomputation:
+            self._recomputation.end()
+            self._recomputation = None
         outer = state.scope
         try:
             if modules:

@@ -7,14 +7,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from lazytensor.ir.op import Op
 from lazytensor.ops.basics import vjp
-from lazytensor.ops.definition import Definition
 from lazytensor.runtime.bind import emit, prepare
 from lazytensor.torch.dispatch.calling import flatten, map_leaves
 from lazytensor.torch.tensors import read, wrap
 
 
-def apply_differentiably(op: Definition, *arguments: Any) -> tuple[Tensor | None, ...]:
+def apply_differentiably(op: Op, *arguments: Any) -> tuple[Tensor | None, ...]:
     """`op` must have several results."""
     nodes = map_leaves(lambda x: read(x) if isinstance(x, Tensor) else x, arguments)
     return _Applied.apply(prepare(op, nodes), *flatten(arguments, Tensor))

@@ -13,7 +13,7 @@ import torch
 
 from lazytensor.errors import warn
 from lazytensor.runtime import barrier
-from lazytensor.torch import internals
+from lazytensor.torch import backend, internals
 from lazytensor.torch.internals import NAME
 from lazytensor.torch.patches.thread_switch import ThreadSwitch, Unavailable
 from lazytensor.torch.tensors import is_lazy
@@ -89,6 +89,17 @@ def synchronizing_both(original: Function) -> Function:
             original(device)
 
     return synchronize
+
+
+def or_ours(original: Function) -> Function:
+    ours = getattr(backend, original.__name__)
+
+    def answer(*device: Any) -> Any:
+        named = [each for each in device if not isinstance(each, int | None)]
+        is_ours = _names_ours(named) if named else not OTHER and internals.Device.has_had_tensors
+        return ours(*device) if is_ours else original(*device)
+
+    return answer
 
 
 def forking_both(original: Function) -> Function:

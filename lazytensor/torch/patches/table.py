@@ -7,10 +7,11 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from lazytensor.torch import internals, storages
+from lazytensor.torch import backend, internals, storages
 from lazytensor.torch.patches import (
     accelerator,
     bad_batches,
+    checkpointing,
     compiling,
     hook_errors,
     optimizers,
@@ -118,6 +119,15 @@ PATCHES: dict[str, list[Patch]] = {
         Patch(wrap, "torch._TorchCompileWrapper.__init__", compiling.installing_backend),
         Patch(wrap, f"{_INDUCTOR}.__init__", compiling.installing_backend),
         Patch(wrap, f"{_INDUCTOR}.__call__", compiling.by_device),
+    ],
+    "What a backward pass computes again is kept apart, so that checkpointing saves memory.": [
+        Patch(wrap, "torch.enable_grad.__enter__", checkpointing.beginning),
+        Patch(wrap, "torch.enable_grad.__exit__", checkpointing.ending),
+    ],
+    "They tell of this device's memory, if it is named or there is no other accelerator.": [
+        Patch(wrap, f"torch.accelerator{module}.{name}", accelerator.or_ours)
+        for module in ("", ".memory")
+        for name in backend.MEMORY
     ],
     "Printing formats a CPU copy, since each element would otherwise be a read.": [
         Patch(wrap, "torch._tensor_str._tensor_str", methods.from_a_cpu_copy),

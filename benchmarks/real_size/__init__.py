@@ -1,0 +1,1 @@
+"""Ordinary programs at sizes where memory and compile time show."""

@@ -1,0 +1,144 @@
+"""Memory against eager's, and how compile time grows. Each run is a new process with no cache."""
+
+import argparse
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.cliffs import resident_mib
+
+DEVICE = "lazytensor"
+MEMORY = {"metric": 600, "predictions": 600, "unread": 80, "accumulation": 32, "checkpointing": 3}
+GROWTH = {"recurrent": (20, 500), "encoder": (4, 24), "llama": (4, 24), "sampler": (5, 50)}
+
+
+def _alternate() -> None:
+    """From the second step on, run every other one whole."""
+    from lazytensor.lowering.executable import Executable
+    from lazytensor.runtime.context import process
+
+    forms: list[Any] = []
+
+    def swap(event: Any) -> None:
+        if event.cause == "optimizer.step()" and process.last_run.program in process.executables:
+            program = process.last_run.program
+            if len(program.instructions) > 1000:
+                forms[:] = forms[::-1] or [
+                    Executable.compile(program),
+                    process.executables[program],
+                ]
+                process.executables[program] = forms[0]
+
+    process.listeners.append(swap)
+
+
+def _probe(name: str, device: str, *sizes: int) -> dict[str, Any]:
+    import torch
+
+    from benchmarks.real_size import programs
+
+    if device == DEVICE:
+        import lazytensor.torch  # noqa: F401
+    if name == "llama":
+        from transformers import LlamaForCausalLM  # noqa: F401
+    # Starting the backend, and PyTorch's lazy imports, are no part of a program.
+    weight = torch.ones(2, device=device, requires_grad=True)
+    weight.sum().backward()
+    torch.optim.AdamW([weight]).step()
+    weight.tolist()
+    if os.environ.get("ALTERNATE"):
+        _alternate()
+    torch.manual_seed(0)
+    before, clock = resident_mib(), time.process_time()
+    result, rounds = getattr(programs, name)(device, *sizes)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    found = {"result": result, "rounds": rounds, "cpu": time.process_time() - clock}
+    return found | {"peak": peak, "growth": peak - before}
+
+
+def run(name: str, device: str, *sizes: int, **variables: str) -> dict[str, Any]:
+    command = "-W", "ignore", "-m", __package__, "--probe", json.dumps([name, device, *sizes])
+    output = subprocess.check_output(
+        [sys.executable, *command],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"LAZYTENSOR_CACHE_DIR": ""} | variables,
+    )
+    return json.loads(output.splitlines()[-1])
+
+
+def _verdict(ours: dict[str, Any], eager: dict[str, Any]) -> str:
+    return f"results differ by {abs(ours['result'] / eager['result'] - 1):.0e}"
+
+
+# So that eager's figure is what is live, and not what glibc has kept.
+_eager_memory = partial(run, MALLOC_MMAP_THRESHOLD_=str(1 << 20))
+
+
+def memory() -> Iterator[str]:
+    for name, size in MEMORY.items():
+        eager, ours = _eager_memory(name, "cpu", size), run(name, DEVICE, size)
+        longer = run(name, DEVICE, 10 * size)
+        yield (
+            f"{name}: {ours['growth']:.0f} MiB, and {longer['growth']:.0f} at ten times the "
+            f"iterations, against {eager['growth']:.0f}; {_verdict(ours, eager)}"
+        )
+
+
+def growth() -> Iterator[str]:
+    for name, sizes in GROWTH.items():
+        small, large = (run(name, DEVICE, x, LAZYTENSOR_MODE="compile")["cpu"] for x in sizes)
+        yield f"{name} at {sizes}: {large / small:.2f} times the {small:.1f} CPU seconds"
+
+
+def steady() -> Iterator[str]:
+    for name, *sizes in ("recurrent", 500, 40), ("ddim", 5):
+        eager, ours = run(name, "cpu", *sizes), run(name, DEVICE, *sizes)
+        usual = statistics.median(eager["rounds"][1:])
+        second, later = ours["rounds"][1] / usual, statistics.median(ours["rounds"][2:]) / usual
+        yield (
+            f"{name}: the second round takes {second:.2f} of eager's {usual:.3f} s, and later ones "
+            f"{later:.2f}; the first {ours['rounds'][0]:.1f} s; {_verdict(ours, eager)}"
+        )
+
+
+def pieces() -> Iterator[str]:
+    for name in "encoder", "llama":
+        rounds = run(name, DEVICE, 24, 104, ALTERNATE="1")["rounds"][4:]
+        ratio = statistics.median(a / b for a, b in zip(rounds[::2], rounds[1::2]))
+        yield f"{name}: a step in pieces takes {ratio:.3f} of one that is whole"
+
+
+def fine_tuning() -> Iterator[str]:
+    eager, ours = _eager_memory("fine_tuning", "cpu", 3), run("fine_tuning", DEVICE, 3)
+    yield (
+        f"{ours['peak'] / eager['peak']:.2f} of eager's {eager['peak']:.0f} MiB; three steps take "
+        f"{sum(ours['rounds']):.0f} s against {sum(eager['rounds']):.0f}, and the third "
+        f"{ours['rounds'][2] / eager['rounds'][2]:.2f} of eager's; {_verdict(ours, eager)}"
+    )
+
+
+def main() -> None:
+    cases: dict[str, Callable[[], Iterator[str]]]
+    cases = {each.__name__: each for each in (memory, growth, steady, pieces, fine_tuning)}
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
+    parser.add_argument("--cases", nargs="+", choices=cases, default=cases)
+    parser.add_argument("--probe", type=json.loads, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.probe:
+        print(json.dumps(_probe(*options.probe)))
+        return
+    for name in options.cases:
+        for line in cases[name]():
+            print(f"{name}: {line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,160 @@
+"""Each program takes a device and a size, and returns a number and what its rounds took."""
+
+from collections.abc import Callable
+from time import perf_counter
+
+import torch
+from torch import nn
+from torch.utils.checkpoint import checkpoint
+
+Outcome = tuple[float, list[float]]
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def _timed(rounds: int, action: Callable[[], float]) -> Outcome:
+    times = []
+    for _ in range(rounds):
+        start, result = perf_counter(), action()
+        times.append(perf_counter() - start)
+    return result, times
+
+
+def _train(
+    model: nn.Module, loss_of: Callable[[], torch.Tensor], steps: int, parts: int = 1
+) -> Outcome:
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
+
+    def step() -> float:
+        optimizer.zero_grad()
+        for _ in range(parts):
+            loss = loss_of()
+            (loss / parts).backward()
+        optimizer.step()
+        return loss.item()
+
+    return _timed(steps, step)
+
+
+def _encoder(layers: int, width: int) -> nn.Module:
+    options = {"dropout": 0.0, "batch_first": True, "norm_first": True}
+    stack = [nn.TransformerEncoderLayer(width, 4, 4 * width, **options) for _ in range(layers)]
+    return nn.Sequential(*stack)
+
+
+@torch.no_grad()
+def metric(device: str, batches: int) -> Outcome:
+    model = nn.Linear(1024, 8).to(device)
+    errors = (model(torch.randn(1024, 1024).to(device)).square().mean() for _ in range(batches))
+    return _timed(1, lambda: sum(errors).item())
+
+
+@torch.no_grad()
+def predictions(device: str, batches: int) -> Outcome:
+    model = nn.Linear(1024, 2).to(device)
+    results = (model(torch.randn(1024, 1024).to(device)) for _ in range(batches))
+    return _timed(1, lambda: torch.cat(list(results)).abs().mean().item())
+
+
+def unread(device: str, steps: int) -> Outcome:
+    model = nn.Sequential(nn.Linear(4096, 512), nn.Tanh(), nn.Linear(512, 1)).to(device)
+    optimizer, batch = torch.optim.SGD(model.parameters(), lr=1e-3), torch.randn(2048, 4096)
+
+    def run() -> float:
+        for _ in range(steps):
+            optimizer.zero_grad()
+            loss = model(batch.to(device, copy=True)).square().mean()
+            loss.backward()
+            optimizer.step()
+        return loss.item()
+
+    return _timed(1, run)
+
+
+def accumulation(device: str, parts: int) -> Outcome:
+    model = _encoder(2, 128).to(device)
+    return _train(
+        model, lambda: model(torch.randn(8, 256, 128).to(device)).square().mean(), 2, parts
+    )
+
+
+def checkpointing(device: str, steps: int) -> Outcome:
+    blocks = [nn.Sequential(nn.Linear(32, 1024), nn.GELU(), nn.Linear(1024, 32)) for _ in range(16)]
+    model, x = nn.Sequential(*blocks).to(device), torch.randn(8192, 32).to(device)
+
+    def loss_of() -> torch.Tensor:
+        hidden = x
+        for block in model:
+            hidden = hidden + checkpoint(block, hidden, use_reentrant=False)
+        return hidden.square().mean()
+
+    return _train(model, loss_of, steps)
+
+
+def recurrent(device: str, length: int, steps: int = 3) -> Outcome:
+    model = nn.LSTM(32, 64, num_layers=2, batch_first=True).to(device)
+    x = torch.randn(8, length, 32).to(device)
+    return _train(model, lambda: model(x)[0].square().mean(), steps)
+
+
+def encoder(device: str, layers: int, steps: int = 3) -> Outcome:
+    model, x = _encoder(layers, 64).to(device), torch.randn(4, 32, 64).to(device)
+    return _train(model, lambda: model(x).square().mean(), steps)
+
+
+def llama(device: str, layers: int, steps: int = 3) -> Outcome:
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    sizes = {"vocab_size": 256, "hidden_size": 64, "intermediate_size": 128}
+    config = LlamaConfig(**sizes, num_hidden_layers=layers, num_attention_heads=4, use_cache=False)
+    model, ids = LlamaForCausalLM(config).to(device), torch.randint(256, (4, 32)).to(device)
+    return _train(model, lambda: model(ids, labels=ids).loss, steps)
+
+
+@torch.no_grad()
+def sampler(device: str, steps: int) -> Outcome:
+    model = _encoder(6, 32).to(device)
+
+    def sample() -> float:
+        x = torch.randn(1, 16, 32).to(device)
+        for t in torch.linspace(1, 0.1, steps):
+            x = x * (1 - t / 10).sqrt() - model(x + t.to(device)) * 0.01
+        return x.abs().mean().item()
+
+    return _timed(3, sample)
+
+
+def ddim(device: str, calls: int) -> Outcome:
+    from diffusers import DDIMPipeline, DDIMScheduler, UNet2DModel
+
+    blocks = {
+        "down_block_types": ("DownBlock2D", "AttnDownBlock2D"),
+        "up_block_types": ("AttnUpBlock2D", "UpBlock2D"),
+    }
+    unet = UNet2DModel(sample_size=16, block_out_channels=(32, 64), layers_per_block=1, **blocks)
+    # With random weights at their full size, the loop would magnify rounding without bound.
+    unet.conv_out.weight.data *= 0.01
+    pipeline = DDIMPipeline(unet, DDIMScheduler()).to(device)
+    pipeline.set_progress_bar_config(disable=True)
+
+    def sample() -> float:
+        generator = torch.Generator().manual_seed(0)
+        return (
+            pipeline(generator=generator, num_inference_steps=50, output_type="np")
+            .images.mean()
+            .item()
+        )
+
+    return _timed(calls, sample)
+
+
+def fine_tuning(device: str, steps: int) -> Outcome:
+    from transformers import AutoModelForCausalLM
+
+    model = AutoModelForCausalLM.from_pretrained(SMOL, dtype=torch.float32, use_kernels=False)
+    model.to(device).train().gradient_checkpointing_enable()
+
+    def loss_of() -> torch.Tensor:
+        ids = torch.randint(1000, (1, 1024)).to(device)
+        return model(ids, labels=ids, use_cache=False).loss
+
+    return _train(model, loss_of, steps, parts=2)

@@ -1,0 +1,60 @@
+"""Work that has been launched, and may not have finished."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import jax
+
+from lazytensor.ir.node import Node
+from lazytensor.ir.program import Recording
+from lazytensor.metrics import timed
+from lazytensor.runtime.context import process
+from lazytensor.runtime.faults import data_errors
+
+
+class Flight(NamedTuple):
+    recording: Recording
+    outputs: list[weakref.ref[Node]]
+    # What has been launched since the device was last seen idle may hold this many bytes.
+    load: int
+    # An output, where it must be possible to wait even after the user has dropped them all.
+    witness: Any
+
+    def buffers(self) -> Iterator[Any]:
+        """The last first, since pieces finish in order."""
+        for reference in reversed(self.outputs):
+            if (node := reference()) and _is_on_device(node.buffer):
+                yield node.buffer
+        if _is_on_device(self.witness):
+            yield self.witness
+
+
+def _is_on_device(buffer: Any) -> bool:
+    return isinstance(buffer, jax.Array) and not buffer.is_deleted()
+
+
+def unfinished(device: str) -> Flight | None:
+    flight = process.launched.get(device)
+    last = flight and next(flight.buffers(), None)
+    return None if last is None or last.is_ready() else flight
+
+
+def wait() -> None:
+    """Return when every launch has finished."""
+    while process.launched:
+        flight = process.launched.popitem()[1]
+        try:
+            with timed("executing"):
+                jax.block_until_ready(list(flight.buffers()))
+        except jax.errors.JaxRuntimeError as cause:
+            raise data_errors.execution_error(flight.recording, cause) from cause
+
+
+def drop_witness(device: str) -> None:
+    """After a read, which may be the last use of a large result."""
+    flight = process.launched.get(device)
+    if flight and flight.witness is not None and not unfinished(device):
+        process.launched[device] = flight._replace(witness=None)
