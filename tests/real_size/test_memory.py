@@ -241,3 +241,9 @@ def test_the_checkpointing_of_transformers_saves_memory(on_cpu):
     model.zero_grad()
     model.gradient_checkpointing_enable()
     assert need_of_a_pass(lambda x: model(x).logits, ids) < 0.7 * plain
+
+
+def test_joining_thousands_of_results_once_compiles_nothing(on_cpu):
+    with lt.configure(mode="auto"):
+        assert lt.cat([lt.tensor([1.0]) for _ in range(2000)]).sum().item() == 2000
+    assert counts("compiles") == 0

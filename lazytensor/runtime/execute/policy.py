@@ -13,6 +13,8 @@ from lazytensor.runtime.pieces.cutting import repetition
 
 # Compiling this many instructions takes a fraction of a second.
 _SMALL = 128
+# One op may read thousands of tensors, as when results are joined.
+_FEW_OPERANDS = 1024
 # A graph this long that repeats this often is a loop already.
 _LONG, _REPETITIVE = 4096, 4
 _WINDOW = 4
@@ -72,4 +74,5 @@ def will_pay(site: Site, program: Program, cause: str, ends_step: bool) -> bool:
 
 def _pays_at_once(program: Program) -> bool:
     size = len(program.instructions)
-    return size <= _SMALL or (size >= _LONG and repetition(flat(program)) >= _REPETITIVE)
+    is_small = size <= _SMALL and len(program.wiring) <= _FEW_OPERANDS
+    return is_small or (size >= _LONG and repetition(flat(program)) >= _REPETITIVE)
