@@ -10,7 +10,7 @@ from lazytensor.errors import PerformanceWarning, Untraceable, warn
 from lazytensor.ir import control
 from lazytensor.ir.call import Call
 from lazytensor.ir.node import Node
-from lazytensor.ir.program import Capture
+from lazytensor.ir.program import Capture, needed_among
 from lazytensor.ir.types import TensorType
 from lazytensor.ops.shape.strided import reshape
 from lazytensor.runtime.bind import record
@@ -74,12 +74,7 @@ class Tracer:
         if any(slot() and old not in made for slot, old, _ in self._state.writes):
             raise Untraceable("it writes to a tensor that it did not make")
         outputs = [x if x in own else record(reshape, (x, x.shape)) for x in results]
-        needed, nodes = set(outputs), []
-        for node in reversed(self._state.nodes):
-            if node in needed or node.instruction.checked:
-                needed.update(node.operands)
-                nodes.append(node)
-        capture = Capture(nodes[::-1])
+        capture = Capture(needed_among(self._state.nodes, outputs, ()))
         if len({each.device for each in capture.instructions}) != 1:
             raise Untraceable("it does not use exactly one device")
         call = Call.of(capture.program(outputs), [node.origin for node in capture.nodes])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, count
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -110,3 +110,15 @@ def pending_ancestry(roots: Iterable[Node]) -> list[Node]:
             if node is not None:
                 order.append(node)
     return order
+
+
+def needed_among(
+    nodes: list[Node], outputs: list[Node], given: Collection[Node], with_checks: bool = True
+) -> list[Node]:
+    """Those of `nodes` that the outputs or a check need."""
+    needed, kept = set(outputs), []
+    for node in reversed(nodes):
+        if (node in needed or (with_checks and node.instruction.checked)) and node not in given:
+            needed.update(node.operands)
+            kept.append(node)
+    return kept[::-1]

@@ -139,14 +139,12 @@ def moved(instruction: Instruction, device: str) -> Instruction:
             return list(map(move, slot))
         return TensorType(slot.shape, slot.dtype, device) if type(slot) is TensorType else slot
 
-    slots = tuple(map(move, instruction.arguments))
-    op, casts, precision = instruction.op, instruction.casts, instruction.precision
-    return _intern(Instruction(op, slots, device, casts, precision))
+    return with_arguments(instruction, list(map(move, instruction.arguments)), device)
 
 
-def with_arguments(instruction: Instruction, slots: Sequence[Any]) -> Instruction:
+def with_arguments(instruction: Instruction, slots: Sequence[Any], device: str) -> Instruction:
     op, casts, precision = instruction.op, instruction.casts, instruction.precision
-    return _intern(Instruction(op, tuple(slots), instruction.device, casts, precision))
+    return _intern(Instruction(op, tuple(slots), device, casts, precision))
 
 
 def _intern(candidate: Instruction) -> Instruction:

@@ -11,7 +11,7 @@ from lazytensor.fallback.namespace import CheckFailed
 from lazytensor.ir.call import Call
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
-from lazytensor.ir.program import Capture
+from lazytensor.ir.program import Capture, needed_among
 from lazytensor.recorder.keys import LiveNumber
 from lazytensor.runtime import known
 from lazytensor.runtime.bind import emit
@@ -83,7 +83,7 @@ class Plan:
         self._checks = _HostChecks(start, effects, values)
         wanted = [each.node for each in (*map(storages.__getitem__, written), *made)]
         outputs = [node for node in dict.fromkeys(wanted) if node not in values]
-        capture = Capture(_needed(start.recorded(), outputs, values))
+        capture = Capture(needed_among(start.recorded(), outputs, values))
         # In a barrier's order, so that the Call shares an executable with the function's own graph.
         outputs.sort(key=lambda node: capture.numbering.get(node, -1))
         if not all(
@@ -151,7 +151,7 @@ class _HostChecks:
 
     def __init__(self, start: Start, effects: Effects, given: dict[Node, int]) -> None:
         used = [node for _, operands, _ in effects.checks for node in operands if node]
-        nodes = _needed(start.recorded(), used, given, with_checks=False)
+        nodes = needed_among(start.recorded(), used, given, with_checks=False)
         inputs = {
             each for each in (*used, *(x for n in nodes for x in n.operands)) if each in given
         }
@@ -176,15 +176,3 @@ class _HostChecks:
             return all(known.passes(i, [arrays[x] for x in at], n) for i, at, n in self._checks)
         except CheckFailed:
             return False
-
-
-def _needed(
-    nodes: list[Node], outputs: list[Node], given: Collection[Node], with_checks: bool = True
-) -> list[Node]:
-    """Those of `nodes` that the outputs or a check need."""
-    needed, kept = set(outputs), []
-    for node in reversed(nodes):
-        if (node in needed or (with_checks and node.instruction.checked)) and node not in given:
-            needed.update(node.operands)
-            kept.append(node)
-    return kept[::-1]

@@ -95,7 +95,8 @@ def _part(step: Step, start: int, end: int) -> Step:
             elif type(slot) is NumberSlot and slot.default is None:
                 numbers += [next(number)] * is_kept
     results = [x for i, x in enumerate(step.results) if start <= i % length < end]
-    return Step(inference.with_arguments(whole, slots), operands, numbers, results, step.position)
+    part = inference.with_arguments(whole, slots, whole.device)
+    return Step(part, operands, numbers, results, step.position)
 
 
 def _with_early_guards(steps: list[Step]) -> list[Step]:
