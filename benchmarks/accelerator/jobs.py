@@ -35,7 +35,8 @@ class Machine:
                 if "verdicts" not in found:
                     with self._alone(process):
                         print(file=process.stdin, flush=True)
-                        found |= json.loads(process.stdout.readline())
+                        for _ in "times", "kernels":
+                            found |= json.loads(process.stdout.readline())
                 return found
             last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
             late = monotonic() > self._deadline

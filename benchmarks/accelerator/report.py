@@ -12,6 +12,7 @@ _TABLES = {
     "Step with `loss.item()`, ms": ("step", 1e-3, 1),
     "Step with no read, ms": ("unread", 1e-3, 1),
     "Until `optimizer.step()` returns, ms": ("host", 1e-3, 1),
+    "Kernels of a step, ms": ("busy", 1e-3, 1),
     "First step, s": ("first", 1, 1),
     "First five steps, s": ("warm", 1, 1),
     "Peak memory in use, GiB": ("used", 2**30, 1),

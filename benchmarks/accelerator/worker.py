@@ -12,7 +12,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
-from benchmarks.accelerator import sizes
+from benchmarks.accelerator import kernels, sizes
 from benchmarks.contenders import TORCH_DEVICES
 
 WARM_UP_STEPS = 5
@@ -95,6 +95,8 @@ def main(part: str, contender: str, device: str, scale: str) -> None:
     times = time_steps(step, 2 if tiny else 15)
     used, held = _memory(contender, device)
     print(json.dumps(times | {"used": used, "held": held}), file=replies)
+    found = kernels.busiest(step, contender not in _COMPILE_MODES) if device == "gpu" else []
+    print(json.dumps({"kernels": found, "busy": sum(each[2] for each in found)}), file=replies)
 
 
 if __name__ == "__main__":
