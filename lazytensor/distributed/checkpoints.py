@@ -1,4 +1,4 @@
-"""Sharded checkpoints of torch-free state. Orbax has each host write and read its own pieces."""
+"""Sharded checkpoints. Orbax has each host write and read its own pieces."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from lazytensor.checkpoints.structure import Decoder, Encoder
 from lazytensor.distributed import host_state
 from lazytensor.distributed.job import host_count
 from lazytensor.distributed.mesh import Mesh, checked_axes, node_on, sharding_of
+from lazytensor.frontend import registry
 from lazytensor.ir.sharding import Sharding, axes_of
 from lazytensor.lowering import meshes, startup
 from lazytensor.runtime import barrier, devices
@@ -21,6 +22,7 @@ from lazytensor.runtime.spmd import agreement
 from lazytensor.tensors.tensor import Tensor, wrap
 
 FORMAT_VERSION = 2
+_PYTORCH = "pytorch"
 # JAX's 64-bit mode is off in Orbax's threads, so these go through the host.
 _NARROWED = ("int64", "uint64", "float64")
 
@@ -96,7 +98,7 @@ def load(path: str | os.PathLike[str], mesh: Mesh | None = None) -> Any:
         if "hosts" in contents:
             contents["state"] = host_state.read(folder / "hosts", contents["hosts"], arrays)
         return _ShardedDecoder(arrays, mesh).decode(contents["state"])
-    except (CheckpointError, MemoryError, PermissionError):
+    except (CheckpointError, ImportError, MemoryError, PermissionError):
         raise
     except Exception as error:
         raise CheckpointError(
@@ -176,19 +178,33 @@ def _fitted(entry: _Entry, mesh: Mesh) -> Sharding:
 
 
 class _ShardedEncoder(Encoder):
-    def _array_of(self, value: Tensor) -> Any:
-        whole = wrap(value._node())
-        # The format keeps complex128 as pairs of floats, which are made on the host.
-        if value.numel() and value.dtype is not dtypes.complex128 and sharding_of(whole):
-            barrier.run("lt.distributed.save")
-            if meshes.sharding_of(buffer := whole._node().buffer):
-                return buffer
-        return super()._array_of(value)
+    def encode(self, value: Any, path: tuple[Any, ...] = ()) -> Any:
+        front_end = registry.find(value)
+        if front_end is None or isinstance(value, Tensor):
+            return super().encode(value, path)
+        storage, view = front_end.locate(value)
+        key = (storage, view) if storage else id(value)
+        if key not in self._names:
+            self._names[key] = self._set_aside(self._array_of(value), path)
+        dtype = str(value.dtype).removeprefix("torch.")
+        return [_PYTORCH, [self._names[key], dtype, value.requires_grad, storage is not None]]
+
+    def _array_of(self, value: Any) -> Any:
+        front_end: Any = registry.find(value)
+        if front_end.locate(value)[0] and value.numel():
+            whole = wrap(front_end.unwrap(value))
+            # The format keeps complex128 as pairs of floats, which are made on the host.
+            if whole.dtype is not dtypes.complex128 and sharding_of(whole):
+                barrier.run("lt.distributed.save")
+                if meshes.sharding_of(buffer := whole._node().buffer):
+                    return buffer
+        return front_end.to_array(value) if front_end.to_array else super()._array_of(value)
 
 
 class _ShardedDecoder(Decoder):
     def __init__(self, arrays: dict[str, Any], mesh: Mesh | None) -> None:
         super().__init__(arrays.pop, devices.current())
+        self._tied: dict[str, Any] = {}
         for name, array in arrays.items():
             if mesh and meshes.sharding_of(array):
                 self._loaded[name, True] = wrap(node_on(mesh, array))
@@ -196,4 +212,14 @@ class _ShardedDecoder(Decoder):
     def decode(self, encoded: Any, depth: int = 0) -> Any:
         if type(encoded) is list and encoded[0] == host_state.TAG:
             return host_state.PerHost([self.decode(each, depth + 1) for each in encoded[1]])
+        if type(encoded) is list and encoded[0] == _PYTORCH:
+            return self._of_pytorch(*encoded[1])
         return super().decode(encoded, depth)
+
+    def _of_pytorch(self, name: str, dtype: str, requires_grad: bool, is_lazy: bool) -> Any:
+        front_end: Any = registry.of_pytorch()
+        if name not in self._tied:
+            found = self._array("tensor" if is_lazy else "array", name, dtype, False)
+            made = front_end.wrap(found._node()) if is_lazy else front_end.from_array(found.copy())
+            self._tied[name] = made
+        return self._tied[name].detach().requires_grad_(requires_grad)

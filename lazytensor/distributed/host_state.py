@@ -63,7 +63,7 @@ def _digest(array: np.ndarray) -> str:
 def _normalise(encoded: Any, names: dict[str, str]) -> None:
     """Rename arrays, and sort sets, whose order changes from process to process."""
     tag, content = encoded if type(encoded) is list else (None, [])
-    if tag in ("tensor", "parameter", "array", "scalar"):
+    if tag in ("tensor", "parameter", "array", "scalar", "pytorch"):
         content[0] = names.get(content[0], content[0])
     elif type(content) is list:
         for item in [x for pair in content for x in pair] if tag in _MAPPINGS else content:

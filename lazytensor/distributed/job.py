@@ -7,11 +7,8 @@ from typing import Any
 import jax
 
 from lazytensor.lowering import platforms, startup
-from lazytensor.runtime.context import process
 from lazytensor.runtime.random import default_state
-from lazytensor.runtime.spmd import agreement
-
-_LONGEST_SILENCE = 100
+from lazytensor.runtime.spmd import agreement, joining
 
 
 def init(
@@ -30,21 +27,10 @@ def init(
     """
     if not isinstance(timeout, int) or isinstance(timeout, bool) or timeout < 1:
         raise ValueError(f"init: timeout must be a whole number of seconds, not {timeout!r}")
-    defaults: dict[str, Any] = {
-        "initialization_timeout": timeout,
-        "heartbeat_timeout_seconds": min(timeout, _LONGEST_SILENCE),
-        # How long a host that has crashed gives the others to notice, and to say where they are.
-        "shutdown_timeout_seconds": 2 * timeout,
-    }
     if coordinator_address is not None:
         name, _, port = str(coordinator_address).rpartition(":")
         if not name or not port.isdecimal():
             raise ValueError(f"init: expected an address as host:port, not {coordinator_address!r}")
-        if name in ("localhost", "127.0.0.1", "[::1]"):
-            # JAX would listen on every interface.
-            defaults["coordinator_bind_address"] = coordinator_address
-        if None not in (num_processes, process_id):
-            defaults["cluster_detection_method"] = "deactivate"
     if jax.distributed.is_initialized() or platforms.present.cache_info().currsize:
         raise RuntimeError(
             "lt.distributed.init() must be called once, before any tensor, device or mesh is made"
@@ -52,10 +38,7 @@ def init(
     if num_processes == 1 and coordinator_address is None:
         startup.Process.is_alone = True
         return
-    # That service takes SIGTERM, and tells only those who ask it.
-    jax.config.update("jax_enable_preemption_service", False)
-    jax.distributed.initialize(coordinator_address, num_processes, process_id, **defaults | options)
-    process.host_timeout = timeout
+    joining.join(coordinator_address, num_processes, process_id, timeout, **options)
     # A random op on a mesh is one op, so it needs one seed, also where the script sets none.
     default_state.reseed(agreement.gather("join the job", default_state.seed_value)[0])
 

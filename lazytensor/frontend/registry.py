@@ -29,6 +29,9 @@ class FrontEnd(NamedTuple):
     # A tensor's storage and layout; two Nones for one that is not lazy.
     locate: Callable[[Any], tuple[Any, Any]]
     autograd: Autograd | None = None
+    # For a front end that also has tensors on the host: a copy as an array, and the way back.
+    to_array: Callable[[Any], Any] | None = None
+    from_array: Callable[[Any], Any] | None = None
 
 
 _front_ends: dict[type, FrontEnd] = {}
@@ -44,6 +47,13 @@ def add_autograd(tensor_type: type, autograd: Autograd) -> None:
 
 def find(value: Any) -> FrontEnd | None:
     return next((each for kind, each in _front_ends.items() if isinstance(value, kind)), None)
+
+
+def of_pytorch() -> FrontEnd:
+    for kind, front_end in _front_ends.items():
+        if kind.__module__ == "torch":
+            return front_end
+    raise ImportError("PyTorch's tensors need `import lazytensor.torch` first")
 
 
 def locate(value: Any) -> tuple[Any, Any]:

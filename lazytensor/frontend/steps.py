@@ -20,9 +20,10 @@ T = TypeVar("T")
 _have_stepped: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
-def note_setup() -> None:
+def note_setup(optimizer: Any) -> None:
     """Call it when an optimizer is made: what is pending then is no part of its steps."""
     state = local.state
+    state.optimizer = weakref.ref(optimizer)
     # In a new epoch the step's own writes are logged, as they will be in later steps.
     state.setup, state.epoch = list(map(weakref.ref, state.nodes)), object()
 

@@ -80,6 +80,11 @@ def present() -> dict[str, jax.Device]:
     return found
 
 
+def forget_devices() -> None:
+    for each in present, placement, compiler_identity, compiler_options:
+        each.cache_clear()
+
+
 def gpu_generation() -> int:
     """The major compute capability of the GPU, or 0 for another make. With none, an A100's."""
     capability = getattr(present().get("gpu:0"), "compute_capability", "8.0")

@@ -12,7 +12,7 @@ from functools import cache
 from importlib.util import find_spec
 
 import jax
-from jax._src import hardware_utils
+from jax._src import hardware_utils, xla_bridge
 from jax._src.distributed import global_state
 
 # JAX would take 75% of a GPU at once, and never more than that.
@@ -42,6 +42,13 @@ def start() -> None:
             f"this machine is one of {jax.process_count()} hosts of a slice, which would each "
             "train a copy of their own. Call lt.distributed.init() before the first tensor is made"
         )
+
+
+def prefer_gpu(index: int) -> None:
+    """Take only that one of several, unless the backends have started or the launcher chose."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",")
+    if "," in visible and not xla_bridge.backends_are_initialized():
+        jax.config.update("jax_cuda_visible_devices", str(index))
 
 
 def require_joined() -> None:

@@ -88,12 +88,13 @@ def _take_error(state: ThreadState) -> Exception | None:
 
 def _run_all(state: ThreadState, cause: str, ends_step: bool) -> None:
     planner = placement.Planner(state) if meshes.known else None
+    is_in_step = state.step_start is not None and state.optimizer() is not None
     successors, accumulates = close_writes(state), cause is events.ACCUMULATION
     first_batch = list(map(weakref.ref, state.nodes[: state.backward_end])) if accumulates else ()
     # Another thread may have computed some of the nodes.
     if planner or set(map(type, map(_buffer_of, state.nodes))) != _PENDING:
         liveness.sweep(state.nodes)
-    repeats = ends_step or accumulates
+    repeats = ends_step or accumulates or is_in_step
     # Without what made its weights and state, the first step is the Program of the later ones.
     if state.setup and repeats:
         setup, state.setup = state.setup, []

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from lazytensor.errors import Origin, user_origin
 from lazytensor.ir.node import Node
+from lazytensor.runtime.spmd.lease import Lease
 
 if TYPE_CHECKING:
     from lazytensor.ir.instruction import Instruction
@@ -46,6 +47,8 @@ class ThreadState:
         self.host_checks = 0
         # The pending nodes that set training up, which no later step will record.
         self.setup: list[weakref.ref[Node]] = []
+        # The last one made. While it lives, a backward pass is taken for part of a training step.
+        self.optimizer: Callable[[], Any] = lambda: None
         # The large uploads since the last barrier, their bytes, and how many each place has made.
         self.uploads: list[weakref.ref[Node]] = []
         self.uploaded = 0
@@ -134,6 +137,7 @@ class ProcessState:
         # How often the hosts have met, and how many seconds each waits for the others.
         self.meetings = 0
         self.host_timeout = 300
+        self.lease = Lease()
 
         # Set by `lazytensor check`: it picks graphs that are too large to run, and give zeros.
         self.skips: Callable[[Program], bool] | None = None

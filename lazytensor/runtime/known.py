@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from lazytensor import dtypes
 from lazytensor.fallback import eager
 from lazytensor.fallback.namespace import CheckFailed, NeedsXla, NumpyNamespace
 from lazytensor.ir.checks import Failure, guard
@@ -37,10 +38,22 @@ def _is_cheap(instruction: Instruction) -> bool:
     op, results = instruction.op, instruction.type
     if op is guard or op.multiplier or instruction.checked or Trait.OPAQUE in op.traits:
         return False
+    if _is_exact_on_one_value(instruction):
+        return True
     limit = _DATASET if op.traits & _PICKS and not op.pointwise else _SMALL
     return all(_is_exact(each, limit) for each in instruction.operand_types) and all(
         _is_exact(each, _SMALL) for each in (results if type(results) is tuple else (results,))
     )
+
+
+def _is_exact_on_one_value(instruction: Instruction) -> bool:
+    """Such as `isinf(loss)` or `loss.mean()`, which loops ask once the loss has been computed."""
+    result, operands = instruction.type, instruction.operand_types
+    if type(result) is not TensorType or {each.size for each in (result, *operands)} != {1}:
+        return False
+    if instruction.op.pointwise:
+        return result.dtype is dtypes.bool_
+    return len(operands) == 1 and not instruction.number_dtypes
 
 
 def value_of(node: Node) -> Any:
@@ -92,7 +105,7 @@ def _is_at_hand(node: Node) -> bool:
     is_whole = type(node.buffer) is np.ndarray or getattr(
         node.buffer, "is_fully_addressable", False
     )
-    return is_whole and _is_exact(node.type, _DATASET)
+    return is_whole and (_is_exact(node.type, _DATASET) or node.type.size == 1)
 
 
 def _array(node: Node) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import secrets
 import sys
 from typing import Any
@@ -10,10 +11,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from lazytensor.lowering import allocator
+from lazytensor.lowering import allocator, platforms, startup
 from lazytensor.runtime import barrier, devices, memory
 from lazytensor.runtime.context import process
 from lazytensor.runtime.random import default_state, set_from_bytes, to_bytes
+from lazytensor.torch.handles import Event as Event
+from lazytensor.torch.handles import Stream
 from lazytensor.torch.internals import SEEK_A_DEFAULT_DEVICE
 
 MEMORY = "memory_allocated", "max_memory_allocated", "reset_peak_memory_stats", "empty_cache"
@@ -28,17 +31,66 @@ def is_initialized() -> bool:
     return True
 
 
+class Selection:
+    # The number under which this process knows its device, beside 0.
+    index: int | None = None
+
+
 def device_count() -> int:
-    return 1
+    """There is one for each of this machine's processes in the job."""
+    return max(int(os.environ.get("LOCAL_WORLD_SIZE", 1)), (Selection.index or 0) + 1)
 
 
 def current_device() -> int:
+    """As PyTorch sees it, a process's tensors are all on `lazytensor:0`."""
     return 0
+
+
+def set_device(device: Any) -> None:
+    """Name this process's device. Before the first tensor is made, that picks the GPU."""
+    index = device if isinstance(device, int) else torch.device(device).index
+    if index is not None and index >= 0:
+        Selection.index = index
+        startup.prefer_gpu(index)
+
+
+def check_index(device: torch.device) -> None:
+    if str(device.index) == os.environ.get("LOCAL_RANK") and Selection.index is None:
+        set_device(device)
+    if device.index and device.index != Selection.index:
+        raise RuntimeError(
+            f"invalid device {device}: a process has one device, which is {device.type}:0 or that "
+            "of its local rank, and lt.device chooses the hardware behind it"
+        )
 
 
 def device(device: Any) -> contextlib.nullcontext[None]:
     """There is one device, so there is nothing to select."""
     return contextlib.nullcontext()
+
+
+def get_device_name(device: Any = None) -> str:
+    return str(platforms.present()[devices.current()].device_kind)
+
+
+def is_bf16_supported(including_emulation: bool = True) -> bool:
+    return True
+
+
+def current_stream(device: Any = None) -> Stream:
+    return Stream()
+
+
+default_stream = current_stream
+
+
+def stream(stream: Stream | None) -> contextlib.nullcontext[None]:
+    """XLA orders all work by its data, so every stream is the same one."""
+    return contextlib.nullcontext()
+
+
+def set_stream(stream: Stream) -> None:
+    """See `stream`."""
 
 
 def synchronize(device: Any = None) -> None:
@@ -97,3 +149,11 @@ def set_rng_state(new_state: torch.Tensor, device: Any = None) -> None:
     if new_state.dtype is not torch.uint8:
         raise RuntimeError("the random state must be the 16 bytes that get_rng_state() returned")
     set_from_bytes(default_state, np.array(new_state.tolist(), np.uint8))
+
+
+def get_rng_state_all() -> list[torch.Tensor]:
+    return [get_rng_state()]
+
+
+def set_rng_state_all(new_states: list[torch.Tensor]) -> None:
+    set_rng_state(new_states[0])

@@ -25,17 +25,18 @@ Kernel = Callable[..., Any]
 
 # Dispatch keys: the device's kernels, and the layers above them.
 DENSE = "PrivateUse1"
+SPARSE = "SparsePrivateUse1"
 AUTOGRAD = "AutogradPrivateUse1"
 AUTOCAST = "AutocastPrivateUse1"
 OTHER_LAYOUTS = {
-    "SparsePrivateUse1": "sparse",
-    "SparseCsrPrivateUse1": "sparse",
+    "SparseCsrPrivateUse1": "compressed sparse",
     "QuantizedPrivateUse1": "quantized",
     "NestedTensorPrivateUse1": "nested",
 }
 
 _C = torch._C
 _CPU = _C.DispatchKeySet(_C.DispatchKey.CPU)
+_SPARSE_CPU = _C.DispatchKeySet(_C.DispatchKey.SparseCPU)
 _META = _C.DispatchKeySet(_C.DispatchKey.Meta)
 # Kernels stay registered for as long as their library lives.
 _aten = torch.library.Library("aten", "IMPL")
@@ -150,6 +151,14 @@ class Overload:
         """The CPU's kernel, for tensors of the device. It must not touch their data."""
         return functools.partial(self.op._handle.redispatch_boxed, _CPU)
 
+    def sparse_cpu_kernel(self) -> Kernel:
+        """Likewise."""
+        return functools.partial(self.op._handle.redispatch_boxed, _SPARSE_CPU)
+
+    def composite_kernel(self) -> Kernel:
+        """PyTorch's own steps."""
+        return functools.partial(self.op._op_dk, _C.DispatchKey.CompositeImplicitAutograd)
+
 
 _overloads: dict[tuple[str, str], Overload] = {}
 
@@ -224,6 +233,8 @@ def below_autocast() -> Any:
 
 scaler_states = operator.attrgetter("_per_optimizer_states")
 own_buffers = operator.attrgetter("_buffers")
+# What PyTorch's C++ holds it to be, which never shrinks.
+stated_size = torch._C.StorageBase.nbytes
 write_storage = torch.UntypedStorage._write_file
 read_storage = torch.UntypedStorage._set_from_file
 
@@ -277,6 +288,7 @@ def is_in_backward() -> bool:
     return _C._current_graph_task_id() != -1
 
 
+after_backward = torch.autograd.Variable._execution_engine.queue_callback
 # Autograd numbers its nodes in the order in which it makes them.
 next_sequence_number = _C._autograd._get_sequence_nr
 sequence_number = operator.methodcaller("_sequence_nr")
@@ -286,6 +298,9 @@ without_modes = _C.DisableTorchFunction
 def has_tangents() -> bool:
     """Whether forward-mode derivatives are being taken."""
     return torch.autograd.forward_ad._current_level >= 0
+
+
+is_jit_tracing = _C._is_tracing
 
 
 def serve_control_flow(name: str, kernel: Kernel) -> None:

@@ -34,8 +34,17 @@ def _refuse(what: str) -> NoReturn:
     raise RuntimeError(f"a storage on the {NAME} device cannot {what}")
 
 
-def resize(storage: UntypedStorage, size: int) -> None:
-    _refuse("be resized in place; resize a tensor of it")
+def resize(storage: UntypedStorage, size: int) -> UntypedStorage:
+    if size < 0:
+        _refuse(f"have {size} bytes")
+    if size > internals.stated_size(storage):
+        internals.point_at(_bytes_of(storage), storage, 0, (size,), (1,))
+    storage.lazy.resize(size)
+    return storage
+
+
+def nbytes(storage: UntypedStorage) -> int:
+    return min(internals.stated_size(storage), storage.lazy.nbytes)
 
 
 def share(storage: UntypedStorage, *args: Any) -> None:

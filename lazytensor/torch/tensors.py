@@ -37,6 +37,8 @@ class _DTypes(dict[torch.dtype, DType]):
 
 TORCH_DTYPES = {dtype: getattr(torch, dtype.name) for dtype in dtypes.ALL}
 DTYPES = _DTypes({theirs: ours for ours, theirs in TORCH_DTYPES.items()})
+# PyTorch exchanges no NumPy arrays of these.
+_AS_BITS = {dtypes.bfloat16: torch.int16}
 
 _lazy_of, _layout_of = attrgetter("lazy"), attrgetter("layout")
 _shape_of, _strides_of, _dtype_of = map(attrgetter, ("shape", "strides", "dtype"))
@@ -162,7 +164,7 @@ def holding(storage: Storage, like: Tensor) -> Tensor:
 def point_at(tensor: Tensor, storage: Any, offset: int, shape: Any, strides: Any) -> None:
     """Make `tensor` a view of the UntypedStorage `storage`, which grows if it is too small."""
     internals.point_at(tensor, storage, offset, shape, strides)
-    storage.lazy.grow(storage.nbytes())
+    storage.lazy.grow(layout_of(tensor).extent * tensor.element_size())
 
 
 def resize(tensor: Tensor, view: Layout) -> None:
@@ -185,19 +187,22 @@ def in_format(shape: Sequence[int], dtype: DType, memory_format: Any) -> Layout:
 
 def upload(tensor: Tensor) -> Node:
     """The value of a tensor of another device."""
+    return transfers.upload(to_numpy(tensor), devices.current())
+
+
+def to_numpy(tensor: Tensor) -> np.ndarray:
+    """Always a copy: a node must own it, and `numpy()` would forbid resizing the user's tensor."""
     if tensor.layout is not torch.strided:
-        refuse_kind("sparse")
+        refuse_kind("compressed sparse")
     dtype = DTYPES[tensor.dtype]
-    # Always a copy: the node must own it, and `numpy()` would forbid resizing the user's tensor.
     own = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor.detach())
-    array = (own.view(torch.int16) if dtype is dtypes.bfloat16 else own).numpy()
-    return transfers.upload(array.view(dtype.numpy), devices.current())
+    return own.view(_AS_BITS.get(dtype, own.dtype)).numpy().view(dtype.numpy)
 
 
 def from_numpy(array: np.ndarray) -> Tensor:
     """A CPU tensor over the memory of `array`."""
-    if dtypes.of(array) is dtypes.bfloat16:
-        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    if bits := _AS_BITS.get(dtype := dtypes.of(array)):
+        return torch.from_numpy(array.view(DTYPES[bits].numpy)).view(TORCH_DTYPES[dtype])
     return torch.from_numpy(array)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
@@ -36,6 +37,7 @@ class Storage(Slot):
     """
 
     version = 0
+    _before_freeing: Layout | None = None
 
     def __init__(self, node: Node, layout: Layout) -> None:
         self.node = node
@@ -105,6 +107,7 @@ class Storage(Slot):
 
     def _updated(self, view: Layout, value: Node) -> Node:
         node, base = self._as_dtype(view.dtype)
+        _check_within(base, view)
         plan = route(base, view)
         value = _follow(value, plan.back)
         if plan.update:
@@ -134,8 +137,25 @@ class Storage(Slot):
             self.node = record(ops.resize, (self._flat(), count))
             self.layout, self.sharding = contiguous(self.node.type), None
 
+    def resize(self, nbytes: int) -> None:
+        """Keep the bytes that fit. Sharded training frees a weight so, and later brings it back."""
+        former = self._before_freeing
+        if nbytes == self.nbytes:
+            return
+        if not self.nbytes and former and former.size * former.dtype.itemsize == nbytes:
+            self.node, self.layout = Storage.empty(former, self.device).node, former
+            self.mark_uninitialised()
+            return
+        if nbytes:
+            self.node = record(ops.resize, (self._as_dtype(dtypes.uint8)[0], nbytes))
+        else:
+            self._before_freeing = self.layout
+            self.node = record(basics.full, ((0,), 0, self.layout.dtype), self.device)
+        self.layout, self.sharding = contiguous(self.node.type), None
+
     def to_numpy(self, view: Layout, cause: str) -> np.ndarray:
         """A fresh, writable copy of the view. Slicing on the host spares a compile."""
+        _check_within(self.layout, view)
         spare = self.nbytes - view.size * view.dtype.itemsize
         if spare > _WORTH_SLICING and platforms.platform_of(self.device) != "cpu":
             return np.array(transfers.read(Slot(self.read(view)), cause), order="C")
@@ -187,12 +207,19 @@ def _broadcasts_to(shape: Sequence[int], target: Sequence[int]) -> bool:
 @lru_cache(maxsize=MEMO_SIZE)
 def _reading(held: TensorType, base: Layout, view: Layout) -> list[tuple[Instruction, list[Any]]]:
     """The instructions that read a view, with their runtime numbers."""
+    _check_within(base, view)
     calls = []
     for op, arguments in route(base, view).read:
         instruction, _, numbers = prepare(op, (Node.holding(None, held), *arguments))
         calls.append((instruction, numbers))
         held = instruction.type
     return calls
+
+
+def _check_within(base: Layout, view: Layout) -> None:
+    needed, held = view.extent * view.dtype.itemsize, base.size * base.dtype.itemsize
+    if needed > held:
+        raise RuntimeError(f"this tensor needs {needed} bytes, but its storage has only {held}")
 
 
 def _follow(node: Node, moves: Sequence[Move]) -> Node:

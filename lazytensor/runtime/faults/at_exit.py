@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import ctypes
-import os
 import sys
 import traceback
 
@@ -12,6 +10,7 @@ from lazytensor.lowering import platforms
 from lazytensor.runtime import barrier
 from lazytensor.runtime.context import process
 from lazytensor.runtime.execute import flights
+from lazytensor.runtime.faults import exit_status
 
 
 @atexit.register
@@ -26,14 +25,6 @@ def _finish() -> None:
     except Exception as error:
         print("The program ended before it saw this error:", file=sys.stderr)
         traceback.print_exception(error, limit=0)
-        _exit_with_failure()
+        exit_status.fail()
     finally:
         process.barrier_lock.release()
-
-
-def _exit_with_failure() -> None:
-    """Python ignores a SystemExit here, and `os._exit` would skip other exit handlers and leave
-    files unflushed. So the C library is told to do that after Python has shut down."""
-    if os.name == "posix":
-        libc = ctypes.CDLL(None)
-        libc["__cxa_atexit"](libc._exit, ctypes.c_void_p(1), None)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import atexit
 import hashlib
 import json
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 from jax._src.distributed import global_state
@@ -17,6 +16,8 @@ from jax._src.distributed import global_state
 from lazytensor.errors import describe, user_origin
 from lazytensor.lowering import platforms
 from lazytensor.runtime.context import process
+from lazytensor.runtime.execute import flights
+from lazytensor.runtime.faults import exit_status
 from lazytensor.runtime.spmd import preemption
 from lazytensor.runtime.spmd.preemption import Notice
 
@@ -25,10 +26,26 @@ _HOSTS_SHOWN = 4
 _LOOK_SECONDS = 0.5
 # Folders in the coordinator's store.
 _COMPILING, _ENDED = "lazytensor/compiling/", "lazytensor/ended/"
+_RULE = (
+    "All must record the same ops, with the same numbers and seed, and keep the same tensors "
+    "alive; feed what differs through lt.distributed.shard_batches"
+)
 
 
 class HostError(RuntimeError):
     """The hosts of a job are not doing the same, or one of them does not answer."""
+
+
+class _Post(NamedTuple):
+    fingerprint: str
+    action: str
+    final: bool
+    has_room: bool
+    has_signal: bool
+    # The fields of its lease.
+    unseen: int
+    history: str
+    wish: int
 
 
 def count() -> int:
@@ -42,17 +59,24 @@ def agree(action: str, details: Any = None, final: bool = True, has_room: bool =
     preemption.defer_handler()
     fingerprint = hashlib.sha256(repr((action, details)).encode()).hexdigest()
     action = f"{action} at {describe(user_origin())}"
+    lease = process.lease
     while True:
-        posts = gather(action, [fingerprint, action, final, has_room, Notice.is_received])
-        fingerprints, _, finals, rooms, signals = zip(*posts.values())
-        Notice.is_agreed |= any(signals)
-        if set(fingerprints) == {fingerprint}:
-            if not all(rooms):
-                raise MemoryError(f"out of memory on host {rooms.index(False)}")
+        state = lease.unseen, lease.history, lease.wish()
+        own = _Post(fingerprint, action, final, has_room, Notice.is_received, *state)
+        posts = [_Post(*each) for each in gather(action, own).values()]
+        Notice.is_agreed |= any(each.has_signal for each in posts)
+        if len({(each.unseen, each.history) for each in posts}) > 1:
+            lease.revoke()
+            raise HostError(_earlier_difference(max(each.unseen for each in posts)))
+        if all(each.fingerprint == fingerprint for each in posts):
+            lease.renew(min(each.wish for each in posts))
+            if short := [host for host, each in enumerate(posts) if not each.has_room]:
+                raise MemoryError(f"out of memory on host {short[0]}")
             return True
+        lease.revoke()
         if not final:
             return False
-        if all(finals):
+        if all(each.final for each in posts):
             raise HostError(_difference(posts))
 
 
@@ -104,8 +128,8 @@ def _wait_for(key: str) -> tuple[str | None, str]:
         except jax.errors.JaxRuntimeError as error:
             if "DEADLINE_EXCEEDED" not in str(error):
                 raise
-        if ended := _posts_in(_ENDED):
-            return None, f"the script has ended on host {ended[0][0]}"
+        if gone := ended():
+            return None, f"the script has ended on host {min(gone)}"
         compiles = _posts_in(_COMPILING)
         if compiles == earlier and not any(state == "now" for _, state in compiles):
             waited += _LOOK_SECONDS
@@ -117,6 +141,30 @@ def _posts_in(folder: str) -> list[tuple[int, str]]:
     client: Any = global_state.client
     found = client.key_value_dir_get(folder)
     return sorted((int(key.rpartition("/")[2]), value) for key, value in found)
+
+
+def ended() -> dict[int, list[Any]]:
+    """The hosts whose script has ended, each with the unseen launches and history of its lease."""
+    return {host: json.loads(post) for host, post in _posts_in(_ENDED)}
+
+
+def lost_launch() -> str | None:
+    """For the watchdog: why a graph that was launched without a meeting will never finish."""
+    lease, meetings = process.lease, process.meetings
+    unseen, waited = lease.unseen, time.monotonic() - lease.launched_at
+    if not unseen or waited < _LOOK_SECONDS:
+        return None
+    posts = _posts_in(f"lazytensor/{meetings + 1}/posts/")
+    elsewhere = {host: _Post(*json.loads(post)) for host, post in posts}
+    reasons = [f"{x} was about to {y.action}" for x, y in elsewhere.items() if y.unseen < unseen]
+    reasons += [f"{host} has ended" for host, (theirs, _) in ended().items() if theirs < unseen]
+    if meetings != process.meetings or not any(map(flights.unfinished, list(process.launched))):
+        return None
+    if reasons:
+        return f"this host has launched the next graph of its loop, but host {reasons[0]}"
+    if waited > process.host_timeout and "now" not in dict(_posts_in(_COMPILING)).values():
+        return f"a graph on the mesh has not finished after {process.host_timeout} s"
+    return None
 
 
 def _announce(folder: str, state: str) -> None:
@@ -139,24 +187,27 @@ def compiling() -> Iterator[None]:
         _announce(_COMPILING, f"until {time.monotonic()}")
 
 
-@atexit.register
-def _wait_for_the_others() -> None:
-    """JAX's own wait, which comes next, kills a host that works on for longer than its limit."""
-    if process.meetings and global_state.client and not platforms.Process.forked:
-        Notice.is_overdue = True
-        _announce(_ENDED, "yes")
-        # After a crash that limit is wanted: the others may be stuck in a graph that needs us.
-        while not hasattr(sys, "last_value") and len(_posts_in(_ENDED)) < count():
-            time.sleep(_LOOK_SECONDS)
+def wait_for_the_others() -> None:
+    """At exit. JAX's own wait, which comes next, kills a host that works on past its limit."""
+    if not global_state.client or platforms.Process.forked:
+        return
+    Notice.is_overdue, lease = True, process.lease
+    _announce(_ENDED, json.dumps([lease.unseen, lease.history]))
+    # After a crash that limit is wanted: the others may be stuck in a graph that needs us.
+    while not hasattr(sys, "last_value") and len(ended()) < count():
+        time.sleep(_LOOK_SECONDS)
+    if len({history for unseen, history in ended().values() if unseen == lease.unseen}) > 1:
+        print(f"HostError: {_earlier_difference(lease.unseen)}", file=sys.stderr)
+        exit_status.fail()
 
 
-def _difference(posts: dict[int, list[Any]]) -> str:
+def _difference(posts: list[_Post]) -> str:
     first_of_each: dict[str, str] = {}
-    for host, (fingerprint, action, *_) in posts.items():
+    for host, (fingerprint, action, *_) in enumerate(posts):
         line = f"host {host} was about to {action} ({fingerprint[:8]})"
         first_of_each.setdefault(fingerprint, line)
-    return (
-        f"the hosts differ: {'; '.join(list(first_of_each.values())[:_HOSTS_SHOWN])}. All must "
-        "record the same ops, with the same numbers and seed, and keep the same tensors alive; "
-        "feed what differs through lt.distributed.shard_batches"
-    )
+    return f"the hosts differ: {'; '.join(list(first_of_each.values())[:_HOSTS_SHOWN])}. {_RULE}"
+
+
+def _earlier_difference(launches: int) -> str:
+    return f"the hosts have differed within their last {launches} graphs on the mesh. {_RULE}"

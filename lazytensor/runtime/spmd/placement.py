@@ -22,7 +22,7 @@ from lazytensor.lowering.executable import NO_ERROR
 from lazytensor.recorder import inference
 from lazytensor.recorder.traces import Graph
 from lazytensor.runtime.cache import executables
-from lazytensor.runtime.context import ThreadState
+from lazytensor.runtime.context import ThreadState, process
 from lazytensor.runtime.faults import data_errors, out_of_memory
 from lazytensor.runtime.spmd import agreement
 
@@ -130,7 +130,11 @@ class Planner:
         if program.placement is None or agreement.count() == 1:
             return True
         action = f"run a graph of {len(program.instructions)} ops"
-        worth_asking = self._has_collected or executables.peek(program)
+        if process.lease.covers(_digest(program)):
+            return True
+        # Under a lease the others may have launched already, and will not come to a meeting.
+        is_known = executables.peek(program) and not process.lease.is_open
+        worth_asking = self._has_collected or is_known
         if worth_asking and agreement.agree(action, _digest(program), self._has_collected):
             return True
         gc.collect()
@@ -154,9 +158,12 @@ def inputs_on_mesh(state: ThreadState, recording: Recording, inputs: Sequence[No
             buffer = meshes.put(readable(node), sharding)
         buffers.append(buffer)
     if agreement.count() > 1:
-        action = "launch a graph" + (" after an error" if state.error else "")
-        details = _digest(program), recording.numbers
-        agreement.agree(action, details, has_room=_has_room(program, buffers))
+        digest, has_room = _digest(program), _has_room(program, buffers)
+        meets = bool(state.error) or not (has_room and process.lease.covers(digest))
+        if meets:
+            action = "launch a graph" + (" after an error" if state.error else "")
+            agreement.agree(action, (digest, recording.numbers), has_room=has_room)
+        process.lease.note(digest, recording.numbers, is_seen=meets)
     return buffers
 
 

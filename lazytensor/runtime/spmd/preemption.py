@@ -49,13 +49,13 @@ class _Deferred:
 
 
 def _insist_when_idle() -> None:
-    idle, meetings = 0, process.meetings
+    idle, progress = 0, None
     while Notice.is_received and idle < _IDLE_SECONDS:
         time.sleep(1)
         if is_free := process.barrier_lock.acquire(blocking=False):
             process.barrier_lock.release()
-        idle = idle + 1 if is_free and meetings == process.meetings else 0
-        meetings = process.meetings
+        earlier, progress = progress, (process.meetings, process.lease.launches)
+        idle = idle + 1 if is_free and earlier in (None, progress) else 0
     if Notice.is_received:
         Notice.is_overdue = True
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

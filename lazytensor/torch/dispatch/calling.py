@@ -15,6 +15,7 @@ from lazytensor.runtime import devices, transfers
 from lazytensor.runtime.bind import emit, prepare
 from lazytensor.torch import tensors
 from lazytensor.torch.dispatch.matching import Target
+from lazytensor.torch.handles import Generator
 from lazytensor.torch.internals import fp32_precision
 from lazytensor.torch.kernels.releases import retype
 from lazytensor.torch.tensors import DTYPES, read
@@ -37,13 +38,15 @@ def _read_indices(items: list[Tensor | None], views: list[Layout]) -> list[Node 
 
 
 def _draw_seed(generator: torch.Generator, views: list[Layout]) -> int:
-    return torch.randint(2**63 - 1, (), generator=generator, device=generator.device).item()
+    place = tensors.ours_as_cpu(generator.device)
+    return torch.randint(2**63 - 1, (), generator=generator, device=place).item()
 
 
 _CONVERSIONS: dict[type, Callable[[Any, list[Layout]], Any]] = {
     list: _read_list,
     torch.dtype: lambda dtype, views: DTYPES[dtype],
     torch.Generator: _draw_seed,
+    Generator: _draw_seed,
 }
 
 

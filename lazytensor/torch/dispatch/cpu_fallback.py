@@ -13,7 +13,7 @@ from lazytensor.runtime import transfers
 from lazytensor.torch import tensors
 from lazytensor.torch.dispatch.calling import flatten, map_leaves
 from lazytensor.torch.dispatch.matching import functional_base
-from lazytensor.torch.internals import Overload
+from lazytensor.torch.internals import NAME, Overload
 from lazytensor.views import layout
 
 
@@ -61,5 +61,7 @@ def _to_device(value: Any, originals: dict[int, Tensor]) -> Any:
         return originals[id(value)]
     if value.is_nested:
         tensors.refuse_kind("nested")
+    if value.is_sparse:
+        return value.to(NAME)
     node = tensors.upload(value)
     return tensors.wrap(node, layout.preserved(node.type, tensors.layout_of(value)))

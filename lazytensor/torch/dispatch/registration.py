@@ -30,12 +30,12 @@ from lazytensor.torch.kernels import (
     recurrent,
     reductions,
     rnn,  # noqa: F401 - it adds adapters
+    sparse,
+    stepwise,
     traced_attention,
 )
 from lazytensor.torch.patches import hook_errors, table
 
-# PyTorch would take these apart before autograd. Whole, each is one node each way.
-_KEPT_WHOLE = frozenset({"linear", "_fused_rms_norm"})
 # The direct kernels that a step calls, and that do no more than record.
 _REPEATS = frozenset({"_to_copy", "clone", "copy_", "ones", "ones_like", "zeros", "zeros_like"})
 
@@ -53,10 +53,13 @@ def install() -> None:
         internals.register_default(partial(_refuse, kind), key)
         internals.register("_to_copy", partial(_refuse, kind), key)
     internals.register("_nested_tensor_from_tensor_list", partial(_refuse, "nested"))
-    for part in (attention, autocast, linalg, recurrent, reductions, traced_attention):
+    for part in (attention, autocast, linalg, recurrent, reductions, sparse, traced_attention):
         part.install()
     table.apply()
-    registry.register(torch.Tensor, registry.FrontEnd(_node_of, tensors.wrap, _locate))
+    arrays = {"to_array": tensors.to_numpy, "from_array": tensors.from_numpy}
+    registry.register(
+        torch.Tensor, registry.FrontEnd(_node_of, tensors.wrap, _locate, None, **arrays)
+    )
     control_flow.install()
     timed.profiler = internals.profiler_span
     errors.OutOfMemoryError.__bases__ = (torch.OutOfMemoryError,)
@@ -74,7 +77,8 @@ def _node_of(tensor: torch.Tensor) -> Any:
 
 
 def _locate(tensor: torch.Tensor) -> tuple[Any, Any]:
-    if not tensors.is_lazy(tensor):
+    # A subclass that only wraps tensors, as DTensor does, has no storage of ours.
+    if not (internals.has_storage(tensor) and hasattr(tensor.untyped_storage(), "lazy")):
         return None, None
     return tensors.storage_of(tensor), tensors.layout_of(tensor)
 
@@ -90,13 +94,17 @@ def _kernels() -> Iterator[tuple[str, str, Kernel]]:
                 "direct",
                 with_shortcuts(kernel) if overload.name in _REPEATS else kernel,
             )
-        elif overload.name in _KEPT_WHOLE or not (overload.dissolves or overload.is_view):
+        elif overload.name in stepwise.KEPT_WHOLE or not (overload.dissolves or overload.is_view):
             families[functional_base(overload)].append(overload)
     for base, family in families.items():
         decomposed = {_inputs(x): found for x in family if (found := decompositions.find(x.name))}
         for overload in family:
             if matched := _from_table(overload, base, matcher):
-                yield overload.name, "table", linalg.adjusted(base, matched)
+                yield (
+                    overload.name,
+                    "table",
+                    stepwise.traceable(base, linalg.adjusted(base, matched)),
+                )
             elif decomposed and (found := decomposed.get(_inputs(overload))):
                 yield overload.name, "decomposed", overloads.decomposed_kernel(overload, found)
             elif not overload.is_portable:

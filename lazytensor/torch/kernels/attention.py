@@ -56,7 +56,7 @@ def _attend(
     arguments = query, key, value, attn_mask, dropout_p, is_causal
     # `torch.func` has rules only for PyTorch's own steps.
     tensors = (each for each in arguments[:4] if each is not None)
-    if not _may_fuse() or any(map(internals.is_transformed, tensors)):
+    if not _may_fuse() or internals.has_tangents() or any(map(internals.is_transformed, tensors)):
         return _STEPWISE(*arguments, scale=scale, enable_gqa=enable_gqa)
     if internals.is_traced(query):
         return torch.ops.lazytensor.attention(*arguments, enable_gqa, scale)[0]

@@ -19,9 +19,10 @@ from lazytensor.ir.types import TensorType
 from lazytensor.ops import basics
 from lazytensor.ops.fft import windows
 from lazytensor.runtime.bind import record
-from lazytensor.torch import internals, tensors
+from lazytensor.torch import backend, internals, tensors
 from lazytensor.torch.dispatch.overloads import sharing
 from lazytensor.torch.internals import Kernel
+from lazytensor.torch.kernels import sparse
 from lazytensor.torch.tensors import DTYPES, is_lazy, layout_of, read, storage_of, wrap
 from lazytensor.views import layout as layouts
 from lazytensor.views.layout import Layout
@@ -58,12 +59,9 @@ def _check_options(
     layout: Any = None, device: torch.device | None = None, pin_memory: bool | None = None
 ) -> None:
     if layout not in (None, torch.strided):
-        tensors.refuse_kind("sparse")
+        tensors.refuse_kind("compressed sparse")
     if device is not None and device.index:
-        raise RuntimeError(
-            f"invalid device {device}: there is only {internals.NAME}:0, "
-            "and lt.device chooses the hardware behind it"
-        )
+        backend.check_index(device)
     if pin_memory:
         raise RuntimeError("Only dense CPU tensors can be pinned")
 
@@ -155,6 +153,8 @@ def _(
     memory_format: Any = None,
     **options: Any,
 ) -> Tensor:
+    if x.is_sparse:
+        return sparse.moved(x, dtype, device)
     # A subclass may hide its shape, as the parameters of `nn.LazyLinear` do.
     x = x if type(x) is Tensor else x.as_subclass(Tensor)
     if device is not None and device.type != internals.NAME:

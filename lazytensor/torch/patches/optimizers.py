@@ -35,7 +35,7 @@ for _switch in (
 def noting_setup(initialise: Callable[..., None]) -> Callable[..., None]:
     def __init__(optimizer: Optimizer, /, *args: Any, **kwargs: Any) -> None:
         initialise(optimizer, *args, **kwargs)
-        steps.note_setup()
+        steps.note_setup(optimizer)
 
     return __init__
 

@@ -7,11 +7,17 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from torch import Tensor
+
 from lazytensor.runtime import barrier
 from lazytensor.torch import internals
+from lazytensor.torch.dispatch.calling import flatten
+from lazytensor.torch.internals import NAME
+from lazytensor.torch.tensors import is_lazy
 
 
 def sparing_the_old_file(open_file: Callable[..., Any]) -> Callable[..., Any]:
@@ -37,3 +43,26 @@ def sparing_the_old_file(open_file: Callable[..., Any]) -> Callable[..., Any]:
         return open_file(target, *mode)
 
     return opener
+
+
+def exported_for_the_cpu(package: Callable[..., Any]) -> Callable[..., Any]:
+    def package_pt2(*args: Any, exported_programs: Any = None, **kwargs: Any) -> Any:
+        if isinstance(exported_programs, dict):
+            exported_programs = {name: _on_the_cpu(x) for name, x in exported_programs.items()}
+        elif exported_programs is not None:
+            exported_programs = _on_the_cpu(exported_programs)
+        return package(*args, exported_programs=exported_programs, **kwargs)
+
+    return package_pt2
+
+
+def _on_the_cpu(program: Any) -> Any:
+    from torch.export.passes import move_to_device_pass
+
+    values = [x for node in program.graph.nodes for x in flatten([node.meta.get("val")], Tensor)]
+    if not any(map(is_lazy, values)):
+        return program
+    # The pass works in place. It replaces tensors, and so the copy may share them.
+    tensors = *program.state_dict.values(), *program.constants.values()
+    copy = deepcopy(program, {id(each): each for each in tensors})
+    return move_to_device_pass(copy, dict.fromkeys((NAME, f"{NAME}:0"), "cpu"))

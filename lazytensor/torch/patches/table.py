@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+import torch
+import wrapt
+
+from lazytensor.errors import warn
 from lazytensor.torch import backend, internals, storages
+from lazytensor.torch.distributed import rendezvous
+from lazytensor.torch.integrations import huggingface, lightning, safetensors
+from lazytensor.torch.kernels import stepwise
 from lazytensor.torch.patches import (
     accelerator,
     bad_batches,
@@ -15,30 +23,36 @@ from lazytensor.torch.patches import (
     compiling,
     hook_errors,
     optimizers,
+    pinning,
     saving,
     scopes,
+    stand_ins,
     updates,
 )
 from lazytensor.torch.patches import tensor_methods as methods
 
+_IF_PRESENT = "if present"
 CONDITIONS: dict[str, Callable[[], bool]] = {
     "from torch 2.13": lambda: internals.RELEASE >= (2, 13),
     "beside a GPU": lambda: accelerator.OTHER is not None,
     "without a GPU": lambda: accelerator.OTHER is None,
     "unless redirected": lambda: accelerator.switch is None,
+    "with torch.distributed": torch.distributed.is_available,
+    _IF_PRESENT: lambda: True,
 }
 
 
 class Patch(NamedTuple):
     how: Callable[[str, Any], Any]
+    # With a colon after the name of a module, it waits until that is imported.
     target: str
     value: Any
     when: str = ""  # One of CONDITIONS.
 
 
 def assign(target: str, value: Any) -> None:
-    owner, _, name = target.rpartition(".")
-    setattr(resolve_name(owner), name, value)
+    owner, name = re.split(r"[.:](?=\w+$)", target)
+    setattr(resolve_name(f"{owner}:" if target[len(owner)] == ":" else owner), name, value)
 
 
 def wrap(target: str, around: Callable[[Any], Any]) -> None:
@@ -56,6 +70,11 @@ def call(target: str, arguments: tuple[Any, ...]) -> None:
     resolve_name(target)(*arguments)
 
 
+def change(target: str, make: Callable[[], None]) -> None:
+    """For what has no name in Python."""
+    make()
+
+
 def add_kernels(target: str, by_key: dict[str, internals.Kernel]) -> None:
     for key, kernel in by_key.items():
         internals.register(target.removeprefix("torch.ops.aten."), kernel, key)
@@ -69,17 +88,41 @@ def _reported(name: str, answer: Callable[..., Any]) -> Patch:
     return Patch(assign, f"torch._C.{name}", answer, "unless redirected")
 
 
+def _lightning(package: str) -> list[Patch]:
+    if package in lightning.TRAINERS:
+        registry, hidden = "AcceleratorRegistry", ""
+        connector = "trainer.connectors.accelerator_connector:_AcceleratorConnector"
+    else:
+        registry, hidden, connector = "ACCELERATOR_REGISTRY", "_", "connector:_Connector"
+    device_ids = f"{package}.strategies.ddp:DDPStrategy.{hidden}determine_ddp_device_ids"
+    return [
+        Patch(lightning.register, f"{package}.accelerators:{registry}", package),
+        Patch(wrap, f"{package}.{connector}._choose_strategy", lightning.on_our_device),
+        Patch(
+            wrap, f"{package}.{connector}._check_and_init_precision", lightning.with_our_autocast
+        ),
+        Patch(wrap, device_ids, lightning.without_cuda_streams),
+    ]
+
+
+def _distributed(how: Callable[[str, Any], Any], target: str, value: Any) -> Patch:
+    return Patch(how, target, value, "with torch.distributed")
+
+
+_GROUP = internals.NAME, rendezvous.create_group, True, [internals.NAME, "cpu"]
+_TRAINER, _MODELS = "transformers.trainer:Trainer", "transformers.modeling_utils"
+_KERNELIZE = "transformers.integrations.hub_kernels:_kernels_kernelize"
+_HAS_BF16 = "transformers.training_args:is_torch_bf16_gpu_available"
 _BACKWARD, _OPTIMIZER = "torch.autograd._engine_run_backward", "torch.optim.optimizer"
 _INDUCTOR = "torch._TorchCompileInductorWrapper"
 _LOSS_OPTIONS = "torch.nn.LinearCrossEntropyOptions._adjust"
 _BACKEND_NAME = "torch.utils.backend_registration._privateuse1_backend_name"
-_PIN = {"CPU": lambda tensor, device=None: tensor.clone()}
 _SWAP = dict.fromkeys((internals.DENSE, internals.AUTOGRAD), methods.can_swap_data)
 
 # They are applied in this order, so of two wrappers of one target the later is the outer.
 PATCHES: dict[str, list[Patch]] = {
     "A pointer is redirected, so that backward, streams and pinned memory work on the GPU.": [
-        Patch(lambda _, change: change(), "libtorch_cpu.so", accelerator.make_way, "beside a GPU"),
+        Patch(change, "libtorch_cpu.so", accelerator.make_way, "beside a GPU"),
     ],
     "`torch.accelerator` names what it named before, or libraries would default to this device.": [
         _reported("_accelerator_getAccelerator", lambda: accelerator.BUILT_FOR),
@@ -87,8 +130,8 @@ PATCHES: dict[str, list[Patch]] = {
         # C++ would ask the allocator of our device, which has none.
         _reported("_accelerator_isAllocatorInitialized", lambda: False),
     ],
-    "`pin_memory()` copies, since scripts written for CUDA call it and it would raise.": [
-        Patch(add_kernels, "torch.ops.aten._pin_memory", _PIN, "without a GPU"),
+    "Pinned memory is ordinary memory, since scripts written for CUDA ask for it.": [
+        Patch(change, "libtorch_cpu.so", pinning.allow, "without a GPU"),
     ],
     "Backward over this device runs on the calling thread, which has a graph of its own.": [
         Patch(wrap, _BACKWARD, accelerator.for_its_device),
@@ -149,7 +192,11 @@ PATCHES: dict[str, list[Patch]] = {
         Patch(wrap, "torch.serialization._open_zipfile_writer", saving.sparing_the_old_file),
         Patch(wrap, "torch.serialization._open_file_like", saving.sparing_the_old_file),
     ],
+    "Forward-mode derivatives take apart the ops that are otherwise one node each way.": [
+        Patch(wrap, "torch.autograd.forward_ad.enter_dual_level", stepwise.for_tangents),
+    ],
     "A saved file says `cpu`, so that it opens without this package.": [
+        Patch(wrap, "torch.export.pt2_archive._package:package_pt2", saving.exported_for_the_cpu),
         Patch(call, "torch.serialization.register_package", (0, storages.tag, storages.restored)),
     ],
     "This device has no memory for PyTorch to read, so these copy, stand in or refuse.": [
@@ -164,16 +211,67 @@ PATCHES: dict[str, list[Patch]] = {
         _storage("data_ptr", storages.address),
         _storage("new", lambda _: storages.allocate(0)),
         _storage("resize_", storages.resize),
+        _storage("nbytes", storages.nbytes),
+        _storage("size", storages.nbytes),
         _storage("_write_file", storages.write_file),
         _storage("_set_from_file", storages.read_file),
         _storage("_share_fd_cpu_", storages.share),
         _storage("_share_filename_cpu_", storages.share),
+    ],
+    "They make this device's kind if it is named, and otherwise PyTorch's own.": [
+        Patch(wrap, "torch.Event", stand_ins.event),
+        Patch(wrap, "torch.Generator", stand_ins.generator),
+        Patch(wrap, "torch.Stream", stand_ins.stream),
+    ],
+    "There is a backend `lazytensor`. While it is the default, a default mesh is on this device.": [
+        _distributed(call, "torch.distributed.Backend.register_backend", _GROUP),
+        _distributed(wrap, "torch.distributed.init_process_group", rendezvous.taking_our_device),
+        _distributed(wrap, "torch._C._get_accelerator", rendezvous.or_the_groups),
+    ],
+    "`DistributedDataParallel` takes the local rank in `device_ids`.": [
+        Patch(wrap, "torch.distributed.utils:_recursive_to", rendezvous.to_our_one_device),
+    ],
+    "safetensors reads onto this device.": [
+        Patch(wrap, f"{module}:safe_open", safetensors.opening)
+        for module in ("safetensors", "safetensors.torch")
+    ],
+    '`device_map="auto"` means this device, unless `max_memory` names others.': [
+        Patch(wrap, f"{_MODELS}:_get_device_map", huggingface.finding_the_device),
+    ],
+    "A model on this device uses no kernels from the Hub, which need real memory.": [
+        Patch(wrap, _KERNELIZE, huggingface.without_hub_kernels, _IF_PRESENT),
+        Patch(wrap, f"{_MODELS}:PreTrainedModel._apply", huggingface.dropping_hub_kernels),
+    ],
+    "A `Trainer` whose model is on this device trains there, in any precision, and resumes.": [
+        Patch(
+            wrap, f"{_TRAINER}.create_accelerator_and_postprocess", huggingface.following_the_model
+        ),
+        Patch(wrap, f"{_TRAINER}.call_model_init", huggingface.following_a_new_model),
+        Patch(wrap, f"{_TRAINER}._save_rng_state", huggingface.saving_random_state),
+        Patch(wrap, f"{_TRAINER}._load_rng_state", huggingface.loading_random_state),
+        Patch(wrap, _HAS_BF16, huggingface.until_the_model_is_known),
+        Patch(wrap, "accelerate.accelerator:get_grad_scaler", huggingface.scaling_here),
+    ],
+    "Lightning has an accelerator `lazytensor`, for which it does not assume the CPU or CUDA.": [
+        patch for each in lightning.TRAINERS + lightning.FABRICS for patch in _lightning(each)
     ],
 }
 
 
 def apply() -> None:
     for patches in PATCHES.values():
-        for how, target, value, when in patches:
-            if not when or CONDITIONS[when]():
-                how(target, value)
+        for patch in patches:
+            module, is_deferred, _ = patch.target.partition(":")
+            if is_deferred:
+                wrapt.register_post_import_hook(functools.partial(_apply_late, patch), module)
+            elif not patch.when or CONDITIONS[patch.when]():
+                patch.how(patch.target, patch.value)
+
+
+def _apply_late(patch: Patch, module: Any) -> None:
+    """Another release of the library must still import."""
+    try:
+        patch.how(patch.target, patch.value)
+    except AttributeError as error:
+        if patch.when != _IF_PRESENT:
+            warn(f"this release of {module.__name__} may not work with lazytensor: {error}")

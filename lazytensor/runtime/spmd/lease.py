@@ -1,0 +1,69 @@
+"""Letting hosts launch the graphs of a steady loop without meeting.
+
+Once all have launched the same cycle of graphs for a while, each may go on with that cycle for an
+agreed number of launches. What they launch goes into a hash, which the next meeting compares.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections import deque
+from time import monotonic
+from typing import Any
+
+# A cycle is steady once it has come three times, and over this many launches.
+_STEADY = 8
+_LONGEST_CYCLE = 128
+# A lease should last this long, since a signal or a difference waits for its end.
+_SECONDS, _MOST_LAUNCHES = 2, 1000
+
+
+class Lease:
+    def __init__(self) -> None:
+        self._recent: deque[str] = deque(maxlen=3 * _LONGEST_CYCLE)
+        self._period = self._left = 0
+        self._met_at = monotonic()
+        # Launches in all, and those since the last meeting that no other host has seen.
+        self.launches = self.unseen = 0
+        self.history = ""
+        self.launched_at = 0.0
+
+    @property
+    def is_open(self) -> bool:
+        return self._left > 0
+
+    def covers(self, digest: str) -> bool:
+        return self._left > 0 and self._recent[-self._period] == digest
+
+    def note(self, digest: str, numbers: Any, is_seen: bool) -> None:
+        self._recent.append(digest)
+        self.launches, self.launched_at = self.launches + 1, monotonic()
+        if not is_seen:
+            self._left, self.unseen = self._left - 1, self.unseen + 1
+            self.history = hashlib.sha256(repr((self.history, numbers)).encode()).hexdigest()
+
+    def wish(self) -> int:
+        """How many launches this host would like. A host that runs ahead seems fast, so it grows
+        slowly."""
+        done = self.unseen + 1
+        at_this_pace = int(done * _SECONDS / max(monotonic() - self._met_at, 1e-6))
+        return min(at_this_pace, 4 * done + _STEADY, _MOST_LAUNCHES)
+
+    def renew(self, launches: int) -> None:
+        """Call it after each meeting, with the least wish."""
+        recent = list(self._recent)
+        periods = (n for n in range(1, len(recent) // 3 + 1) if _repeats(recent, n))
+        self._period = next(periods, 0)
+        self._left = launches if self._period else 0
+        self._met_at, self.unseen, self.history = monotonic(), 0, ""
+
+    def revoke(self) -> None:
+        """The hosts have differed, so a cycle must prove itself anew."""
+        self._recent.clear()
+        self.renew(0)
+
+
+def _repeats(recent: list[str], period: int) -> bool:
+    length = max(3 * period, _STEADY)
+    tail = recent[-length:]
+    return len(tail) == length and tail[period:] == tail[:-period]

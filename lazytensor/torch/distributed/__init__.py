@@ -1,0 +1,1 @@
+"""The backend `lazytensor` of `torch.distributed`."""

@@ -1,0 +1,35 @@
+"""`pin_memory=True` where PyTorch has no GPU of its own.
+
+PyTorch's C++ asks the hooks of its accelerator for an allocator, and hooks written in Python cannot
+give one. So their object gets a copy of its table of virtual functions, in which that entry is the
+getter of the CPU's allocator.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from pathlib import Path
+
+import torch
+
+_HOOKS, _CPU_ALLOCATOR = "_ZN2at6detail19getPrivateUse1HooksEv", "_ZN3c1015GetCPUAllocatorEv"
+# By `AcceleratorHooksInterface.h`, which is the same in every release that `internals` admits.
+_ENTRY, _ENTRIES = 12, 17
+# The type's description lies before the table.
+_HEADER = 2
+
+_table = (ctypes.c_void_p * (_HEADER + _ENTRIES))()
+
+
+def allow() -> None:
+    name = {"linux": "libtorch_cpu.so", "darwin": "libtorch_cpu.dylib"}.get(sys.platform)
+    if name is None:
+        return
+    library, width = ctypes.PyDLL(str(Path(torch.__file__).parent / "lib" / name)), 8
+    pointer = ctypes.c_void_p.from_address(ctypes.PYFUNCTYPE(ctypes.c_void_p)((_HOOKS, library))())
+    ctypes.memmove(_table, (pointer.value or 0) - _HEADER * width, ctypes.sizeof(_table))
+    _table[_HEADER + _ENTRY] = ctypes.cast(library[_CPU_ALLOCATOR], ctypes.c_void_p)
+    # The hooks outlive Python's modules.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(_table))
+    pointer.value = ctypes.addressof(_table) + _HEADER * width
