@@ -73,9 +73,7 @@ def main() -> None:
     with lt.device(options.device) as device:
         print(f"{len(ids):,} tokens; fine-tuning {options.model} on {device}")
         torch.manual_seed(0)
-        # transformers has hub kernels only for the devices that it knows by name.
-        model = AutoModelForCausalLM.from_pretrained(options.model, use_kernels=False)
-        model.to("lazytensor")
+        model = AutoModelForCausalLM.from_pretrained(options.model, device_map="lazytensor")
         before = held_out_loss(model, held_out)
         train(model, training, options.steps, options.bfloat16)
         print(f"held-out loss: {before:.3f} before, {held_out_loss(model, held_out):.3f} after")

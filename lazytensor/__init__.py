@@ -18,6 +18,9 @@ from lazytensor.debug.graph import Graph, graph, last_graph
 from lazytensor.distributed.mesh import Mesh, shard
 from lazytensor.dtypes import DType as dtype
 from lazytensor.errors import FallbackError, FallbackWarning, OutOfMemoryError, PerformanceWarning
+from lazytensor.frontend.jax_world.arrays import to_jax
+from lazytensor.frontend.jax_world.calls import call_jax
+from lazytensor.frontend.jax_world.exporting import export
 from lazytensor.frontend.scan import scan
 from lazytensor.runtime.barrier import sync
 from lazytensor.runtime.devices import Device as device

@@ -32,7 +32,7 @@ class DType:
         self.is_floating_point = kind is Kind.FLOAT
         self.is_complex = kind is Kind.COMPLEX
         self.is_inexact = kind >= Kind.FLOAT
-        self.is_signed = self.numpy.kind not in "bu"
+        self.is_signed = self.numpy.kind not in "bu" and name != "float8_e8m0fnu"
 
     def __repr__(self) -> str:
         return f"lazytensor.{self.name}"
@@ -60,6 +60,10 @@ int32 = DType("int32", "i32", np.int32, Kind.INTEGER)
 int64 = DType("int64", "i64", np.int64, Kind.INTEGER)
 float16 = DType("float16", "f16", np.float16, Kind.FLOAT)
 bfloat16 = DType("bfloat16", "bf16", ml_dtypes.bfloat16, Kind.FLOAT)
+float8_e4m3fn, float8_e5m2, float8_e4m3fnuz, float8_e5m2fnuz, float8_e8m0fnu = _EIGHT_BITS = [
+    DType(f"float8_{name}", f"f8{name}", getattr(ml_dtypes, f"float8_{name}"), Kind.FLOAT)
+    for name in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu")
+]
 float32 = DType("float32", "f32", np.float32, Kind.FLOAT)
 float64 = DType("float64", "f64", np.float64, Kind.FLOAT)
 complex64 = DType("complex64", "c64", np.complex64, Kind.COMPLEX)
@@ -73,11 +77,14 @@ COMPLEX = frozenset({complex64, complex128})
 INEXACT = FLOAT | COMPLEX
 REAL = BOOL | INTEGER | FLOAT
 ALL = REAL | COMPLEX
+# As in PyTorch, few ops compute with these. Those that only move elements take them.
+FLOAT8 = frozenset(_EIGHT_BITS)
+STORABLE = ALL | FLOAT8
 
 # The dtype that holds a Python number without loss.
 OF_NUMBER = {bool: bool_, int: int64, float: float64, complex: complex128}
 
-_BY_NAME = {dtype.name: dtype for dtype in ALL}
+_BY_NAME = {dtype.name: dtype for dtype in STORABLE}
 PUBLIC_NAMES = _BY_NAME | {
     "short": int16,
     "int": int32,
@@ -88,7 +95,8 @@ PUBLIC_NAMES = _BY_NAME | {
     "cfloat": complex64,
     "cdouble": complex128,
 }
-_BY_NUMPY = {dtype.numpy: dtype for dtype in ALL}
+_BY_NUMPY = {dtype.numpy: dtype for dtype in STORABLE}
+_NARROW = HALF | FLOAT8
 _BARELY_SUPPORTED = (uint16, uint32, uint64)
 
 
@@ -111,7 +119,7 @@ def of(array: Any) -> DType:
 
 def widened(dtype: DType) -> DType:
     """The dtype that arithmetic runs in: half types compute in float32."""
-    return float32 if dtype in HALF else dtype
+    return float32 if dtype in _NARROW else dtype
 
 
 def can_cast(source: DType, target: DType) -> bool:
@@ -123,7 +131,8 @@ def promote_types(first: DType, second: DType) -> DType:
     if first is second:
         return first
     low, high = sorted((first, second), key=lambda dtype: (dtype.kind, dtype.itemsize))
-    if not high.is_floating_point and (low in _BARELY_SUPPORTED or high in _BARELY_SUPPORTED):
+    is_barely_supported = low in _BARELY_SUPPORTED or high in _BARELY_SUPPORTED
+    if FLOAT8 & {low, high} or (is_barely_supported and not high.is_floating_point):
         raise RuntimeError(f"cannot promote {first.name} with {second.name}; cast one of them")
     if high.is_complex and low is float64:
         return complex128

@@ -5,6 +5,7 @@ import pytest
 
 import lazytensor as lt
 from tests.front_ends import ROOT, python
+from tests.libraries.support import environment, free_port
 
 EXAMPLES = ROOT / "examples"
 read_text = runpy.run_path(str(EXAMPLES / "text_data.py"))["read_text"]
@@ -52,6 +53,21 @@ def test_the_gpt_learns_and_resumes_bit_for_bit(tmp_path):
 @pytest.mark.long
 def test_the_digits_classifier_passes_95_percent():
     assert number_after("accuracy", python(EXAMPLES / "train_digits.py").stdout) > 95
+
+
+@pytest.mark.long
+def test_lora_lowers_the_held_out_loss(tmp_path):
+    output = python(EXAMPLES / "lora_trainer.py", "--steps", 20, "--output", tmp_path).stdout
+    assert number_after("held-out loss", output) > float(re.search(r"([\d.]+) after", output)[1])
+    assert re.search(r"fallbacks +0\n", output) and (tmp_path / "adapter_config.json").exists()
+
+
+@pytest.mark.parametrize("options", [["--fsdp"], pytest.param([], marks=pytest.mark.long)], ids=str)
+def test_the_torchrun_script_learns_and_saves(tmp_path, options):
+    launcher = "-m", "torch.distributed.run", "--nproc-per-node", 2, "--master-port", free_port()
+    script = EXAMPLES / "train_torchrun.py", "--steps", 40, "--checkpoint", tmp_path, *options
+    output = python(*launcher, "--master-addr", "127.0.0.1", *script, **environment()).stdout
+    assert number_after("step 40, loss", output) < 0.3 and (tmp_path / ".metadata").exists()
 
 
 def test_the_tour_shows_a_graph_its_hlo_and_a_fallback():

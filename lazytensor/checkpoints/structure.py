@@ -19,6 +19,8 @@ from lazytensor.tensors.functions.exchange import tensor
 from lazytensor.tensors.tensor import Size, Tensor
 
 MAX_DEPTH = 64
+# safetensors gives NumPy none of these, so their bytes lie along one more dimension.
+STORED_AS = {"complex128": "float64"} | {each.name: "uint8" for each in dtypes.FLOAT8}
 
 _PLAIN = (type(None), bool, int, float, str)
 _SEQUENCES: dict[str, Any] = {"size": Size, "tuple": tuple, "list": list, "set": set}
@@ -79,9 +81,8 @@ class Encoder:
         name = _name(path).encode(errors="replace").decode()
         while name in self.arrays or name == "__metadata__":
             name += "'"
-        # safetensors has no complex128.
-        pairs = dtypes.of(array) is dtypes.complex128
-        self.arrays[name] = array[..., None].view(np.float64) if pairs else array
+        stored = STORED_AS.get(dtypes.of(array).name)
+        self.arrays[name] = array[..., None].view(stored) if stored else array
         return name
 
 
@@ -119,7 +120,7 @@ class Decoder:
         key = name, tag in ("tensor", "parameter")
         if key not in self._loaded:
             array = self._read(name)
-            array = array.view(np.complex128)[..., 0] if dtype == "complex128" else array
+            array = array.view(dtypes.named(dtype).numpy)[..., 0] if dtype in STORED_AS else array
             self._loaded[key] = tensor(array, device=self._device) if key[1] else array
         value = self._loaded[key]
         if tag == "parameter":

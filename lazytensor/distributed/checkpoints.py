@@ -10,7 +10,7 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.checkpoints.files import CheckpointError
-from lazytensor.checkpoints.structure import Decoder, Encoder
+from lazytensor.checkpoints.structure import STORED_AS, Decoder, Encoder
 from lazytensor.distributed import host_state
 from lazytensor.distributed.job import host_count
 from lazytensor.distributed.mesh import Mesh, checked_axes, node_on, sharding_of
@@ -193,8 +193,8 @@ class _ShardedEncoder(Encoder):
         front_end: Any = registry.find(value)
         if front_end.locate(value)[0] and value.numel():
             whole = wrap(front_end.unwrap(value))
-            # The format keeps complex128 as pairs of floats, which are made on the host.
-            if whole.dtype is not dtypes.complex128 and sharding_of(whole):
+            # Those are converted on the host.
+            if whole.dtype.name not in STORED_AS and sharding_of(whole):
                 barrier.run("lt.distributed.save")
                 if meshes.sharding_of(buffer := whole._node().buffer):
                     return buffer

@@ -44,3 +44,5 @@ class NumpyNamespace(BaseNamespace, library=np, routines=routines):
 
     def vjp(self, *arguments: Any) -> NoReturn:
         raise NeedsXla
+
+    call_foreign = vjp

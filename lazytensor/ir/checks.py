@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from lazytensor import dtypes
 from lazytensor.errors import OutOfMemoryError
 from lazytensor.ir.op import Array, Namespace, Op
 from lazytensor.ir.shapes import same_shape
@@ -41,4 +42,4 @@ def _guard(xp: Namespace, new: Array, old: Array, checks_before: int) -> Array:
 
 
 # Eager code would have stopped at the error, so a write that came after it must not happen.
-guard = Op(_guard, name="guard", shape=same_shape)
+guard = Op(_guard, name="guard", shape=same_shape, accepts=dtypes.STORABLE)

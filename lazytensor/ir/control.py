@@ -9,14 +9,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.op import Array, Namespace, Number, Op, Static, Trait, Uncast
 from lazytensor.ir.types import Shape
 
+_SHARED: dict[str, Any] = {"traits": Trait.OPAQUE, "accepts": dtypes.STORABLE}
+
 
 def _op(kernel: Callable[..., Any], **options: Any) -> Op:
-    return Op(kernel, name=kernel.__name__.lstrip("_"), traits=Trait.OPAQUE, **options)
+    return Op(kernel, name=kernel.__name__.lstrip("_"), **_SHARED, **options)
 
 
 def _parameter(xp: Namespace, index: int, shape: Shape, dtype: DType) -> Array:

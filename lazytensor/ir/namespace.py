@@ -11,6 +11,7 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType, Kind
+from lazytensor.ir import float8
 from lazytensor.ir.attention import Attention, AttentionKernel
 from lazytensor.ir.op import Array
 from lazytensor.ir.sharding import Grid
@@ -62,6 +63,8 @@ class BaseNamespace:
         target = dtype if type(dtype) is DType else dtypes.from_numpy(dtype)
         if x.dtype != target.numpy:
             source = dtypes.of(x)
+            if source in dtypes.FLOAT8 or target in dtypes.FLOAT8:
+                return float8.cast(self, x, source, target)
             if target.kind is Kind.BOOL:
                 return x != 0
             if source.is_complex and not target.is_complex:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from lazytensor import dtypes
 from lazytensor.ir.op import Array, Namespace, Op
 from lazytensor.ir.shapes import same_shape
 from lazytensor.ir.types import Shape
@@ -87,4 +88,4 @@ def _shard(xp: Namespace, x: Array, sharding: Sharding) -> Array:
 
 
 # It changes no value, so autograd never sees it. A graph that has one is always compiled.
-constraint = Op(_shard, name="shard", shape=same_shape)
+constraint = Op(_shard, name="shard", shape=same_shape, accepts=dtypes.STORABLE)

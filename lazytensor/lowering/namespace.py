@@ -18,6 +18,7 @@ from lazytensor.ir.program import Program
 from lazytensor.ir.sharding import Sharding
 from lazytensor.lowering import attention, fusion, meshes, routines
 from lazytensor.lowering.cpu import convolution as cpu_convolution
+from lazytensor.lowering.foreign import JaxFunction
 from lazytensor.lowering.routines import convolution
 
 _PRECISIONS = {"high": "high", "medium": "default"}
@@ -130,6 +131,9 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
         return attention.kernel_for(
             call, self.backend, meshes.known[self.mesh] if self.mesh else None
         )
+
+    def call_foreign(self, function: JaxFunction, operands: Sequence[Array]) -> list[Array]:
+        return function.call(self.backend, operands)
 
     def precision(self, name: str) -> Any:
         return jax.default_matmul_precision(_PRECISIONS[name])

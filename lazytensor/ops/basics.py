@@ -40,7 +40,7 @@ def check_fits(fill_value: Any, dtype: DType) -> None:
     require(fits, f"value {fill_value} cannot be converted to type {dtype.name} without overflow")
 
 
-@op(shape=same_shape, pointwise=True, aten=False)
+@op(shape=same_shape, pointwise=True, aten=False, accepts=dtypes.STORABLE)
 def convert(xp: Namespace, x: Array, dtype: DType) -> Array:
     return xp.cast(x, dtype)
 

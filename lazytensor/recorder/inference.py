@@ -12,6 +12,7 @@ import numpy as np
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import Refusal, refuse, require
+from lazytensor.ir.foreign import Foreign
 from lazytensor.ir.instruction import Instruction, NumberSlot, Projection
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import OMITTED, Op, Parameter, Role
@@ -36,7 +37,7 @@ def plain_static(value: Any) -> Any:
     """`value` with tuples for lists and Python numbers for NumPy's, so that it can be keyed."""
     if isinstance(value, list | tuple):
         return tuple(map(plain_static, value))
-    if value is None or isinstance(value, str | DType | Instruction | Sharding):
+    if value is None or isinstance(value, str | DType | Instruction | Sharding | Foreign):
         return value
     number = plain_number(value)
     require(number is not None, f"cannot take a {type(value).__name__} as an option", TypeError)

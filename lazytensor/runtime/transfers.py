@@ -51,24 +51,34 @@ def upload(array: np.ndarray, device: str) -> Node:
     return node
 
 
-def download(slot: Slot, cause: str) -> np.ndarray:
-    """The slot's value. It may alias the buffer, so do not write to it, and copy it to keep it."""
-    state = local.state
+def _before_reading(cause: str) -> None:
     platforms.refuse_if_forked()
     effects.obstruct(f"{cause} needs a value on the host")
-    # Under mode="compile" everything goes through XLA, which is what tests of lowering rest on.
-    asks_host = slot.node.buffer is None and settings.mode != "compile"
-    if asks_host and (value := known.value_of(slot.node)) is not None:
-        return value
-    if slot.node.buffer is None or state.checks or state.unsettled:
+
+
+def computed(slot: Slot, cause: str) -> Node:
+    """The slot's node, once it has a buffer. That may still be in the making."""
+    _before_reading(cause)
+    if slot.node.buffer is None or local.state.checks or local.state.unsettled:
         barrier.run(cause)
     node = slot.node
     if node.buffer is None:
         barrier.run_foreign([node], cause)
+    if type(node.buffer) is Failure:
+        raise node.buffer.error() from node.buffer.cause
+    return node
+
+
+def download(slot: Slot, cause: str) -> np.ndarray:
+    """The slot's value. It may alias the buffer, so do not write to it, and copy it to keep it."""
+    # Under mode="compile" everything goes through XLA, which is what tests of lowering rest on.
+    if slot.node.buffer is None and settings.mode != "compile":
+        _before_reading(cause)
+        if (value := known.value_of(slot.node)) is not None:
+            return value
+    node = computed(slot, cause)
     with process.barrier_lock:
         buffer = placement.readable(node)
-    if type(buffer) is Failure:
-        raise buffer.error() from buffer.cause
     try:
         with timed("executing"):
             array = np.asarray(buffer)

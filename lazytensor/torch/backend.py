@@ -8,13 +8,16 @@ import secrets
 import sys
 from typing import Any
 
+import jax
 import numpy as np
 import torch
 
+from lazytensor.frontend.jax_world import arrays
 from lazytensor.lowering import allocator, platforms, startup
 from lazytensor.runtime import barrier, devices, memory
 from lazytensor.runtime.context import process
 from lazytensor.runtime.random import default_state, set_from_bytes, to_bytes
+from lazytensor.torch import tensors
 from lazytensor.torch.handles import Event as Event
 from lazytensor.torch.handles import Stream
 from lazytensor.torch.internals import SEEK_A_DEFAULT_DEVICE
@@ -157,3 +160,10 @@ def get_rng_state_all() -> list[torch.Tensor]:
 
 def set_rng_state_all(new_states: list[torch.Tensor]) -> None:
     set_rng_state(new_states[0])
+
+
+def from_jax(array: jax.Array) -> torch.Tensor:
+    """A tensor of the device with the values of a JAX array. On a CPU it is no copy."""
+    if not isinstance(array, jax.Array):
+        raise TypeError(f"from_jax: expected a jax.Array, not {type(array)}")
+    return tensors.wrap(arrays.node_from(array))

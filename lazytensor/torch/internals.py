@@ -25,18 +25,15 @@ Kernel = Callable[..., Any]
 
 # Dispatch keys: the device's kernels, and the layers above them.
 DENSE = "PrivateUse1"
-SPARSE = "SparsePrivateUse1"
+SPARSE, COMPRESSED = "SparsePrivateUse1", "SparseCsrPrivateUse1"
 AUTOGRAD = "AutogradPrivateUse1"
 AUTOCAST = "AutocastPrivateUse1"
 OTHER_LAYOUTS = {
-    "SparseCsrPrivateUse1": "compressed sparse",
     "QuantizedPrivateUse1": "quantized",
     "NestedTensorPrivateUse1": "nested",
 }
 
 _C = torch._C
-_CPU = _C.DispatchKeySet(_C.DispatchKey.CPU)
-_SPARSE_CPU = _C.DispatchKeySet(_C.DispatchKey.SparseCPU)
 _META = _C.DispatchKeySet(_C.DispatchKey.Meta)
 # Kernels stay registered for as long as their library lives.
 _aten = torch.library.Library("aten", "IMPL")
@@ -147,13 +144,10 @@ class Overload:
         wraps_out_form = self.has_kernel("CompositeExplicitAutogradNonFunctional")
         return any(map(self.has_kernel, keys)) or (wraps_out_form and not self.has_kernel("CPU"))
 
-    def cpu_kernel(self) -> Kernel:
+    def cpu_kernel(self, key: str = "CPU") -> Kernel:
         """The CPU's kernel, for tensors of the device. It must not touch their data."""
-        return functools.partial(self.op._handle.redispatch_boxed, _CPU)
-
-    def sparse_cpu_kernel(self) -> Kernel:
-        """Likewise."""
-        return functools.partial(self.op._handle.redispatch_boxed, _SPARSE_CPU)
+        keys = _C.DispatchKeySet(getattr(_C.DispatchKey, key))
+        return functools.partial(self.op._handle.redispatch_boxed, keys)
 
     def composite_kernel(self) -> Kernel:
         """PyTorch's own steps."""
@@ -173,8 +167,9 @@ def overload(name: str) -> Overload:
     return _described(_C._get_schema(f"aten::{base}", suffix))
 
 
-def overloads() -> Iterator[Overload]:
-    for name in _C._dispatch_get_all_op_names():
+def overloads(key: str = "") -> Iterator[Overload]:
+    """All of ATen's, or those with a kernel for `key`."""
+    for name in _C._dispatch_get_registrations_for_dispatch_key(key):
         if name.startswith("aten::"):
             yield overload(name.removeprefix("aten::"))
 

@@ -35,10 +35,10 @@ class _DTypes(dict[torch.dtype, DType]):
         raise NotImplementedError(f"the {internals.NAME} device does not support {dtype}")
 
 
-TORCH_DTYPES = {dtype: getattr(torch, dtype.name) for dtype in dtypes.ALL}
+TORCH_DTYPES = {dtype: getattr(torch, dtype.name) for dtype in dtypes.STORABLE}
 DTYPES = _DTypes({theirs: ours for ours, theirs in TORCH_DTYPES.items()})
 # PyTorch exchanges no NumPy arrays of these.
-_AS_BITS = {dtypes.bfloat16: torch.int16}
+_AS_BITS = {dtypes.bfloat16: torch.int16} | dict.fromkeys(dtypes.FLOAT8, torch.uint8)
 
 _lazy_of, _layout_of = attrgetter("lazy"), attrgetter("layout")
 _shape_of, _strides_of, _dtype_of = map(attrgetter, ("shape", "strides", "dtype"))
@@ -193,7 +193,7 @@ def upload(tensor: Tensor) -> Node:
 def to_numpy(tensor: Tensor) -> np.ndarray:
     """Always a copy: a node must own it, and `numpy()` would forbid resizing the user's tensor."""
     if tensor.layout is not torch.strided:
-        refuse_kind("compressed sparse")
+        refuse_kind(str(tensor.layout))
     dtype = DTYPES[tensor.dtype]
     own = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor.detach())
     return own.view(_AS_BITS.get(dtype, own.dtype)).numpy().view(dtype.numpy)

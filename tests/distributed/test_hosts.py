@@ -116,6 +116,23 @@ def reports(jobs, name):
     return [host.reports[name] for host in jobs[1]]
 
 
+def test_pytorchs_state_is_saved_in_pieces(jobs, expected):
+    losses = pytest.approx(expected, abs=1e-5)
+    assert reports(jobs, "pytorch_checkpoint") == [[losses, [0]], [losses, [1]]]
+
+
+def test_a_steady_step_needs_no_meeting_and_a_difference_in_it_still_shows(jobs):
+    for meetings, error in reports(jobs, "steady"):
+        assert meetings[2] == 2 and meetings[12:].count(0) >= len(meetings[12:]) - 1
+        assert error.startswith("HostError: the hosts have differed within their last")
+
+
+def test_a_host_that_strays_from_a_steady_loop_ends_the_job(tmp_path):
+    first, second = run_job("stray", tmp_path, timeout=15)
+    assert first.status and second.status
+    assert "launched the next graph of its loop, but host 1 was about to run" in first.errors
+
+
 def test_a_step_replays_on_each_host(jobs):
     assert reports(jobs, "ops in the last step") == [0, 0]
 

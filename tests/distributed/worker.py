@@ -16,7 +16,7 @@ from lazytensor.distributed import HostError, fully_shard, load, save, shard_bat
 from lazytensor.lowering.executable import Executable
 from lazytensor.runtime.context import process
 from lazytensor.runtime.faults import out_of_memory
-from lazytensor.runtime.spmd import agreement, preemption
+from lazytensor.runtime.spmd import agreement, lease, preemption
 from tests.distributed.support import small_batch, small_model, train_step
 
 STEPS, SAVED_AFTER, KILLED_AFTER = 6, 2, 3
@@ -61,10 +61,10 @@ def resume_and_more(mesh, folder):
     """Starting a job is slow, so this one goes through all that leaves it alive."""
     train(mesh, folder)
     host = lt.distributed.host_index()
-    for scenario in (preempted, own_state):
+    for scenario in (preempted, own_state, pytorch_checkpoint):
         report(scenario.__name__, scenario(mesh, host, folder))
     scenarios = uneven_garbage, replay, one_reader, differences, bad_labels, short_of_memory
-    for scenario in (*scenarios, other_loops, slow_compile, skipped_step, pytorch):
+    for scenario in (*scenarios, other_loops, slow_compile, skipped_step, pytorch, steady):
         report(scenario.__name__, scenario(mesh, host))
     try:
         save({}, folder / f"disk{lt.distributed.host_index()}" / "checkpoint")
@@ -277,6 +277,48 @@ def pytorch(mesh, host):
     optimizer = torch.optim.AdamW(model.parameters(), lr=0.1)
     batches = own_batches(mesh, range(STEPS), torch.tensor)
     return [train_step(torch, model, optimizer, x, y).item() for x, y in batches]
+
+
+def pytorch_checkpoint(mesh, host, folder):
+    import torch
+
+    import lazytensor.torch  # noqa: F401
+
+    losses = []
+    for steps in range(SAVED_AFTER), range(SAVED_AFTER, STEPS):
+        model = fully_shard(small_model(torch).to("lazytensor"), mesh)
+        optimizer = torch.optim.AdamW(model.parameters(), lr=0.1)
+        if losses:
+            state = load(folder / "pytorch", mesh)
+            model.load_state_dict(state["model"]), optimizer.load_state_dict(state["optimizer"])
+        batches = own_batches(mesh, steps, torch.tensor)
+        losses += [train_step(torch, model, optimizer, x, y).item() for x, y in batches]
+        if steps.start == 0:
+            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+            save(state | {"own": torch.tensor([host])}, folder / "pytorch")
+    return losses, state["own"].tolist()
+
+
+def steady(mesh, host):
+    """The meetings in each step of a long loop; and the error when its numbers come to differ."""
+    (_, step), meetings = trainer(mesh), []
+    with mock.patch.object(lease, "_SECONDS", 1000):
+        for x, y in own_batches(mesh, range(40)):
+            before = process.meetings
+            step(x, y).item()
+            meetings.append(process.meetings - before)
+        x = on_mesh(mesh)
+        errors = (error_of(lambda i=i: (x.add_(host * (i > 12)), lt.sync())) for i in range(200))
+        return meetings, next(filter(None, errors), None)
+
+
+def stray(mesh, folder):
+    """Host 1 leaves a steady loop for other work, while host 0 launches its next graph."""
+    x = on_mesh(mesh)
+    with mock.patch.object(lease, "_SECONDS", 1000):
+        for turn in range(20):
+            is_off = turn == 12 and lt.distributed.host_index()
+            lt.shard((x.sin() if is_off else x).sum(), mesh, ()).item()
 
 
 if __name__ == "__main__":

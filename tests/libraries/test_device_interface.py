@@ -118,6 +118,21 @@ def test_other_sparse_ops_fall_back(device):
     return product, x.sum(), [each.to_dense() for each in results]
 
 
+@agrees(fallback="allow")
+def test_compressed_sparse_tensors(device):
+    dense, other = numbers(4, 4).relu().to(device), numbers(4, 2).to(device)
+    rows, columns = dense.to_sparse_csr(), dense.cpu().to_sparse_csc().to(device)
+    assert rows.device.type == columns.values().device.type == device
+    return rows @ other, rows.crow_indices(), (rows * 2).to_dense(), columns.cpu().to_dense()
+
+
+@agrees(fallback="allow")
+def test_jagged_nested_tensors(device):
+    parts = [numbers(n, 4, seed=n).to(device) for n in (2, 3)]
+    x = torch.nested.nested_tensor(parts, layout=torch.jagged)
+    return F.linear(x, numbers(2, 4).to(device)).relu().unbind(), x.to_padded_tensor(0)
+
+
 LAYERS = {
     "linear": lambda: nn.Linear(4, 3),
     "rms_norm": lambda: nn.RMSNorm(4),

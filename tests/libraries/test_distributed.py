@@ -50,7 +50,7 @@ def test_bad_calls_name_their_cause_and_the_job_goes_on(job):
 def test_data_parallel_trains_like_one_process_though_one_rank_reads(job, alone):
     for rank in job:
         losses, counters = rank["data_parallel"]
-        assert losses == rank["unused_parameters"] == alone[0]
+        assert losses == alone[0] and rank["unused_parameters"] == alone[0]
         assert not {"compiles", "interpreted", "fallbacks"} & counters.keys()
     # Forward and backward, the update, and the loss: the buckets do not cut the backward pass.
     assert counters["collectives"] > 2 and counters["executions"] <= 3

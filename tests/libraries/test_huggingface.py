@@ -35,17 +35,17 @@ class Counting(transformers.TrainerCallback):
 
 
 @pytest.mark.parametrize("precision", [{}, {"bf16": True}, {"fp16": True}], ids=str)
-def test_a_trainer_follows_its_model(expected, tmp_path, precision):
+def test_a_trainer_follows_its_model(expected, tmp_path, precision, cold):
     seen = Counting()
     trainer, losses = train_language_model(DEVICE, tmp_path, hooks=[seen], **precision)
     assert losses == pytest.approx(expected, abs=0.03 if precision else 1e-3)
     assert trainer.model.device.type == DEVICE
     wanted = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(next(iter(precision), None))
     assert seen.dtypes == {wanted or torch.float32}
-    assert seen.in_fifth_step() == [3 if "fp16" in precision else 2, 0, 0, 0]
+    assert seen.in_fifth_step() == [2, 0, 0, 0]
 
 
-def test_a_trainer_resumes_with_its_random_state(tmp_path):
+def test_a_trainer_resumes_with_its_random_state(tmp_path, compiled):
     _, whole = train_language_model(DEVICE, tmp_path / "a", dropout=0.3)
     checkpoint = str(tmp_path / "a" / "checkpoint-3")
     assert train_language_model(DEVICE, tmp_path / "b", dropout=0.3, resume=checkpoint)[1] == whole

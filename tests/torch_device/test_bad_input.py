@@ -76,27 +76,16 @@ def test_mixing_devices(name):
         MIXED[name](torch.ones(2, device=DEVICE))
 
 
-def sparse_gradient(x):
-    nn.Embedding(3, 2, sparse=True).to(DEVICE)(x.long()).sum().backward()
-
-
 REFUSED = [
-    ("sparse", lambda x: x.to_sparse()),
-    ("sparse", lambda x: torch.eye(2).to_sparse().to(DEVICE)),
-    ("sparse", lambda x: torch.eye(2).to_sparse_csr().to(DEVICE)),
-    ("sparse", lambda x: torch.zeros(2, layout=torch.sparse_coo, device=DEVICE)),
-    ("sparse", lambda x: torch.sparse_coo_tensor(x[None].long(), x, (2,))),
-    ("sparse", sparse_gradient),
     ("quantized", lambda x: torch.quantize_per_tensor(x, 0.1, 0, torch.qint8)),
     ("quantized", lambda x: torch.quantize_per_tensor(x.cpu(), 0.1, 0, torch.qint8).to(DEVICE)),
     ("nested", lambda x: torch.nested.nested_tensor([x, x])),
-    ("float8", lambda x: x.to(torch.float8_e5m2)),
+    ("complex32", lambda x: x.to(torch.complex32)),
     ("lazytensor:0", lambda x: x.to("lazytensor:1")),
     (r"cpu\(\)", lambda x: x.numpy()),
     (r"cpu\(\)", np.from_dlpack),
     ("data pointer", torch.utils.dlpack.to_dlpack),
     ("shared", ForkingPickler.dumps),
-    ("resized", lambda x: x.untyped_storage().resize_(0)),
     ("sliced", lambda x: x.untyped_storage()[1:]),
 ]
 

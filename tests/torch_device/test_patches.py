@@ -1,6 +1,8 @@
 """The table of patches is complete, and the docs show it. Run this module to update them."""
 
 import re
+from importlib.util import find_spec
+from pkgutil import resolve_name
 
 from lazytensor.torch.patches import table
 from tests.front_ends import ROOT, run_source
@@ -42,12 +44,15 @@ changed = {
     if not isinstance(owner, (torch._ops._Ops, torch._ops._OpNamespace)) and owner not in renamed
     if is_changed(old, vars(owner), name)
 }
+targets = [each.target for patches in table.PATCHES.values() for each in patches]
+unloaded = {each.partition(":")[0] for each in targets if ":" in each} - sys.modules.keys()
 listed = {
     (resolve_name(owner), name)
     for patches in table.PATCHES.values()
     for how, target, _, when in patches
-    if how in (table.wrap, table.assign) and (not when or table.CONDITIONS[when]())
-    for owner, _, name in [target.rpartition(".")]
+    if how in (table.wrap, table.assign) and target.partition(":")[0] not in unloaded
+    if target.startswith("torch.") and (not when or table.CONDITIONS[when]())
+    for owner, _, name in [target.replace(":", ".").rpartition(".")]
 }
 # Registering the device sets this, and its entry sets it back.
 listed.remove((torch.utils.backend_registration, "_privateuse1_backend_name"))
@@ -70,6 +75,15 @@ def listing():
 
 def test_the_import_changes_what_the_table_lists_and_nothing_else():
     assert run_source(UNLISTED).stdout == ""
+
+
+def test_each_entry_for_another_library_finds_its_target():
+    for patches in table.PATCHES.values():
+        for how, target, _, when in patches:
+            module, is_deferred, _ = target.partition(":")
+            is_installed = is_deferred and find_spec(module.partition(".")[0])
+            if is_installed and how is table.wrap and not when:
+                assert hasattr(resolve_name(target), "__wrapped__"), target
 
 
 def test_the_docs_show_the_table():

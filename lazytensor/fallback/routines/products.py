@@ -25,6 +25,11 @@ def dot_general(
     return result if widen else result.astype(a.dtype, copy=False)
 
 
+def integer_product(a: Array, b: Array) -> Array:
+    # BLAS has no integers, and float64 holds every sum exactly.
+    return (a.astype(np.float64) @ b.astype(np.float64)).astype(np.int64).astype(np.int32)
+
+
 def _as_matrices(x: Array, batch: Shape, summed: Shape) -> tuple[Array, Shape]:
     """`x` as [*batch, rest, summed] in a form that BLAS takes, and the sizes of the rest."""
     rest = [axis for axis in range(x.ndim) if axis not in batch and axis not in summed]

@@ -26,4 +26,11 @@ def dot_general(
 
 def precision_for(x: Array) -> lax.Precision | None:
     """Products of halves are exact anyway, and asking for more rules out some of XLA's kernels."""
-    return lax.Precision.DEFAULT if dtypes.of(x) in dtypes.HALF else None
+    return lax.Precision.DEFAULT if dtypes.of(x) in dtypes.HALF | dtypes.FLOAT8 else None
+
+
+def integer_product(a: Array, b: Array) -> Array:
+    """Of two matrices of bytes, in int32."""
+    if a.dtype != b.dtype:
+        a, b = a.astype("int32"), b.astype("int32")
+    return lax.dot(a, b, preferred_element_type="int32")

@@ -131,7 +131,7 @@ def _has_no_mask(indices: Sequence[TensorType | None]) -> bool:
     return not any(each and each.dtype in MASK_DTYPES for each in indices)
 
 
-@op(lowers=_has_no_mask, traits=Trait.CPU_INDICES)
+@op(lowers=_has_no_mask, traits=Trait.CPU_INDICES, accepts=dtypes.STORABLE)
 def index(xp: Namespace, x: Array, indices: list[Index | None]) -> Array:
     positions: dict[int, Index] = {}
     for dim, each in _by_dimension(x.shape, indices).items():
@@ -207,6 +207,7 @@ def _fill_through_mask(
     promote=same_dtype_unwidened,
     forms=MUTABLE,
     traits=Trait.CPU_INDICES | Trait.KEEPS_STRIDES | Trait.SCATTERS,
+    accepts=dtypes.STORABLE,
 )
 def index_put(
     xp: Namespace, x: Array, indices: list[Index | None], values: Array, accumulate: bool = False

@@ -58,7 +58,7 @@ def _check_slices(x: Array, dim: int, index: Index, source: Array, if_count: Err
     )
 
 
-@op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS)
+@op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS, accepts=dtypes.STORABLE)
 def index_select(xp: Namespace, x: Array, dim: int, index: Index) -> Array:
     """The slices along `dim` at the positions in `index`, as a new tensor."""
     dim = wrap_dim(dim, x.ndim)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 
+from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast_shapes
@@ -78,7 +79,7 @@ def _(grad: Value, x: Value, other_type: Value) -> Value:
     return factor_gradient(grad, x, _matmul_equation(x._layout.shape, other_type.shape), 1)
 
 
-@op(shape=of_ranks(2, 2), forms=PUBLIC, **PRODUCT)
+@op(shape=of_ranks(2, 2), forms=PUBLIC, **PRODUCT | {"accepts": NUMERIC | dtypes.FLOAT8})
 def mm(xp: Namespace, x: Array, mat2: Array) -> Array:
     """The product of two matrices."""
     return _matrix_product(xp, x, mat2)

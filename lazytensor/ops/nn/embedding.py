@@ -36,7 +36,7 @@ def sum_by_row(xp: Namespace, values: Array, indices: Index, count: int) -> Arra
     return xp.scatter_at(table, (indices, *[slice(None)] * (table.ndim - 1)), values, "sum")
 
 
-@op(index_limit=lambda weight: weight[0])
+@op(index_limit=lambda weight: weight[0], accepts=dtypes.STORABLE)
 def embedding(
     xp: Namespace,
     weight: Array,

@@ -74,7 +74,7 @@ def neg(xp: Namespace, x: Array) -> Array:
 neg.gradient(lambda grad: -grad)
 
 
-@pointwise(arithmetic, aliases=["multiply"], traits=Trait.SAVES_NUMBERS)
+@pointwise(arithmetic, aliases=["multiply"], traits=Trait.SAVES_NUMBERS, accepts=dtypes.STORABLE)
 def mul(xp: Namespace, x: Operand, other: Operand) -> Array:
     """`input * other`, element by element."""
     return xp.multiply(x, other)

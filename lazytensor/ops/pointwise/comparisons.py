@@ -13,6 +13,7 @@ from lazytensor.ops.definition import MUTABLE, PUBLIC, pointwise
 from lazytensor.ops.requirements import only
 
 _EQUALITY: dict[str, Any] = {"forms": MUTABLE, "traits": Trait.COMPARES, "differentiable": False}
+_EQUALITY["accepts"] = dtypes.STORABLE
 _ORDER = _EQUALITY | {"accepts": dtypes.REAL}
 _PREDICATE: dict[str, Any] = {"forms": PUBLIC, "differentiable": False}
 
@@ -53,7 +54,7 @@ def ge(xp: Namespace, x: Operand, other: Operand) -> Array:
     return x >= other
 
 
-@pointwise(to_bool, **_PREDICATE)
+@pointwise(to_bool, **_PREDICATE, accepts=dtypes.STORABLE)
 def isnan(xp: Namespace, x: Array) -> Array:
     """True where an element is NaN."""
     return xp.isnan(x)

@@ -23,7 +23,11 @@ conj_physical.gradient(lambda grad: grad.conj())
 
 
 @pointwise(
-    complex_to_real, name="abs", accepts=NUMERIC, forms=Form.NONE, traits=Trait.REAL_IN_PLACE
+    complex_to_real,
+    name="abs",
+    accepts=NUMERIC | dtypes.FLOAT8,
+    forms=Form.NONE,
+    traits=Trait.REAL_IN_PLACE,
 )
 def absolute(xp: Namespace, x: Array) -> Array:
     if xp.platform not in ("cpu", "gpu") or dtypes.of(x) is not dtypes.complex64:

@@ -27,7 +27,9 @@ def _where_shape(condition: TensorType, x: TensorType, other: TensorType) -> Sha
     return broadcast(condition, x, other)
 
 
-@pointwise(selection, shape=_where_shape, forms=Form.NONE, traits=Trait.EXACT_OUT)
+@pointwise(
+    selection, shape=_where_shape, forms=Form.NONE, traits=Trait.EXACT_OUT, accepts=dtypes.STORABLE
+)
 def where(xp: Namespace, condition: Mask, x: Operand, other: Operand) -> Array:
     return xp.where(condition, x, other)
 

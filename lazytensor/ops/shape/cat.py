@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import selection
 from lazytensor.ir.shapes import wrap_dim
@@ -32,7 +33,12 @@ def _cat_shape(tensors: Sequence[TensorType], dim: int) -> Shape:
     return (*before, sum(shape[dim] for shape in shapes if shape != _SKIPPED), *after)
 
 
-@op(shape=_cat_shape, promote=selection, traits=Trait.FUSES | Trait.MOVES_ELEMENTS)
+@op(
+    shape=_cat_shape,
+    promote=selection,
+    traits=Trait.FUSES | Trait.MOVES_ELEMENTS,
+    accepts=dtypes.STORABLE,
+)
 def cat(xp: Namespace, tensors: list[Array], dim: int = 0) -> Array:
     kept = [each for each in tensors if each.shape != _SKIPPED]
     return xp.concatenate(kept, dim) if kept else tensors[0]
@@ -58,7 +64,7 @@ def _stack_shape(tensors: Sequence[TensorType], dim: int) -> Shape:
     return (*first[:dim], len(tensors), *first[dim:])
 
 
-@op(shape=_stack_shape, promote=selection, traits=Trait.FUSES)
+@op(shape=_stack_shape, promote=selection, traits=Trait.FUSES, accepts=dtypes.STORABLE)
 def stack(xp: Namespace, tensors: list[Array], dim: int = 0) -> Array:
     return xp.stack(tensors, dim)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.shapes import check_sizes, wrap_dim, wrap_dims
 from lazytensor.ir.types import Shape, TensorType
@@ -18,7 +19,7 @@ def existing_dim(dim: int, rank: int) -> int:
     return wrap_dim(dim, rank)
 
 
-@op(traits=Trait.FUSES | Trait.KEEPS_STRIDES)
+@op(traits=Trait.FUSES | Trait.KEEPS_STRIDES, accepts=dtypes.STORABLE)
 def flip(xp: Namespace, x: Array, dims: Shape) -> Array:
     axes = wrap_dims(dims, x.ndim)
     return xp.flip(x, axes) if x.ndim else x
@@ -58,7 +59,7 @@ def _repeated_shape(x: TensorType, repeats: Shape) -> Shape:
     return tuple(count * size for count, size in zip(repeats, sizes))
 
 
-@op(shape=_repeated_shape)
+@op(shape=_repeated_shape, accepts=dtypes.STORABLE)
 def repeat(xp: Namespace, x: Array, repeats: Shape) -> Array:
     return xp.tile(x, repeats)
 
@@ -116,7 +117,7 @@ def _pad_shape(x: TensorType, pad: Shape, value: Any) -> Shape:
     return tuple(size + sum(margin) for size, margin in zip(x.shape, margins))
 
 
-@op(shape=_pad_shape, forms=FUNCTION)
+@op(shape=_pad_shape, forms=FUNCTION, accepts=dtypes.STORABLE)
 def constant_pad_nd(xp: Namespace, x: Array, pad: Shape, value: Number = 0) -> Array:
     """Pad with `value`, by (before, after) pairs from the last dimension; negative ones crop."""
     if not pad:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
 from lazytensor import dtypes
@@ -11,6 +12,7 @@ from lazytensor.ir.shapes import same_shape
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array, Namespace, Number, Trait, op
 
+_op = partial(op, aten=False, accepts=dtypes.STORABLE)
 _VIEW = Trait.FUSES | Trait.VIEWS
 
 
@@ -18,22 +20,22 @@ def _as_asked(x: TensorType, shape: Shape, *others: Any) -> Shape:
     return shape
 
 
-@op(shape=_as_asked, aten=False, traits=_VIEW)
+@_op(shape=_as_asked, traits=_VIEW)
 def reshape(xp: Namespace, x: Array, shape: Shape) -> Array:
     return xp.reshape(x, shape)
 
 
-@op(shape=lambda x, dims: tuple(x.shape[dim] for dim in dims), aten=False, traits=_VIEW)
+@_op(shape=lambda x, dims: tuple(x.shape[dim] for dim in dims), traits=_VIEW)
 def permute(xp: Namespace, x: Array, dims: Shape) -> Array:
     return xp.transpose(x, dims)
 
 
-@op(shape=_as_asked, aten=False, traits=Trait.BROADCASTS | _VIEW)
+@_op(shape=_as_asked, traits=Trait.BROADCASTS | _VIEW)
 def expand(xp: Namespace, x: Array, shape: Shape) -> Array:
     return xp.broadcast_to(x, shape)
 
 
-@op(name="slice", shape=_as_asked, aten=False, traits=_VIEW)
+@_op(name="slice", shape=_as_asked, traits=_VIEW)
 def read_window(
     xp: Namespace, x: Array, shape: Shape, starts: list[Number | None], sizes: Shape, steps: Shape
 ) -> Array:
@@ -41,7 +43,7 @@ def read_window(
     return xp.reshape(xp.read_window(x, _corner(starts), sizes, steps), shape)
 
 
-@op(name="slice_update", shape=same_shape, aten=False, traits=Trait.FUSES)
+@_op(name="slice_update", shape=same_shape, traits=Trait.FUSES)
 def write_window(
     xp: Namespace, x: Array, update: Array, starts: list[Number | None], sizes: Shape, steps: Shape
 ) -> Array:
@@ -52,12 +54,12 @@ def _corner(starts: list[Array | None]) -> list[Array | int]:
     return [0 if start is None else start for start in starts]
 
 
-@op(shape=_as_asked, aten=False)
+@_op(shape=_as_asked)
 def strided_gather(xp: Namespace, x: Array, shape: Shape, strides: Shape, offset: Number) -> Array:
     return xp.reshape(x, -1)[_positions(xp, shape, strides, offset)]
 
 
-@op(shape=same_shape, aten=False)
+@_op(shape=same_shape)
 def strided_scatter(
     xp: Namespace, x: Array, update: Array, strides: Shape, offset: Number, accumulate: bool = False
 ) -> Array:
@@ -78,7 +80,7 @@ def _positions(xp: Namespace, shape: Shape, strides: Shape, offset: Array) -> Ar
     return positions
 
 
-@op(shape=lambda x, dtype: (x.nbytes // dtype.itemsize,), aten=False)
+@_op(shape=lambda x, dtype: (x.nbytes // dtype.itemsize,))
 def bitcast(xp: Namespace, x: Array, dtype: DType) -> Array:
     """The bytes of `x` as a flat array of `dtype`; bytes left over at the end are dropped."""
     source, flat = dtypes.of(x), xp.reshape(x, -1)
@@ -94,7 +96,7 @@ def bitcast(xp: Namespace, x: Array, dtype: DType) -> Array:
     return xp.cast(xp.reinterpret(flat, xp.uint8 if dtype is dtypes.bool_ else dtype.numpy), dtype)
 
 
-@op(shape=lambda x, count: (count,), aten=False)
+@_op(shape=lambda x, count: (count,))
 def resize(xp: Namespace, x: Array, count: int) -> Array:
     """`x` flattened, then cut or padded with zeros to `count` elements."""
     flat = xp.reshape(x, -1)[:count]

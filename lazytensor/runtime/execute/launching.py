@@ -182,6 +182,8 @@ def _launch(
         if failed:
             raise error from cause
         raise
+    finally:
+        process.lease.is_launching = False
     tally["executions"] += 1
 
 

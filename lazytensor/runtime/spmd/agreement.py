@@ -158,7 +158,8 @@ def lost_launch() -> str | None:
     elsewhere = {host: _Post(*json.loads(post)) for host, post in posts}
     reasons = [f"{x} was about to {y.action}" for x, y in elsewhere.items() if y.unseen < unseen]
     reasons += [f"{host} has ended" for host, (theirs, _) in ended().items() if theirs < unseen]
-    if meetings != process.meetings or not any(map(flights.unfinished, list(process.launched))):
+    is_busy = lease.is_launching or any(map(flights.unfinished, list(process.launched)))
+    if meetings != process.meetings or not is_busy:
         return None
     if reasons:
         return f"this host has launched the next graph of its loop, but host {reasons[0]}"

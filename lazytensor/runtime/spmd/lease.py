@@ -27,6 +27,8 @@ class Lease:
         self.launches = self.unseen = 0
         self.history = ""
         self.launched_at = 0.0
+        # The CPU may run all of a graph within the call that launches it.
+        self.is_launching = False
 
     @property
     def is_open(self) -> bool:
@@ -38,6 +40,7 @@ class Lease:
     def note(self, digest: str, numbers: Any, is_seen: bool) -> None:
         self._recent.append(digest)
         self.launches, self.launched_at = self.launches + 1, monotonic()
+        self.is_launching = True
         if not is_seen:
             self._left, self.unseen = self._left - 1, self.unseen + 1
             self.history = hashlib.sha256(repr((self.history, numbers)).encode()).hexdigest()

@@ -12,21 +12,22 @@ import sys
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import jax
 from jax._src.distributed import global_state
 
 from lazytensor.errors import describe, user_origin
-from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
 from lazytensor.ir.types import TensorType
 from lazytensor.lowering import meshes, platforms
 from lazytensor.lowering.collectives import Collective, Compiled
 from lazytensor.metrics import tally, timed
-from lazytensor.runtime import barrier, devices, effects, transfers
+from lazytensor.runtime import devices, transfers
 from lazytensor.runtime.context import process
 from lazytensor.runtime.diagnostics import events
+from lazytensor.runtime.slots import Slot
 from lazytensor.runtime.spmd import agreement, watchdog
 from lazytensor.runtime.spmd.agreement import HostError
 
@@ -35,11 +36,17 @@ _LOOK_SECONDS = 0.5
 _GRACE_SECONDS = 2
 
 
-class _Launch(NamedTuple):
-    witness: jax.Array
+@dataclass
+class _Launch:
     team: Team
     collective: Collective
     start: float
+    # None during the call, in which the CPU may run all of it.
+    witness: jax.Array | None = None
+
+    @property
+    def is_done(self) -> bool:
+        return self.witness is not None and self.witness.is_ready()
 
 
 _in_flight: deque[_Launch] = deque()
@@ -66,29 +73,27 @@ class Team:
         collective = Collective(function, option, node.type.size, node.dtype.numpy)
         if len(self.members) == 1 or not collective.size:
             return node
-        effects.obstruct("it has a collective")
         if node.type.device != self._device:
             node = transfers.transfer(node, self._device)
-        if node.buffer is None:
-            barrier.run(str(collective))
-        barrier.run_checks(str(collective))
-        barrier.run_foreign([node], str(collective))
+        node = transfers.computed(Slot(node), str(collective))
         with process.barrier_lock:
             result = self._launch(collective, node.buffer)
         return Node.holding(result, TensorType(result.shape, node.dtype, self._device))
 
     def _launch(self, collective: Collective, buffer: Any) -> jax.Array:
-        if type(buffer) is Failure:
-            raise buffer.error() from buffer.cause
         own = platforms.put(buffer, self._device)
         self._calls += 1
         if collective not in self._compiled:
             self._compiled[collective] = self._prepare(collective, own)
-        with timed("executing"):
-            result, witness = self._compiled[collective].launch(own)
-        while _in_flight and _in_flight[0].witness.is_ready():
+        while _in_flight and _in_flight[0].is_done:
             _in_flight.popleft()
-        _in_flight.append(_Launch(witness, self, collective, time.monotonic()))
+        _in_flight.append(launch := _Launch(self, collective, time.monotonic()))
+        try:
+            with timed("executing"):
+                result, launch.witness = self._compiled[collective].launch(own)
+        finally:
+            if launch.witness is None:
+                _in_flight.pop()
         tally["collectives"] += 1
         return result
 
@@ -133,7 +138,7 @@ class Team:
 
 
 def _lost_collective() -> str | None:
-    launch = next((each for each in list(_in_flight) if not each.witness.is_ready()), None)
+    launch = next((each for each in list(_in_flight) if not each.is_done), None)
     now = time.monotonic()
     if launch is None or now - launch.start < _LOOK_SECONDS:
         return None

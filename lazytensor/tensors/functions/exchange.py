@@ -1,4 +1,4 @@
-"""Values in and out: Python data, NumPy, DLPack, and pickle. Both directions copy."""
+"""Values in and out: Python data, NumPy, JAX, DLPack, and pickle."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import refuse, require
 from lazytensor.fallback.namespace import NumpyNamespace
+from lazytensor.frontend.jax_world import arrays
 from lazytensor.lowering import platforms
 from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import FUNCTION, Form
@@ -120,7 +121,15 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
 def from_dlpack(ext_tensor: Any, *, device: Any = None) -> Tensor:
     """A tensor with the values of a DLPack exporter. Unlike PyTorch's, this copies."""
     with jax.enable_x64(True):
-        return tensor(np.asarray(jax.dlpack.from_dlpack(ext_tensor, copy=None)), device=device)
+        array = jax.dlpack.from_dlpack(ext_tensor, copy=None).copy().block_until_ready()
+    return wrap(arrays.node_from(array, devices.resolve(device)))
+
+
+@public(FUNCTION)
+def from_jax(array: jax.Array) -> Tensor:
+    """A tensor with the values of a JAX array, on the same hardware. On a CPU it is no copy."""
+    require(isinstance(array, jax.Array), f"expected a jax.Array, not {type(array)}", TypeError)
+    return wrap(arrays.node_from(array))
 
 
 @public(FUNCTION)

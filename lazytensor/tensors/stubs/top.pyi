@@ -15,6 +15,9 @@ from lazytensor.distributed.mesh import Mesh, shard
 from lazytensor.dtypes import DType
 from lazytensor.dtypes import DType as dtype
 from lazytensor.errors import FallbackError, FallbackWarning, OutOfMemoryError, PerformanceWarning
+from lazytensor.frontend.jax_world.arrays import to_jax
+from lazytensor.frontend.jax_world.calls import call_jax
+from lazytensor.frontend.jax_world.exporting import export
 from lazytensor.frontend.scan import scan
 from lazytensor.runtime.barrier import sync
 from lazytensor.runtime.devices import Device as device
@@ -48,6 +51,7 @@ __all__ = [
     "Tensor",
     "_amp_foreach_non_finite_check_and_unscale_",
     "_amp_update_scale_",
+    "_convert_weight_to_int4pack",
     "_foreach_abs",
     "_foreach_abs_",
     "_foreach_acos",
@@ -139,6 +143,10 @@ __all__ = [
     "_foreach_trunc",
     "_foreach_trunc_",
     "_foreach_zero_",
+    "_int_mm",
+    "_scaled_mm",
+    "_weight_int4pack_mm",
+    "_weight_int8pack_mm",
     "abs",
     "absolute",
     "acos",
@@ -204,6 +212,7 @@ __all__ = [
     "broadcast_tensors",
     "broadcast_to",
     "bucketize",
+    "call_jax",
     "can_cast",
     "cat",
     "cdist",
@@ -287,6 +296,7 @@ __all__ = [
     "exp2",
     "explain",
     "expm1",
+    "export",
     "eye",
     "fft",
     "finfo",
@@ -296,6 +306,11 @@ __all__ = [
     "fliplr",
     "flipud",
     "float",
+    "float8_e4m3fn",
+    "float8_e4m3fnuz",
+    "float8_e5m2",
+    "float8_e5m2fnuz",
+    "float8_e8m0fnu",
     "float16",
     "float32",
     "float64",
@@ -308,6 +323,7 @@ __all__ = [
     "frac",
     "frexp",
     "from_dlpack",
+    "from_jax",
     "from_numpy",
     "full",
     "full_like",
@@ -551,6 +567,7 @@ __all__ = [
     "tensordot",
     "threshold",
     "tile",
+    "to_jax",
     "topk",
     "trace",
     "transpose",
@@ -603,6 +620,14 @@ def _amp_update_scale_(
     out: Any = None,
 ) -> Tensor:
     """Shrink a loss scale after an overflow, or grow it after `growth_interval` good steps.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def _convert_weight_to_int4pack(
+    input: Tensor, innerKTiles: builtins.int, *, out: Any = None
+) -> Tensor:
+    """Pack a weight for `_weight_int4pack_mm`. Each byte has two values, the first one high.
 
     With `out`, the result is written to that tensor.
     """
@@ -1243,6 +1268,48 @@ def _foreach_trunc_(*arguments: Any, **keywords: Any) -> Any:
 
 def _foreach_zero_(self: Sequence[Tensor], *, out: Any = None) -> Sequence[Tensor]:
     """`zero_` on each tensor in a list.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def _int_mm(input: Tensor, mat2: Tensor, *, out: Any = None) -> Tensor:
+    """The product of two int8 matrices, in int32.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def _scaled_mm(
+    input: Tensor,
+    mat2: Tensor,
+    scale_a: Tensor,
+    scale_b: Tensor,
+    bias: Tensor | None = None,
+    scale_result: Tensor | None = None,
+    out_dtype: DType | None = None,
+    use_fast_accum: builtins.bool = False,
+    *,
+    out: Any = None,
+) -> Tensor:
+    """The product of two float8 matrices, times a scale for each, or for each row and column.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def _weight_int4pack_mm(
+    input: Tensor,
+    mat2: Tensor,
+    qGroupSize: builtins.int,
+    qScaleAndZeros: Tensor,
+    *,
+    out: Any = None,
+) -> Tensor:
+    """`x` times the transpose of a packed weight, whose values are `(q - 8) * scale + zero`.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def _weight_int8pack_mm(input: Tensor, mat2: Tensor, scales: Tensor, *, out: Any = None) -> Tensor:
+    """`x` times the transpose of an int8 weight that has a scale for each of its rows.
 
     With `out`, the result is written to that tensor.
     """
@@ -2442,6 +2509,11 @@ float: DType
 float16: DType
 float32: DType
 float64: DType
+float8_e4m3fn: DType
+float8_e4m3fnuz: DType
+float8_e5m2: DType
+float8_e5m2fnuz: DType
+float8_e8m0fnu: DType
 
 def float_power(input: Any, exponent: Any, *, out: Any = None) -> Tensor:
     """`input ** exponent`, computed in float64 or complex128.
@@ -2497,6 +2569,12 @@ def frexp(input: Tensor, *, out: Any = None) -> Any:
 
 def from_dlpack(ext_tensor: Any, *, device: Any = None, out: Any = None) -> Tensor:
     """A tensor with the values of a DLPack exporter. Unlike PyTorch's, this copies.
+
+    With `out`, the result is written to that tensor.
+    """
+
+def from_jax(array: Any, *, out: Any = None) -> Tensor:
+    """A tensor with the values of a JAX array, on the same hardware. On a CPU it is no copy.
 
     With `out`, the result is written to that tensor.
     """

@@ -13,6 +13,7 @@ from lazytensor.ir.node import Node
 from lazytensor.ops.definition import Definition, Trait
 from lazytensor.runtime import devices, transfers
 from lazytensor.runtime.bind import emit, prepare
+from lazytensor.runtime.context import process
 from lazytensor.torch import tensors
 from lazytensor.torch.dispatch.matching import Target
 from lazytensor.torch.handles import Generator
@@ -38,6 +39,7 @@ def _read_indices(items: list[Tensor | None], views: list[Layout]) -> list[Node 
 
 
 def _draw_seed(generator: torch.Generator, views: list[Layout]) -> int:
+    process.draws += 1
     place = tensors.ours_as_cpu(generator.device)
     return torch.randint(2**63 - 1, (), generator=generator, device=place).item()
 

@@ -61,7 +61,7 @@ def _to_device(value: Any, originals: dict[int, Tensor]) -> Any:
         return originals[id(value)]
     if value.is_nested:
         tensors.refuse_kind("nested")
-    if value.is_sparse:
+    if value.layout is not torch.strided:
         return value.to(NAME)
     node = tensors.upload(value)
     return tensors.wrap(node, layout.preserved(node.type, tensors.layout_of(value)))

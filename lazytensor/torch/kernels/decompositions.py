@@ -59,13 +59,6 @@ def _(x: Tensor, other: Any, alpha: Any = 1) -> Tensor:
     return torch.add(x, other, alpha=alpha).relu()
 
 
-@_decomposes("_int_mm")
-def _(x: Tensor, other: Tensor) -> Tensor:
-    if x.dtype not in (torch.int8, torch.uint8) or other.dtype is not torch.int8:
-        raise RuntimeError(f"_int_mm: expected int8 matrices, got {x.dtype} and {other.dtype}")
-    return torch.mm(x.int(), other.int())
-
-
 @_decomposes("_weight_norm_interface_backward")
 def _(grad: Tensor, v: Tensor, g: Tensor, norms: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     direction = v / norms

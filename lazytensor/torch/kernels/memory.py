@@ -59,7 +59,7 @@ def _check_options(
     layout: Any = None, device: torch.device | None = None, pin_memory: bool | None = None
 ) -> None:
     if layout not in (None, torch.strided):
-        tensors.refuse_kind("compressed sparse")
+        tensors.refuse_kind(str(layout))
     if device is not None and device.index:
         backend.check_index(device)
     if pin_memory:
@@ -153,7 +153,7 @@ def _(
     memory_format: Any = None,
     **options: Any,
 ) -> Tensor:
-    if x.is_sparse:
+    if x.layout is not torch.strided:
         return sparse.moved(x, dtype, device)
     # A subclass may hide its shape, as the parameters of `nn.LazyLinear` do.
     x = x if type(x) is Tensor else x.as_subclass(Tensor)

@@ -1,7 +1,7 @@
-"""Sparse COO tensors, as the gradients of `nn.Embedding(sparse=True)` are.
+"""Sparse tensors. PyTorch keeps one as dense indices and values, which here are the device's.
 
-PyTorch keeps one as two dense tensors, which here are the device's. What optimizers do with it is
-written in dense ops, and any other op falls back to the CPU.
+What optimizers do with the gradient of `nn.Embedding(sparse=True)` is written in dense ops. Any
+other op falls back to the CPU.
 """
 
 from __future__ import annotations
@@ -27,19 +27,27 @@ _PORTABLE = """
     div.Tensor div_.Tensor empty.memory_format empty_like indices is_coalesced neg neg_
     resize_as_sparse_ sparse_dim sparse_resize_ sparse_resize_and_clear_ sqrt sqrt_ values zero_
 """
+_PORTABLE_IF_COMPRESSED = """
+    _nnz ccol_indices clone col_indices copy_ crow_indices dense_dim empty.memory_format
+    empty_like row_indices sparse_dim values
+"""
 _kernels: dict[str, Kernel] = {}
 
 
 def install() -> None:
-    own = {name: internals.overload(name).sparse_cpu_kernel() for name in _PORTABLE.split()}
-    for overload in internals.overloads():
-        # PyTorch's kernel for all devices would take precedence over the default below.
-        if overload.has_kernel("SparseCPU") and overload.is_portable:
-            own.setdefault(overload.name, partial(_fall_back, overload))
-    for name, kernel in (own | _kernels).items():
-        internals.register(name, kernel, internals.SPARSE)
-    internals.register_default(_fall_back, internals.SPARSE)
+    _register(internals.SPARSE, "SparseCPU", _PORTABLE, _kernels)
+    _register(internals.COMPRESSED, "SparseCsrCPU", _PORTABLE_IF_COMPRESSED, {"_to_copy": moved})
     internals.replace_when("_embedding_bag_backward", lambda *args: args[9], _bag_gradient)
+
+
+def _register(key: str, cpu_key: str, portable: str, own: dict[str, Kernel]) -> None:
+    kernels = {name: internals.overload(name).cpu_kernel(cpu_key) for name in portable.split()}
+    # A kernel that PyTorch has for all devices would take precedence over the default below.
+    for overload in internals.overloads(cpu_key):
+        kernels.setdefault(overload.name, partial(_fall_back, overload))
+    for name, kernel in (kernels | own).items():
+        internals.register(name, kernel, key)
+    internals.register_default(_fall_back, key)
 
 
 def _bag_gradient(*args: Any) -> Tensor:
@@ -75,6 +83,15 @@ def _rows(dense: Tensor, like: Tensor) -> Tensor:
 
 @_kernel("_to_copy")
 def moved(x: Tensor, dtype: Any = None, device: Any = None, **options: Any) -> Tensor:
+    if not x.is_sparse:
+        by_rows = x.layout in (torch.sparse_csr, torch.sparse_bsr)
+        parts = (
+            (x.crow_indices(), x.col_indices()) if by_rows else (x.ccol_indices(), x.row_indices())
+        )
+        values = x.values().to(device, dtype, copy=True)
+        options = {"layout": x.layout, "device": values.device, "check_invariants": False}
+        copies = (each.to(device, copy=True) for each in parts)
+        return torch.sparse_compressed_tensor(*copies, values, x.shape, **options)
     indices, values = x._indices().to(device, copy=True), x._values().to(device, dtype, copy=True)
     return _made(indices, values, x.shape, x.is_coalesced())
 
@@ -139,12 +156,12 @@ def _(x: Tensor, exponent: Any) -> Tensor:
     return _with_values(x, x._values() ** exponent)
 
 
-def _in_place(kernel: Kernel, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-    return x.copy_(kernel(x, *args, **kwargs))
+def _stored(kernel: Kernel, *args: Any, out: Tensor | None = None, **kwargs: Any) -> Tensor:
+    return (args[0] if out is None else out).copy_(kernel(*args, **kwargs))
 
 
 for _name, _pure in ("add", _add), ("sub", _sub), ("mul", _mul):
-    _kernels[f"{_name}_.Tensor"] = partial(_in_place, _pure)
+    _kernels[f"{_name}_.Tensor"] = _kernels[f"{_name}.out"] = partial(_stored, _pure)
 
 
 def _check_shapes(name: str, x: Tensor, other: Tensor) -> None:
@@ -167,7 +184,7 @@ def _fall_back(overload: Overload, /, *args: Any, **kwargs: Any) -> Any:
         )
         for x in written:
             copy = copies[id(x)].to(NAME)
-            (x if x.is_sparse else x.resize_(copy.shape)).copy_(copy)
+            (x.resize_(copy.shape) if x.layout is torch.strided else x).copy_(copy)
         originals = {id(copies[id(x)]): x for x in written}
 
         def to_device(value: Any) -> Any:

@@ -14,7 +14,7 @@ import wrapt
 from lazytensor.errors import warn
 from lazytensor.torch import backend, internals, storages
 from lazytensor.torch.distributed import rendezvous
-from lazytensor.torch.integrations import huggingface, lightning, safetensors
+from lazytensor.torch.integrations import huggingface, lightning, safetensors, torchao
 from lazytensor.torch.kernels import stepwise
 from lazytensor.torch.patches import (
     accelerator,
@@ -35,7 +35,6 @@ _IF_PRESENT = "if present"
 CONDITIONS: dict[str, Callable[[], bool]] = {
     "from torch 2.13": lambda: internals.RELEASE >= (2, 13),
     "beside a GPU": lambda: accelerator.OTHER is not None,
-    "without a GPU": lambda: accelerator.OTHER is None,
     "unless redirected": lambda: accelerator.switch is None,
     "with torch.distributed": torch.distributed.is_available,
     _IF_PRESENT: lambda: True,
@@ -112,6 +111,7 @@ def _distributed(how: Callable[[str, Any], Any], target: str, value: Any) -> Pat
 _GROUP = internals.NAME, rendezvous.create_group, True, [internals.NAME, "cpu"]
 _TRAINER, _MODELS = "transformers.trainer:Trainer", "transformers.modeling_utils"
 _KERNELIZE = "transformers.integrations.hub_kernels:_kernels_kernelize"
+_QUANTIZE = "torchao.quantization.quant_api"
 _HAS_BF16 = "transformers.training_args:is_torch_bf16_gpu_available"
 _BACKWARD, _OPTIMIZER = "torch.autograd._engine_run_backward", "torch.optim.optimizer"
 _INDUCTOR = "torch._TorchCompileInductorWrapper"
@@ -130,8 +130,8 @@ PATCHES: dict[str, list[Patch]] = {
         # C++ would ask the allocator of our device, which has none.
         _reported("_accelerator_isAllocatorInitialized", lambda: False),
     ],
-    "Pinned memory is ordinary memory, since scripts written for CUDA ask for it.": [
-        Patch(change, "libtorch_cpu.so", pinning.allow, "without a GPU"),
+    "This device's pinned memory is ordinary memory, since scripts written for CUDA ask for it.": [
+        Patch(change, "libtorch_cpu.so", pinning.allow),
     ],
     "Backward over this device runs on the calling thread, which has a graph of its own.": [
         Patch(wrap, _BACKWARD, accelerator.for_its_device),
@@ -251,6 +251,10 @@ PATCHES: dict[str, list[Patch]] = {
         Patch(wrap, f"{_TRAINER}._load_rng_state", huggingface.loading_random_state),
         Patch(wrap, _HAS_BF16, huggingface.until_the_model_is_known),
         Patch(wrap, "accelerate.accelerator:get_grad_scaler", huggingface.scaling_here),
+    ],
+    "torchao quantises a weight on this device to float8 or packed int4 without a GPU.": [
+        Patch(wrap, f"{_QUANTIZE}:_{name}_quantize_tensor", torchao.without_asking_for_cuda)
+        for name in ("float8_dynamic_activation_float8_weight", "int4_weight_only")
     ],
     "Lightning has an accelerator `lazytensor`, for which it does not assume the CPU or CUDA.": [
         patch for each in lightning.TRAINERS + lightning.FABRICS for patch in _lightning(each)

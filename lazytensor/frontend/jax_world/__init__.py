@@ -1,0 +1,1 @@
+"""Between either front end and JAX: its functions, its arrays and its exported programs."""
