@@ -69,6 +69,7 @@ class Settings:
     max_executables: int = _setting(256, _positive)
     max_graph_size: int = _setting(20_000, _positive)
     max_pending_mb: int | None = _setting(None, lambda x: None if x in (None, "") else _positive(x))
+    bound_sizes: bool = _setting(True, _switch)
     tune_allocator: bool = _setting(True, _switch)
     gpu_python: Path | None = field(default=None, metadata={"parse": _path})
     tpu_python: Path | None = field(default=None, metadata={"parse": _path})

@@ -69,4 +69,6 @@ def _details(group: list[Summary]) -> Iterator[str]:
             remedies[remedy] = None
         if kind == "fallback":
             remedies[events.FALLBACK_REMEDY] = None
+    bounds = (line for summary in group if summary.bounds for line in summary.bounds())
+    yield from (f"  bounded: {line}" for line in dict.fromkeys(bounds))
     yield from (f"  remedy: {remedy}" for remedy in remedies)

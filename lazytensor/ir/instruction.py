@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from lazytensor.dtypes import DType
 from lazytensor.ir.op import Namespace, Op, Role, Uncast
 from lazytensor.ir.promotion import Casts
 from lazytensor.ir.sharding import Sharding, constraint
-from lazytensor.ir.types import TensorType
+from lazytensor.ir.types import Shape, TensorType
 
 ResultType = TensorType | tuple[TensorType | None, ...]
 
@@ -40,6 +41,8 @@ class Instruction:
     # Set on the form without checks, which is recorded once the host has made them.
     is_verified = False
     lowers = True
+    # Whether it must be a piece by itself, which it then makes with `runnable`.
+    runs_apart = False
     # The sharding that its result is told to take.
     sharding: Sharding | None = None
     # For an op with several results, the instructions that pick each one.
@@ -78,7 +81,23 @@ class Instruction:
     def verified(self) -> Instruction:
         twin = copy.copy(self)
         twin.checked, twin.is_verified, twin.text = 0, True, f"{self.text} verified"
+        vars(twin).pop("form", None)
         return twin
+
+    @cached_property
+    def form(self) -> str:
+        """What it has in common with the same call on tensors of other sizes."""
+        results = self.type if isinstance(self.type, tuple) else (self.type,)
+        kinds = [x and (x.dtype.short, x.ndim) for x in (*self.operand_types, None, *results)]
+        counts = len(self.number_dtypes), len(self.sizes), self.checked, getattr(self, "index", 0)
+        return sys.intern(f"{self.op.name} {kinds} {counts} {self.device}")
+
+    @cached_property
+    def sizes(self) -> Shape:
+        """Those of its results end to end, and then of a window that it names."""
+        results = self.type if isinstance(self.type, tuple) else (self.type,)
+        window = dict(zip(self.op.positions, self.arguments)).get("sizes", ())
+        return (*(size for each in results if each for size in each.shape), *window)
 
     def _slots(self) -> Iterator[Any]:
         for role, argument in zip(self.op.roles, self.arguments):

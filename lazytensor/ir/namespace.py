@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import math
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -15,6 +16,7 @@ from lazytensor.ir import float8
 from lazytensor.ir.attention import Attention, AttentionKernel
 from lazytensor.ir.op import Array
 from lazytensor.ir.sharding import Grid
+from lazytensor.ir.types import Shape
 
 
 def defined_in(namespace: dict[str, Any]) -> list[str]:
@@ -42,6 +44,8 @@ class BaseNamespace:
     # Inside a body: the values of its parameters, and what sets this turn's random numbers apart.
     parameters: Mapping[int, Array] = MappingProxyType({})
     salt: Array = None
+    # Inside `padding.within`: a padded shape, and the true size of each axis that is padded.
+    extent: tuple[Shape, Sequence[Array | None]] | None = None
 
     def __init_subclass__(cls, library: Any = None, routines: Any = None) -> None:
         if library is None:
@@ -73,6 +77,32 @@ class BaseNamespace:
                 # XLA saturates, but PyTorch wraps: 300.0 is 44 as uint8.
                 x = self.convert(x, dtypes.int64.numpy)
         return self.convert(x, target.numpy)
+
+    def true_shape(self, shape: Shape) -> tuple[Any, ...]:
+        """`shape` without padding, for a kernel that may run on bounded sizes."""
+        if self.extent is None or len(shape) != len(self.extent[0]):
+            return shape
+        sizes = zip(shape, *self.extent)
+        return tuple(n if true is None or n != bound else true for n, bound, true in sizes)
+
+    def true_size(self, x: Array) -> Any:
+        return math.prod(self.true_shape(x.shape))
+
+    def unpadded(self, x: Array) -> Array:
+        """`x` with zeros in any padding."""
+        for axis, size in enumerate(self.true_shape(x.shape) if self.extent else ()):
+            if not isinstance(size, int):
+                x = self.where(self.indices(x.shape, sparse=True)[axis] < size, x, 0)
+        return x
+
+    def flat_positions(self, shape: Shape, dtype: Any) -> Array:
+        """Where each element would lie in an array without padding, as a vector or in `shape`."""
+        if self.extent is None:
+            return self.arange(math.prod(shape), dtype=dtype)
+        positions = self.zeros((), dtype)
+        for index, size in zip(self.indices(shape, dtype, sparse=True), self.true_shape(shape)):
+            positions = positions * self.asarray(size).astype(dtype) + index
+        return positions
 
     def widen(self, x: Array) -> Array:
         """`x` in the dtype that arithmetic on it runs in."""

@@ -63,6 +63,7 @@ class Trait(enum.Flag):
     # Item i of its results needs only item i of each argument that is as long as its first. The
     # results come list by list.
     ITEMWISE = enum.auto()
+    JOINS = enum.auto()  # On bounded sizes, it may append to the buffer of its first operand.
     OPAQUE = enum.auto()  # The host never evaluates it, or its checks, ahead of the graph.
 
     # The strides of its result. Otherwise a pointwise op follows all its operands, and any other
@@ -166,6 +167,8 @@ class Op:
         self.positions = {parameter.name: i for i, parameter in enumerate(self.parameters)}
         self.seed_position = self.roles.index(Role.SEED) if Role.SEED in self.roles else None
         self.validator: Callable[[Sequence[Any]], None] | None = None
+        # How it runs on bounded sizes: one of the rules in `ops/bounded`.
+        self.bounded: Callable[[Any], Any] | None = None
         # Picks a more special op, and its arguments, to record in this one's place.
         self.redirect: Callable[[Sequence[Any]], tuple[Op, Sequence[Any]]] | None = None
 

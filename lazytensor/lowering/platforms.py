@@ -96,7 +96,7 @@ def placement(device: str) -> jax.sharding.Sharding:
     return jax.sharding.make_single_device_sharding(present()[device])
 
 
-def put(array: np.ndarray, device: str) -> jax.Array:
+def put(array: np.ndarray | jax.Array, device: str) -> jax.Array:
     """The result may alias `array`, so nobody may write to that afterwards."""
     refuse_if_forked()
     with jax.enable_x64(True):

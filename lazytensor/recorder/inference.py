@@ -143,9 +143,11 @@ def moved(instruction: Instruction, device: str) -> Instruction:
     return with_arguments(instruction, list(map(move, instruction.arguments)), device)
 
 
-def with_arguments(instruction: Instruction, slots: Sequence[Any], device: str) -> Instruction:
-    op, casts, precision = instruction.op, instruction.casts, instruction.precision
-    return _intern(Instruction(op, tuple(slots), device, casts, precision))
+def with_arguments(like: Instruction | Op, slots: Sequence[Any], device: str) -> Instruction:
+    """An op by itself must be one without promotion."""
+    if isinstance(like, Op):
+        return _intern(Instruction(like, tuple(slots), device))
+    return _intern(Instruction(like.op, tuple(slots), device, like.casts, like.precision))
 
 
 def _intern(candidate: Instruction) -> Instruction:

@@ -3,21 +3,26 @@
 Liveness is read from reference counts. A node with more references than the graph accounts for is
 held by a tensor, a saved activation or another thread, whichever front end made it. So a graph with
 the instructions, wiring and counts of a known trace has its Program, as a few loops in C confirm.
+One that differs only in sizes has that Program with its own instructions.
 """
 
 from __future__ import annotations
 
 from collections import Counter, deque
-from itertools import chain, count
+from functools import cached_property
+from itertools import accumulate, chain, count
 from operator import attrgetter
 from sys import getrefcount
 from typing import Any, NamedTuple
 
+from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node, picker
+from lazytensor.ir.op import Trait
 from lazytensor.ir.program import Capture, Program
 from lazytensor.recorder.liveness import UNHELD
 
 _instruction_of = attrgetter("instruction")
+_form_of = attrgetter("form")
 _operands_of = attrgetter("operands")
 _numbers_of = attrgetter("numbers")
 
@@ -29,6 +34,8 @@ class Graph(NamedTuple):
     nodes: list[Node]
     inputs: list[Node]
     numbers: list[Any]
+    # The inputs that are appended to and that nothing else holds, by their positions.
+    spare: tuple[int, ...] = ()
 
 
 def find(known: deque[Trace], nodes: list[Node], successors: dict[int, int]) -> Graph:
@@ -69,7 +76,9 @@ class Trace:
         self._old, self._new = picker(list(replaced)), picker(list(replaced.values()))
         # Read once: a collection or another thread may lower them at any time.
         self._counts, counts = list(map(getrefcount, nodes)), list(map(getrefcount, inputs))
-        self._old_counts = self._old(counts)
+        appended = _appended_to(self.instructions, wiring)
+        self._counted = picker([*replaced, *(value - len(nodes) for value in appended)])
+        self._input_counts = self._counted(counts)
         uses = Counter(wiring)
         held = [n > UNHELD + uses[value] for value, n in enumerate(self._counts + counts)]
         whole = Program(tuple(self.instructions), wiring)
@@ -82,6 +91,9 @@ class Trace:
                 donors.setdefault(new, old)
         self.program, live, used = _pruned(whole, outputs, donors)
         self._live, self._used = picker(live), picker([value - len(nodes) for value in used])
+        self._spare = tuple(
+            i for i, value in enumerate(used) if value in appended and not held[value]
+        )
         self._numbered = picker([i for i in live if self.instructions[i].number_dtypes])
 
     def inputs(self, nodes: list[Node]) -> tuple[list[Node], bool]:
@@ -93,28 +105,42 @@ class Trace:
         return inputs, list(self._wiring(nodes + inputs)) == edges
 
     def follow(self, nodes: list[Node], successors: dict[int, int]) -> Graph | None:
-        if (
-            len(successors) != self._writes
-            or list(map(getrefcount, nodes)) != self._counts
-            or list(map(_instruction_of, nodes)) != self.instructions
-        ):
+        if len(successors) != self._writes or list(map(getrefcount, nodes)) != self._counts:
+            return None
+        instructions = list(map(_instruction_of, nodes))
+        is_resized = instructions != self.instructions
+        if is_resized and list(map(_form_of, instructions)) != self._forms:
             return None
         inputs, is_wired = self.inputs(nodes)
         if (
             not is_wired
             or len(set(inputs)) < len(inputs)
-            or self._old(list(map(getrefcount, inputs))) != self._old_counts
+            or self._counted(list(map(getrefcount, inputs))) != self._input_counts
             or list(map(successors.get, map(id, self._old(inputs))))
             != list(map(id, self._new(nodes)))
         ):
             return None
         graph = self.graph(nodes, inputs)
+        if is_resized:
+            live = tuple(self._live(instructions))
+            graph = graph._replace(program=self.program._replace(instructions=live))
         # An input of the trace may be one of the nodes here, and then it has no value.
         return None if _has_pending(graph.inputs) else graph
 
     def graph(self, nodes: list[Node], inputs: list[Node]) -> Graph:
         numbers = list(chain.from_iterable(map(_numbers_of, self._numbered(nodes))))
-        return Graph(self.program, list(self._live(nodes)), list(self._used(inputs)), numbers)
+        live, used = list(self._live(nodes)), list(self._used(inputs))
+        return Graph(self.program, live, used, numbers, self._spare)
+
+    @cached_property
+    def _forms(self) -> list[str]:
+        return list(map(_form_of, self.instructions))
+
+
+def _appended_to(instructions: list[Instruction], wiring: tuple[int, ...]) -> dict[int, None]:
+    starts = accumulate((each.arity for each in instructions), initial=0)
+    firsts = (wiring[i] for i, x in zip(starts, instructions) if Trait.JOINS in x.op.traits)
+    return dict.fromkeys(value for value in firsts if value >= len(instructions))
 
 
 def _has_pending(nodes: list[Node]) -> bool:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from lazytensor.ir.program import Program, Recording
     from lazytensor.lowering.executable import Executable
     from lazytensor.recorder.traces import Trace
+    from lazytensor.runtime.bounded.families import Family
+    from lazytensor.runtime.bounded.plans import Plan
     from lazytensor.runtime.diagnostics.changes import Earlier
     from lazytensor.runtime.diagnostics.events import Event, Summary
     from lazytensor.runtime.effects import Effects
@@ -125,6 +127,9 @@ class ProcessState:
         # The graphs that each place in the user's code has made, and the hashes that XLA failed on.
         self.sites: OrderedDict[Hashable, Site] = OrderedDict()
         self.refused: deque[int] = deque(maxlen=1024)
+        # The graphs that differ only in sizes, and how each Program runs on bounded ones.
+        self.families: OrderedDict[Hashable, Family] = OrderedDict()
+        self.plans: OrderedDict[Hashable, Plan] = OrderedDict()
         # For the cache on disk: the folders warned about, and the bytes until the next eviction.
         self.bad_folders: set[Path] = set()
         self.disk_room: dict[tuple[Path, int], float] = {}
@@ -152,9 +157,10 @@ class ProcessState:
 
     def forget_graphs(self) -> None:
         """As in a new process, nothing has been compiled or seen."""
-        for each in self.executables, self.single_ops, self.sites, self.refused:
+        for each in self.executables, self.single_ops, self.sites, self.refused, self.plans:
             each.clear()
         self.earlier_graphs.clear()
+        self.families.clear()
         self.pieces.clear()
 
 

@@ -44,6 +44,8 @@ def main(arguments: list[str] | None = None) -> int:
                     break
     for kind, count in ran.items():
         print(f"{count:6} {kind}")
+    if "sizes" in options.modes:
+        print(f"{lt.metrics.counters()['bounded']} graphs ran on bounded sizes")
     print(f"{differing} of {ran.total()} programs differ from PyTorch")
     return int(differing > 0)
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from tools.fuzz.blanks import Blanks
 from tools.fuzz.oracle import Oracle, Unspecified
+from tools.fuzz.padding import resized
 from tools.fuzz.profiles import BAD_DATA, LEAVES, Group, Profile
 from tools.fuzz.running import Statement, final_reads, has_history
 
@@ -16,6 +17,7 @@ _ERRORS_KEPT = 0.15
 _WITHOUT_GRAD = {"new": 0.04, "write": 0.2}
 # Whether each round of a loop is its plain body. A call gets a shortcut when it comes again.
 _ROUNDS = True, True, True, False, True, False, False, True
+_SIZES = 6
 
 
 def generate(seed: str, profile: Profile) -> Oracle:
@@ -37,6 +39,36 @@ def generate_loop(seed: str, profile: Profile) -> Oracle:
             with suppress(Unspecified):
                 oracle.add(read)
     return oracle
+
+
+def generate_sizes(seed: str, profile: Profile) -> Oracle:
+    """One body, in rounds in which its inputs have other sizes. Two sizes may vary apart."""
+    rng = random.Random(seed)
+    first = _grown(rng, Oracle(profile), profile.length // 2)
+    body, varying = first.statements[: -1 if first.ended else None], rng.sample([2, 3, 3, 4], 2)
+    rounds = [{size: size + rng.randrange(4) for size in varying} for _ in range(_SIZES)]
+    # Only what binds at every size is kept, so that the rounds record the same graphs.
+    for sizes in rounds * 2:
+        trial, kept = Oracle(profile), []
+        for statement in body:
+            with suppress(Unspecified):
+                trial.add(_at(statement, sizes), may_raise=statement.effect != "backward")
+                kept.append(statement)
+        body = kept
+    oracle = Oracle(profile)
+    for sizes in rounds:
+        for statement in body:
+            with suppress(Unspecified):
+                oracle.add(_at(statement, sizes), may_raise=statement.effect != "backward")
+        for read in final_reads(sorted(oracle.tensors), gradients=True):
+            with suppress(Unspecified):
+                oracle.add(read)
+    return oracle
+
+
+def _at(statement: Statement, sizes: dict[int, int]) -> Statement:
+    is_sized = "T.tensor(" in statement.source
+    return statement._replace(source=resized(statement.source, sizes)) if is_sized else statement
 
 
 def _detour(rng: random.Random, statement: Statement, oracle: Oracle) -> list[Statement]:

@@ -10,9 +10,11 @@ from unittest import mock
 
 import lazytensor as lt
 from lazytensor.config import settings
+from lazytensor.runtime.context import process
 from lazytensor.runtime.execute import policy
 from lazytensor.runtime.pieces import cutting
-from tools.fuzz.generating import generate, generate_loop
+from tools.fuzz import padding
+from tools.fuzz.generating import generate, generate_loop, generate_sizes
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.profiles import PROFILES
 from tools.fuzz.running import Raised, Run, Statement, quietly
@@ -21,7 +23,8 @@ from tools.fuzz.running import Raised, Run, Statement, quietly
 # does with graphs that are large or keep changing, which those of a short program never are.
 # "loop" is "auto" on a program that repeats, and now and then leaves its trace.
 # "pieces" is "compile" with each graph cut after every few ops.
-MODES = ("eager", "auto", "compile", "mixed", "interpreted", "loop", "pieces")
+# "sizes" is "auto" on a program that repeats at other sizes, with NaN in their padding.
+MODES = ("eager", "auto", "compile", "mixed", "interpreted", "loop", "pieces", "sizes")
 _MIXTURE = ("compile", "auto", "compile", "eager", "auto", "auto", "compile")
 
 
@@ -38,7 +41,7 @@ class Trial(NamedTuple):
         """It depends on the statement alone, so that shrinking does not change it."""
         if self.mode == "mixed":
             return _MIXTURE[len(statement.source) % len(_MIXTURE)]
-        return {"interpreted": "auto", "loop": "auto", "pieces": "compile"}.get(
+        return {"interpreted": "auto", "loop": "auto", "sizes": "auto", "pieces": "compile"}.get(
             self.mode, self.mode
         )
 
@@ -49,8 +52,10 @@ class Difference(NamedTuple):
     actual: Any
 
 
-def rigged(mode: str) -> AbstractContextManager[Any]:
+def rigged(mode: str, seed: int = 0) -> AbstractContextManager[Any]:
     """Makes the runtime do with short programs what it does only with large ones."""
+    if mode == "sizes":
+        return padding.rigged(spares_zeros=seed % 2 == 1)
     if mode == "interpreted":
         return mock.patch.object(policy, "will_pay", lambda *_: False)
     return (
@@ -64,8 +69,8 @@ def _every_few(steps: list[Any]) -> list[int]:
 
 def attempt(trial: Trial) -> str | None:
     """A short script that shows how the trial's program differs from PyTorch, if it does."""
-    with quietly(), rigged(trial.mode):
-        grow = generate_loop if trial.mode == "loop" else generate
+    with quietly(), rigged(trial.mode, trial.seed):
+        grow = {"loop": generate_loop, "sizes": generate_sizes}.get(trial.mode, generate)
         oracle = grow(str(trial), PROFILES[trial.profile])
         difference = compare(trial, oracle)
         return difference and script(trial, shrink(trial, oracle.statements, difference))
@@ -73,6 +78,8 @@ def attempt(trial: Trial) -> str | None:
 
 def compare(trial: Trial, oracle: Oracle) -> Difference | None:
     steps, run = oracle.finish(), Run(trial.front_end)
+    process.families.clear()
+    process.plans.clear()
     # Programs change these two, and leaving the block restores them.
     restored = {"force_fallback": (), "max_graph_size": settings.max_graph_size}
     with lt.configure(mode="auto", fallback=oracle.profile.fallback, **restored):
@@ -122,8 +129,9 @@ def shrink(trial: Trial, statements: list[Statement], difference: Difference) ->
 def script(trial: Trial, difference: Difference) -> str:
     """It prints what PyTorch's CPU gives, and then what the front end gives."""
     lines, mode = [], None
-    if trial.mode in ("interpreted", "pieces"):
-        lines += ["from tools.fuzz.trials import rigged", f"rigged({trial.mode!r}).start()"]
+    if trial.mode in ("interpreted", "pieces", "sizes"):
+        rig = f"(rig := rigged({trial.mode!r}, {trial.seed})).__enter__()"
+        lines += ["from tools.fuzz.trials import rigged", rig]
     for statement, outcome in difference.steps:
         if mode != (mode := trial.mode_at(statement)):
             lines.append(f"lt.configure(mode={mode!r})")

@@ -14,6 +14,8 @@ from lazytensor.ir.node import Node
 from lazytensor.ir.types import TensorType
 from lazytensor.lowering import platforms
 from lazytensor.runtime import devices, transfers
+from lazytensor.runtime.context import process
+from lazytensor.runtime.execute.buffers import on_device
 from lazytensor.runtime.slots import Slot
 
 
@@ -25,11 +27,9 @@ def to_jax(tensor: Any) -> jax.Array:
     >>> lt.to_jax(lt.ones(2) * 3)
     Array([3., 3.], dtype=float32)
     """
-    slot = Slot(registry.node_of(tensor))
-    buffer = transfers.computed(slot, "lt.to_jax").buffer
-    if isinstance(buffer, np.ndarray):
-        buffer = platforms.put(buffer, slot.node.type.device)
-    return _apart(buffer)
+    node = transfers.computed(Slot(registry.node_of(tensor)), "lt.to_jax")
+    with process.barrier_lock:
+        return _apart(on_device(node))
 
 
 def node_from(array: Any, device: str | None = None) -> Node:

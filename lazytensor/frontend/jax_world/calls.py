@@ -50,7 +50,7 @@ def call_jax(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     leaves = [front.wrap(node_from(x, device)) if _is_array(x) else x for x in leaves]
     tensors = [each for each in leaves if registry.find(each)]
     nodes = list(map(front.unwrap, tensors))
-    wide = jax.config.jax_enable_x64 or any(each.dtype in _WIDE_FLOATS for each in nodes)
+    wide = jax.enable_x64.value or any(each.dtype in _WIDE_FLOATS for each in nodes)
     for i, node in enumerate(() if wide else nodes):
         if node.dtype in _WIDE_INTEGERS:
             nodes[i] = record(foreign.narrow, (node,))

@@ -41,7 +41,9 @@ def export(fn: Callable[..., Any], *example_args: Any) -> jax.export.Exported:
         # In this mode the host answers reads of positions and masks, without a barrier.
         with configure(mode="auto", debug_nans=False), Tracer() as tracer:
             parameters = [front.wrap(tracer.parameter(each)) for each in types]
-            results, returned = jax.tree.flatten(_plain(fn(*structure.unflatten(parameters))))
+            results, returned = jax.tree.flatten(
+                _plain(fn(*jax.tree.unflatten(structure, parameters)))
+            )
             if not results:
                 raise TypeError("export: the function returns no tensors")
             body = tracer.body(list(map(front.unwrap, results)))

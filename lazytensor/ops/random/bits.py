@@ -33,7 +33,7 @@ def bits32(xp: Namespace, key: Array, shape: Shape, stream: int = 0) -> Array:
     require(count <= 2**32, f"cannot draw {count} random numbers at once; the limit is 2**32")
     low = xp.cast(key & 0xFFFFFFFF, dtypes.uint32) + _u32(stream * _GOLDEN_RATIO % 2**32)
     high = xp.cast(key >> 32, dtypes.uint32) + _u32(stream * _ROOT_TWO % 2**32)
-    return xp.reshape(_mix(_mix(xp.arange(count, dtype=_u32) + low) ^ high), shape)
+    return xp.reshape(_mix(_mix(xp.flat_positions(shape, _u32) + low) ^ high), shape)
 
 
 def bits64(xp: Namespace, key: Array, shape: Shape, stream: int = 0) -> Array:

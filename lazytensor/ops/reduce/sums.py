@@ -129,7 +129,7 @@ def mean(
     result = dtype or dtypes.of(x)
     terms = xp.cast(x, dtypes.widened(result))
     summed = xp.sum(terms, reduced_axes(x.ndim, dim), keepdims=keepdim)
-    count = xp.asarray(reduced_count(x.shape, dim), summed.dtype)
+    count = xp.asarray(reduced_count(xp.true_shape(x.shape), dim), summed.dtype)
     return xp.cast(summed / count if result.is_complex else xp.quotient(summed, count), result)
 
 
@@ -198,13 +198,14 @@ def _spread(name: str, root: bool, with_mean: bool) -> Definition:
     ) -> Any:
         dtype, axes = dtypes.of(x), reduced_axes(x.ndim, dim)
         require(dtype.is_inexact, f"only supports floating point and complex, not {dtype.name}")
-        wide, count = xp.widen(x), reduced_count(x.shape, dim)
+        wide, count = xp.widen(x), reduced_count(xp.true_shape(x.shape), dim)
         center = xp.sum(wide, axes, keepdims=True) / count
         # Equal values must have no variance: the square of a large mean's error would be infinite.
-        error = xp.sum(wide - center, axes, keepdims=True) / count
+        error = xp.sum(xp.unpadded(wide - center), axes, keepdims=True) / count
         center = xp.where(xp.isfinite(error), center + error, center)
-        squares = xp.sum(squared_magnitude(xp, wide - center), axes, keepdims=keepdim)
-        variance = squares / _degrees_of_freedom(x.shape, dim, correction)
+        squares = xp.sum(squared_magnitude(xp, xp.unpadded(wide - center)), axes, keepdims=keepdim)
+        freedom = xp.maximum(count - (1 if correction is None else correction), 0)
+        variance = squares / xp.cast(freedom, squares.dtype)
         result = xp.cast(xp.sqrt(variance) if root else variance, dtype.to_real())
         return (result, xp.cast(xp.reshape(center, result.shape), dtype)) if with_mean else result
 

@@ -36,7 +36,7 @@ def _cat_shape(tensors: Sequence[TensorType], dim: int) -> Shape:
 @op(
     shape=_cat_shape,
     promote=selection,
-    traits=Trait.FUSES | Trait.MOVES_ELEMENTS,
+    traits=Trait.FUSES | Trait.MOVES_ELEMENTS | Trait.JOINS,
     accepts=dtypes.STORABLE,
 )
 def cat(xp: Namespace, tensors: list[Array], dim: int = 0) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lazytensor.config import settings
 from lazytensor.ir.call import flat
@@ -68,7 +68,10 @@ def for_one(instruction: Instruction) -> Executable:
 def _chained(program: Program) -> tuple[str, Runnable]:
     kinds, built = {"cache_hit"}, []
     for piece in cutting.cut(program):
-        if not (executable := process.pieces.get(piece.program)):
+        first: Any = piece.program.instructions[0]
+        if first.runs_apart:
+            executable = first.runnable(piece.program)
+        elif not (executable := process.pieces.get(piece.program)):
             kind, executable = _made(piece.program)
             kinds.add(kind)
             process.pieces[piece.program] = executable

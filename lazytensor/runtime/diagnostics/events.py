@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import NamedTuple
 
@@ -51,6 +52,8 @@ class Summary:
         self.seconds = 0.0
         self.changes: deque[Change] = deque(maxlen=3)
         self.pace = Pace()
+        # For a graph on bounded sizes, it gives the lines that describe them.
+        self.bounds: Callable[[], Iterable[str]] | None = None
 
 
 def log(

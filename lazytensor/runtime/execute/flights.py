@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import jax
 
 from lazytensor.ir.node import Node
+from lazytensor.ir.padding import Padded
 from lazytensor.ir.program import Recording
 from lazytensor.metrics import timed
 from lazytensor.runtime.context import process
@@ -26,8 +27,9 @@ class Flight(NamedTuple):
     def buffers(self) -> Iterator[Any]:
         """The last first, since pieces finish in order."""
         for reference in reversed(self.outputs):
-            if (node := reference()) and _is_on_device(node.buffer):
-                yield node.buffer
+            buffer = getattr(reference(), "buffer", None)
+            if _is_on_device(array := buffer.array if type(buffer) is Padded else buffer):
+                yield array
         if _is_on_device(self.witness):
             yield self.witness
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Hashable, Sequence
+from functools import partial
 from operator import attrgetter
 from time import perf_counter
 from typing import Any
@@ -23,19 +24,23 @@ from lazytensor.errors import (
 from lazytensor.ir.call import inlined
 from lazytensor.ir.checks import Failure, guard
 from lazytensor.ir.instruction import Projection
-from lazytensor.ir.node import Node, resolve_all
+from lazytensor.ir.node import Node, picker, resolve_all
+from lazytensor.ir.padding import Padded
 from lazytensor.ir.program import Program, Recording
-from lazytensor.lowering import platforms
 from lazytensor.lowering.executable import NO_ERROR
 from lazytensor.metrics import tally, timed
 from lazytensor.recorder.traces import Graph
-from lazytensor.runtime import known, memory
+from lazytensor.runtime import memory
+from lazytensor.runtime.bounded import plans
+from lazytensor.runtime.bounded.plans import Plan
+from lazytensor.runtime.bounded.translation import Bounded
 from lazytensor.runtime.cache import executables
 from lazytensor.runtime.cache.executables import Runnable
 from lazytensor.runtime.context import ThreadState, process
 from lazytensor.runtime.diagnostics import changes, events
 from lazytensor.runtime.diagnostics.text import in_units
 from lazytensor.runtime.execute import flights, interpreter, policy
+from lazytensor.runtime.execute.buffers import on_device
 from lazytensor.runtime.execute.flights import Flight
 from lazytensor.runtime.faults import data_errors, out_of_memory
 from lazytensor.runtime.spmd import placement
@@ -61,10 +66,14 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
         events.log("interpreted", cause, origin, start, len(graph.nodes))
         return
     try:
-        kind, executable = _choose(recording, place, cause, ends_step)
-        earlier = flights.unfinished(program.device)
+        kind, executable, plan = _choose(graph, recording, place, cause, ends_step)
+        earlier, source, inputs = flights.unfinished(program.device), recording, graph.inputs
+        if plan:
+            process.last_run = recording = plan.recording(source)
+            inputs = list(picker(plan.bounded.inputs)(inputs))
+            outputs = list(picker(plan.bounded.outputs)(outputs))
         if executable:
-            _launch(state, executable, recording, graph.inputs, outputs, earlier)
+            _launch(state, executable, recording, inputs, outputs, earlier, plan and plan.bounded)
             data_errors.settle(state)
             if settings.debug_nans:
                 placement.look_for_nans(state, recording, outputs)
@@ -79,31 +88,48 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
                 node.resolve(Failure(error))
         raise
     explained = kind != "cache_hit" and cause is not events.SETUP and not settings.op_by_op
-    change = changes.since_nearest(place_of(origin), recording) if explained else None
+    change = changes.since_nearest(place_of(origin), recording) if explained and not plan else None
     summary = events.log(kind, cause, origin, start, len(graph.nodes), change)
+    if plan:
+        summary.bounds = partial(plans.described, plan, source)
     if kind == "cache_hit":
         summary.pace.add(was_busy=earlier is not None)
 
 
 def _choose(
-    recording: Recording, place: Hashable, cause: str, ends_step: bool
-) -> tuple[str, Runnable | None]:
+    graph: Graph, recording: Recording, place: Hashable, cause: str, ends_step: bool
+) -> tuple[str, Runnable | None, Plan | None]:
     program = recording.program
     if program.placement:
-        return executables.find_or_build(program)
+        return *executables.find_or_build(program), None
     if settings.op_by_op:
-        return "interpreted", None
+        return "interpreted", None, None
     site = policy.note(place, program)
     if executable := executables.find(program):
-        return "cache_hit", executable
-    if settings.mode == "compile" or policy.will_pay(site, program, cause, ends_step):
-        try:
-            return executables.build(program)
-        except Exception as error:
-            if data_errors.is_out_of_memory(error):
-                raise data_errors.execution_error(recording, error) from error
-            _survive_compile_error(recording, error)
-    return "interpreted", None
+        return "cache_hit", executable, None
+    may_bound = settings.mode == "auto" and settings.bound_sizes and cause is not events.SETUP
+    plan = plans.find(place, graph, recording, ends_step) if may_bound else None
+    if plan and (executable := executables.find(plan.bounded.program)):
+        return "cache_hit", executable, plan
+    if plan:
+        recording, pays = (
+            plan.recording(recording),
+            hash(plan.bounded.program) not in process.refused,
+        )
+    else:
+        pays = settings.mode == "compile" or policy.will_pay(site, program, cause, ends_step)
+    built = _build(recording) if pays else None
+    return (*built, plan) if built else ("interpreted", None, None)
+
+
+def _build(recording: Recording) -> tuple[str, Runnable] | None:
+    try:
+        return executables.build(recording.program)
+    except Exception as error:
+        if data_errors.is_out_of_memory(error):
+            raise data_errors.execution_error(recording, error) from error
+        _survive_compile_error(recording, error)
+    return None
 
 
 def _survive_compile_error(recording: Recording, error: Exception) -> None:
@@ -124,7 +150,8 @@ def _survive_compile_error(recording: Recording, error: Exception) -> None:
 def _first_refused(program: Program) -> int | None:
     """The first instruction that does not compile by itself, if there is one."""
     for instruction in dict.fromkeys(program.instructions):
-        if instruction.op is not guard and type(instruction) is not Projection:
+        is_own = instruction.op is not guard and type(instruction) is not Projection
+        if is_own and not instruction.runs_apart:
             try:
                 executables.for_one(instruction)
             except Exception:
@@ -139,6 +166,7 @@ def _launch(
     inputs: Sequence[Node],
     outputs: Sequence[Node],
     earlier: Flight | None,
+    bounded: Bounded | None,
 ) -> None:
     """Start `executable`, and give `outputs` their buffers, come what may."""
     device, buffers, uploaded = executable.program.device, list(map(_buffer_of, inputs)), 0
@@ -157,15 +185,19 @@ def _launch(
         """It may be called twice. The word comes first, so that no value is out unwatched."""
         if executable.program.guarded:
             state.unsettled = data_errors.Launch(results[-1], executable.checks, recording, outputs)
-        resolve_all(outputs, results)
+        stored = list(results)
+        for i in bounded.padded_outputs if bounded else ():
+            stored[i] = Padded(results[i], outputs[i].shape)
+        resolve_all(outputs, stored)
         witness = results[-1] if uploaded >= _WORTH_A_WITNESS else None
         process.launched[device] = Flight(recording, list(map(weakref.ref, outputs)), load, witness)
 
     try:
         if executable.program.placement:
             buffers = placement.inputs_on_mesh(state, recording, inputs)
-        elif is_from_host:
-            buffers = [_on_device(node, device) for node in inputs]
+        elif bounded or is_from_host or Padded in map(type, buffers):
+            shapes = dict(bounded.input_shapes if bounded else ())
+            buffers = [on_device(node, shapes.get(i)) for i, node in enumerate(inputs)]
         if not out_of_memory.finds_room(executable, flights.wait):
             raise MemoryError(f"out of memory: the graph needs {in_units(executable.need)} more")
         with timed("executing"):
@@ -185,13 +217,8 @@ def _launch(
     finally:
         process.lease.is_launching = False
     tally["executions"] += 1
-
-
-def _on_device(node: Node, device: str) -> Any:
-    if type(node.buffer) is np.ndarray:
-        known.keep(node)
-        node.buffer = platforms.put(node.buffer, device)
-    return node.buffer
+    if bounded:
+        tally["bounded"] += 1
 
 
 def _interpret(
@@ -199,7 +226,7 @@ def _interpret(
 ) -> None:
     device = recording.program.device
     on_host = interpreter.is_host(device)
-    buffers = [node.buffer if on_host else _on_device(node, device) for node in inputs]
+    buffers = [node.buffer if on_host else on_device(node) for node in inputs]
     resolve_all(outputs, interpreter.interpret(state, recording, buffers))
     process.on_host.update(zip(map(id, outputs), outputs))
     memory.gauge(device).note(sum(node.type.nbytes for node in outputs))

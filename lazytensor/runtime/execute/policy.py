@@ -22,7 +22,7 @@ _WINDOW = 4
 _WARM_UP = 2
 # Where graphs keep changing, one must come this often, in a row or in all, to be compiled.
 _IN_A_ROW = 3
-_IN_ALL = 16
+_IN_ALL, _LONGEST_CYCLE = 16, 16
 _REMEMBERED = 1024
 
 
@@ -62,7 +62,9 @@ def will_pay(site: Site, program: Program, cause: str, ends_step: bool) -> bool:
     if recent[-1] in process.refused:
         return False
     warming_up = len(site.since_steady) <= _WARM_UP
-    if sightings >= _IN_ALL or recent[-_IN_A_ROW:] == [recent[-1]] * _IN_A_ROW:
+    # A cycle of many graphs would all come of age in one round, and stall it.
+    is_frequent = sightings >= _IN_ALL and sightings * _LONGEST_CYCLE >= site.sightings.total()
+    if is_frequent or recent[-_IN_A_ROW:] == [recent[-1]] * _IN_A_ROW:
         return True
     if len(set(recent)) > 2 and not warming_up:
         return False

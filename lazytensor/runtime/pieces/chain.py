@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from lazytensor.ir.checks import Check
 from lazytensor.ir.node import picker
 from lazytensor.ir.program import Program
 from lazytensor.lowering.executable import Executable
@@ -16,11 +17,7 @@ from lazytensor.runtime.pieces.cutting import Piece
 class Chain:
     def __init__(self, program: Program, pieces: list[Piece], built: list[Executable]) -> None:
         self.program, self.first_device = program, built[0].first_device
-        self.checks = [
-            [check._replace(step=piece.positions[check.step]) for check in group]
-            for piece, executable in zip(pieces, built)
-            for group in executable.checks
-        ]
+        self._checked = [(x.positions, y) for x, y in zip(pieces, built) if y.checks]
         self.need, self.fresh = peak(program, pieces, [each.need for each in built])
         self._built = built
         # The values have one more place at the end, for results that nobody wants.
@@ -32,6 +29,14 @@ class Chain:
                 x.spent,
             )
             for x in pieces
+        ]
+
+    @property
+    def checks(self) -> list[list[Check]]:
+        return [
+            [check._replace(step=positions[check.step]) for check in group]
+            for positions, executable in self._checked
+            for group in executable.checks
         ]
 
     def hlo(self) -> str:

@@ -50,7 +50,7 @@ class _Draft:
         self.inputs: dict[int, int] = {}
         self._places: dict[int | None, int] = {}
         for step in steps:
-            self._add(step, 0)
+            self._add(step, _LONGEST_VIEW * step.instruction.runs_apart)
         self.made = {x: self._places[x] for step in steps for x in step.results if x is not None}
         self.wiring = tuple(map(self.final, self._wires))
 
@@ -81,6 +81,8 @@ class _Draft:
     def _is_made_anew(self, step: Step) -> bool:
         """A view of the last piece's result is not: the first of equal pieces would differ."""
         op = step.instruction.op
+        if step.instruction.runs_apart:
+            return False
         if Trait.VIEWS in op.traits:
             return Trait.BROADCASTS in op.traits or step.position not in self._recent
         return not (step.operands or step.instruction.checked or op.seed_position is not None)
@@ -90,7 +92,9 @@ class _Draft:
 def cut(program: Program) -> list[Piece]:
     """No pieces if `program`, which has no Calls, is better run whole."""
     steps = [] if program.placement else steps_of(program)
-    if not (bounds := bounds_of(steps)):
+    bounds = bounds_of(steps)
+    apart = [i + side for i, x in enumerate(steps) if x.instruction.runs_apart for side in (0, 1)]
+    if not (bounds := sorted({0, *bounds, *apart, len(steps)}) if apart else bounds):
         return []
     makers = {value: step for step in steps for value in step.results}
     parts = [steps[start:end] for start, end in pairwise(bounds)]

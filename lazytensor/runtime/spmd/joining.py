@@ -11,6 +11,7 @@ import numpy as np
 from jax.extend.backend import clear_backends
 
 from lazytensor.ir.node import Node
+from lazytensor.ir.padding import Padded
 from lazytensor.lowering import meshes, platforms
 from lazytensor.runtime import barrier
 from lazytensor.runtime.context import process
@@ -49,7 +50,7 @@ def stop_backends() -> None:
         barrier.run("joining the other processes")
         barrier.sync(wait=True)
         for node in gc.get_objects():
-            if type(node) is Node and isinstance(node.buffer, jax.Array):
+            if type(node) is Node and isinstance(node.buffer, jax.Array | Padded):
                 node.buffer = np.array(node.buffer)
                 process.on_host[id(node)] = node
         process.forget_graphs()

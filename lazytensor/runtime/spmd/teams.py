@@ -27,6 +27,7 @@ from lazytensor.metrics import tally, timed
 from lazytensor.runtime import devices, transfers
 from lazytensor.runtime.context import process
 from lazytensor.runtime.diagnostics import events
+from lazytensor.runtime.execute.buffers import on_device
 from lazytensor.runtime.slots import Slot
 from lazytensor.runtime.spmd import agreement, watchdog
 from lazytensor.runtime.spmd.agreement import HostError
@@ -42,7 +43,7 @@ class _Launch:
     collective: Collective
     start: float
     # None during the call, in which the CPU may run all of it.
-    witness: jax.Array | None = None
+    witness: Any = None
 
     @property
     def is_done(self) -> bool:
@@ -77,11 +78,10 @@ class Team:
             node = transfers.transfer(node, self._device)
         node = transfers.computed(Slot(node), str(collective))
         with process.barrier_lock:
-            result = self._launch(collective, node.buffer)
+            result = self._launch(collective, on_device(node))
         return Node.holding(result, TensorType(result.shape, node.dtype, self._device))
 
-    def _launch(self, collective: Collective, buffer: Any) -> jax.Array:
-        own = platforms.put(buffer, self._device)
+    def _launch(self, collective: Collective, own: jax.Array) -> jax.Array:
         self._calls += 1
         if collective not in self._compiled:
             self._compiled[collective] = self._prepare(collective, own)

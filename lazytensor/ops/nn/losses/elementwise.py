@@ -22,8 +22,8 @@ def _difference(x: Array, target: Array) -> Array:
     return x - target
 
 
-def _times(grad: Array, slopes: Array, reduction: int) -> Array:
-    return slopes * per_term(grad, reduction, slopes.size)
+def _times(xp: Namespace, grad: Array, slopes: Array, reduction: int) -> Array:
+    return slopes * per_term(grad, reduction, xp.true_size(slopes))
 
 
 def _antisymmetric(
@@ -42,7 +42,7 @@ def mse_loss(xp: Namespace, x: Array, target: Array, reduction: int = MEAN) -> A
 def mse_loss_backward(
     xp: Namespace, grad_output: Array, x: Array, target: Array, reduction: int
 ) -> Array:
-    return _times(2 * grad_output, x - target, reduction)
+    return _times(xp, 2 * grad_output, x - target, reduction)
 
 
 @mse_loss.gradient("x", "target")
@@ -69,7 +69,7 @@ def smooth_l1_loss_backward(
 ) -> Array:
     gap = x - target
     slopes = xp.where(xp.abs(gap) < beta, gap / xp.where(beta > 0, beta, 1), xp.sign(gap))
-    return _times(grad_output, slopes, reduction)
+    return _times(xp, grad_output, slopes, reduction)
 
 
 @smooth_l1_loss.gradient("x", "target")
@@ -95,7 +95,9 @@ def huber_loss_backward(
 ) -> Array:
     # At the bend `clip` would give a second derivative of a half, where PyTorch's is 0.
     gap = x - target
-    return _times(grad_output, xp.where(xp.abs(gap) < delta, gap, delta * xp.sign(gap)), reduction)
+    return _times(
+        xp, grad_output, xp.where(xp.abs(gap) < delta, gap, delta * xp.sign(gap)), reduction
+    )
 
 
 @huber_loss.gradient("x", "target")
@@ -128,7 +130,7 @@ def soft_margin_loss(xp: Namespace, x: Array, target: Uncast, reduction: int = M
 def soft_margin_loss_backward(
     xp: Namespace, grad_output: Array, x: Array, target: Array, reduction: int
 ) -> Array:
-    return _times(grad_output, -target * xp.logistic(-x * target), reduction)
+    return _times(xp, grad_output, -target * xp.logistic(-x * target), reduction)
 
 
 @op(promote=same_dtype, accepts=dtypes.FLOAT)
@@ -156,7 +158,7 @@ def binary_cross_entropy_backward(
     reduction: int = MEAN,
 ) -> Array:
     slopes = (x - xp.reshape(target, x.shape)) / xp.maximum((1 - x) * x, 1e-12)
-    return _times(grad_output, _weighted(xp, slopes, weight), reduction)
+    return _times(xp, grad_output, _weighted(xp, slopes, weight), reduction)
 
 
 def _through_weight(grad: Value, slopes: Value, weight: Value, reduction: int) -> Value:

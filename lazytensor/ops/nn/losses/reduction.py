@@ -12,7 +12,8 @@ def reduced(xp: Namespace, losses: Array, reduction: int, count: Array | None = 
     """`count` is the divisor of the mean, if that is not the number of terms."""
     if reduction == NONE:
         return losses
-    return per_term(xp.sum(losses), reduction, losses.size if count is None else count)
+    count = xp.true_size(losses) if count is None else count
+    return per_term(xp.sum(xp.unpadded(losses)), reduction, count)
 
 
 def per_term(grad: Array, reduction: int, count: Array) -> Array:

@@ -62,7 +62,7 @@ def native_batch_norm(
         mean, variance = xp.ravel(mean), xp.ravel(variance)
         rstd = inverse_deviation(xp, variance, eps)
         saved = xp.cast(mean, dtype), xp.cast(rstd, dtype)
-        count = x.size // x.shape[1]
+        count = xp.true_size(wide) // x.shape[1]
         unbiased = variance * count / (count - 1)
         updated = (
             _blend(xp, running_mean, mean, momentum),
@@ -148,7 +148,7 @@ def native_batch_norm_backward(
     grad_x = None
     if output_mask[0]:
         if train:
-            count = x.size // x.shape[1]
+            count = xp.true_size(wide) // x.shape[1]
             grad = grad - grad_bias / count - centered * (grad_weight * rstd / count)
         grad_x = xp.moveaxis(xp.cast(grad * affine(xp, rstd, weight), x.dtype), -1, 1)
     return (

@@ -27,7 +27,8 @@ def statistics_dtype(x: Array, *parameters: Array | None) -> DType:
 
 def average(xp: Namespace, x: Array, axes: Shape) -> Array:
     """The mean, or 0 for no elements, with the axes kept."""
-    return xp.sum(x, axes, keepdims=True) / max(math.prod(x.shape[axis] for axis in axes), 1)
+    count = math.prod(xp.true_shape(x.shape)[axis] for axis in axes) if x.size else 1
+    return xp.sum(xp.unpadded(x), axes, keepdims=True) / count
 
 
 def center(xp: Namespace, x: Array, axes: Shape) -> tuple[Array, Array, Array]:

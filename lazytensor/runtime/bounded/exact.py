@@ -1,0 +1,105 @@
+"""An op that needs its true sizes, as a piece by itself inside a bounded Program."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NoReturn
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from lazytensor import dtypes
+from lazytensor.fallback.namespace import CheckFailed
+from lazytensor.ir.checks import Check
+from lazytensor.ir.instruction import Instruction, NumberSlot, Projection
+from lazytensor.ir.op import Namespace, Number, Op, Uncast
+from lazytensor.ir.padding import corner, padded_on_host
+from lazytensor.ir.program import Program
+from lazytensor.ir.types import TensorType
+from lazytensor.lowering import platforms
+from lazytensor.metrics import tally
+from lazytensor.runtime.bounded.rewrite import Rewrite
+from lazytensor.runtime.bounded.values import Own, Size, Value, bound_of, plain
+from lazytensor.runtime.execute import interpreter
+
+_ops: dict[str, Op] = {}
+_interned: WeakValueDictionary[str, Exact] = WeakValueDictionary()
+
+
+def _kernel(xp: Namespace, operands: list[Uncast], numbers: list[Number]) -> NoReturn:
+    raise AssertionError("it runs apart")
+
+
+class Exact(Instruction):
+    """Its first runtime number is the true instruction, and the rest are that one's own."""
+
+    runs_apart = True
+
+    def __init__(self, true: Instruction, operands: Sequence[Value], results: Any) -> None:
+        name = f"{true.op.family}.exact"
+        op = _ops.get(name) or _ops.setdefault(name, Op(_kernel, name=name))
+        numbers = list(map(NumberSlot, (dtypes.int64, *true.number_dtypes)))
+        super().__init__(op, ([each.type for each in operands], numbers), true.device)
+        self.type, self.checked = results, true.checked
+        self.projections = tuple(x and Projection(i, x) for i, x in enumerate(results))
+        self.text += f" {results} {[x and x.device for x in results]} {self.checked}"
+
+    def runnable(self, program: Program) -> ExactPiece:
+        return ExactPiece(program)
+
+
+def rewrite(step: Rewrite, operands: Sequence[Value]) -> list[Value | None]:
+    true, operands = step.instruction, list(map(step.compact, operands))
+    positions = iter(range(len(true.sizes)))
+    dims = [x and [plain(step.wanted(next(positions))) for _ in x.shape] for x in step.result_types]
+    types = tuple(
+        x
+        and TensorType(
+            tuple(bound_of(d) if d else n for d, n in zip(own, x.shape)), x.dtype, x.device
+        )
+        for x, own in zip(step.result_types, dims)
+    )
+    made = Exact(true, operands, types)
+    numbers = [Size(true), *(Own(i, NumberSlot(x)) for i, x in enumerate(true.number_dtypes))]
+    results = step.add(_interned.setdefault(made.text, made), [x.wire for x in operands], numbers)
+    return [x and x._replace(dims=tuple(own), is_clean=True) for x, own in zip(results, dims)]
+
+
+class ExactPiece:
+    """It has the interface of an executable, and runs as the interpreter would run the op."""
+
+    need = 0
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.first_device = program, platforms.present()[program.device]
+        # The check that failed is known only once it has.
+        self.checks = [[Check(0, RuntimeError, "")]] * program.instructions[0].checked
+
+    def hlo(self) -> str:
+        return ""
+
+    def launch(
+        self, inputs: Sequence[Any], numbers: Sequence[Any], error_word: Any, into: list[Any]
+    ) -> None:
+        program, (true, *own) = self.program, numbers
+        padded = program.instructions[0]
+        given = (inputs[wire - len(program.instructions)] for wire in program.wiring[: true.arity])
+        operands = [np.asarray(x)[corner(kind.shape)] for x, kind in zip(given, true.operand_types)]
+        code, value, passed = np.asarray(error_word).tolist()
+        run = interpreter.run_on_host if interpreter.is_host(true.device) else interpreter.run_alone
+        try:
+            found = run(true, operands, own)
+            found, passed = (
+                found if type(found) is tuple else (found,),
+                passed + (not code) * true.checked,
+            )
+        except CheckFailed as failure:
+            found = [x and np.zeros(x.shape, x.dtype.numpy) for x in padded.type]
+            if not code:
+                self.checks[0][0] = Check(0, failure.error_type, failure.message)
+                code, value = 1, failure.value
+        picks = (program.instructions[each] for each in program.outputs)
+        arrays = [padded_on_host(found[x.index], x.type.shape) for x in picks]  # type: ignore[attr-defined]
+        results = [platforms.put(each, true.device) for each in arrays]
+        into.append(results + [np.int64([code, value, passed])] * program.guarded)
+        tally["exact_pieces"] += 1

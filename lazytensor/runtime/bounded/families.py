@@ -1,0 +1,183 @@
+"""Programs from one place that differ only in sizes: which of those vary, and their buckets.
+
+Nothing here can make a result wrong. A bad guess costs a compile, or some padding.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from itertools import accumulate, chain, count
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from lazytensor.ir.instruction import Instruction
+from lazytensor.ir.program import Program
+from lazytensor.ir.types import TensorType
+from lazytensor.runtime.bounded.values import Dim, Factor
+
+# A new bucket is as large as this much more work allows, and one that is there serves up to this.
+_NEW_WASTE, _MOST_WASTE = 1.25, 1.4
+_SMALLEST, _COARSEST = 8, 256
+# A prompt is a small part of the work of generating, and the next one will have another length.
+_SMALLEST_PROMPT = 64
+# Sizes this little below their variable's share its bound, so that a cache grows in its buffer.
+_SLACK = 2
+# In bytes of memory traffic: the cost of recording an op, and the products that equal one byte.
+_COST_OF_AN_OP, _PRODUCTS_FOR_A_BYTE = 50_000, 8
+
+_sizes_of, _shape_of = attrgetter("sizes"), attrgetter("shape")
+
+
+def _ladder(start: int) -> Any:
+    """8, 12, 16, 24, 32, 48 and so on, from `start`."""
+    rungs = (_SMALLEST * halves // 2 << power for power in count() for halves in (2, 3))
+    return (rung for rung in rungs if rung >= start)
+
+
+def _cost(instruction: Instruction) -> float:
+    results = instruction.type if type(instruction.type) is tuple else (instruction.type,)
+    types = [each for each in (*instruction.operand_types, *results) if each]
+    largest = sorted(each.size for each in types)[-3:]
+    products = math.sqrt(math.prod(largest)) if instruction.op.multiplier else 0
+    return sum(each.nbytes for each in types) + products / _PRODUCTS_FOR_A_BYTE
+
+
+def sizes_in(program: Program, inputs: Sequence[TensorType]) -> np.ndarray:
+    """Those of each value, end to end. A position in this is an *entry*."""
+    shapes = chain(map(_sizes_of, program.instructions), map(_shape_of, inputs))
+    return np.fromiter(chain.from_iterable(shapes), np.int64)
+
+
+class Family:
+    """Entries that have always moved together are one *variable*. Variable 0 has never moved."""
+
+    def __init__(self, program: Program, inputs: Sequence[TensorType]) -> None:
+        self._first = sizes_in(program, inputs)
+        ranks = [*map(len, map(_sizes_of, program.instructions)), *(x.ndim for x in inputs)]
+        self.starts = list(accumulate(ranks, initial=0))
+        self._first_input = self.starts[len(program.instructions)]
+        self._variables = np.zeros(len(self._first), np.int64)
+        self._is_guessed = self.grows = False
+        self.sightings = {self._first.tobytes()}
+        # By the entry that stands for a variable: its bounds, and the sizes that it has had.
+        self.buckets: dict[int, set[int]] = defaultdict(set)
+        self.ranges: dict[int, tuple[int, int]] = {}
+        # The bounded Programs, and how many each choice of bounds has led to.
+        self.programs: dict[Any, Any] = {}
+        self.variants: Counter[Any] = Counter()
+        self._describe(program)
+
+    def guess(self, program: Program, sizes: Collection[int], fixed_inputs: Sequence[int]) -> None:
+        """Before any second sighting: all entries of these `sizes` are to be one variable."""
+        self._variables[np.isin(self._first, list(sizes))] = 1
+        for position in fixed_inputs:
+            value = len(program.instructions) + position
+            self._variables[self.starts[value] : self.starts[value + 1]] = 0
+        self._is_guessed = self.grows = True
+        self._describe(program)
+
+    def note(self, program: Program, sizes: np.ndarray) -> None:
+        if len(self.sightings) < 8:
+            self.sightings.add(sizes.tobytes())
+        moves = sizes - self._first
+        if not moves.any():
+            return
+        expected = np.where(self._variables > 0, moves[self._leaders[self._variables]], 0)
+        if (moves == expected).all():
+            self._is_guessed = False
+            return
+        old = 0 * self._variables if self._is_guessed else self._variables
+        pairs = np.stack([np.append(old, 0), np.abs(np.append(moves, 0)), np.append(moves < 0, 0)])
+        self._variables = np.unique(pairs, axis=1, return_inverse=True)[1].reshape(-1)[:-1]
+        self._is_guessed = False
+        self.variants.clear()
+        self._describe(program)
+
+    def _describe(self, program: Program) -> None:
+        """A variable's leader is the first entry of the size that most of its bytes have."""
+        weights = [getattr(each.type, "nbytes", 0) for each in program.instructions]
+        weights += [0] * (len(self.starts) - 1 - len(weights))
+        by_entry = np.repeat(weights, np.diff(self.starts))
+        self._leaders = np.zeros(self._variables.max(initial=0) + 1, np.int64)
+        for variable in range(1, len(self._leaders)):
+            if len(entries := np.flatnonzero(self._variables == variable)):
+                _, firsts, groups = np.unique(self._first[entries], True, True)
+                heaviest = np.bincount(groups, by_entry[entries]).argmax()
+                self._leaders[variable] = entries[firsts[heaviest]]
+        self.variables: list[int] = self._variables.tolist()
+        varying = np.append(0, np.cumsum(self._variables > 0))
+        # For each value, whether any of its sizes varies.
+        counts = np.diff(varying[self.starts])
+        self.varies: list[bool] = (counts > 0).tolist()
+        # The most dimensions of one tensor that are padded.
+        is_tensor = [len(x.sizes) == getattr(x.type, "ndim", -1) for x in program.instructions]
+        self._power = int(counts[: len(is_tensor)][is_tensor].max(initial=1))
+
+    def leader(self, entry: int) -> int:
+        return int(self._leaders[self.variables[entry]])
+
+    def named(self, leader: int) -> tuple[int, int]:
+        """The value and the axis of an entry that equals `leader`: the first input's, if any."""
+        same = (self._variables == self._variables[leader]) & (self._first == self._first[leader])
+        entries = np.flatnonzero(same)
+        entry = int(next(iter(entries[entries >= self._first_input]), leader))
+        value = bisect_right(self.starts, entry) - 1
+        return value, entry - self.starts[value]
+
+    def bound_for(self, leader: int, size: int, share: float) -> int:
+        """`share` is the part of the Program's work that grows with its sizes."""
+        low, high = self.ranges.get(leader, (size, size))
+        self.ranges[leader] = min(low, size), max(high, size)
+        least = max(size, _SMALLEST_PROMPT if self.grows else _SMALLEST)
+
+        def is_within(bound: int, waste: float) -> bool:
+            return 1 + share * ((bound / least) ** self._power - 1) <= waste
+
+        known = self.buckets[leader]
+        if fitting := [x for x in known if x >= size and is_within(x, _MOST_WASTE)]:
+            return min(fitting)
+        rungs = _ladder(least)
+        bound = next(rungs)
+        while is_within(rung := next(rungs), _NEW_WASTE) and rung <= max(_COARSEST, 4 * size):
+            bound = rung
+        known.add(bound)
+        return bound
+
+
+class Bounds:
+    """How the entries of one of a family's Programs are padded."""
+
+    def __init__(self, family: Family, program: Program, sizes: np.ndarray) -> None:
+        self._family, self.sizes = family, sizes.tolist()
+        self._dims: dict[tuple[int, int], Dim] = {}
+        self.chosen: dict[int, int] = {}
+        counts = Counter(zip(program.instructions, family.varies))
+        costs = [(n * _cost(x), varies) for (x, varies), n in counts.items()]
+        total = sum(cost for cost, _ in costs) + _COST_OF_AN_OP * len(program.instructions)
+        self._share = sum(cost for cost, varies in costs if varies) / total
+
+    def dim(self, entry: int) -> Dim:
+        variable, size = self._family.variables[entry], self.sizes[entry]
+        if not variable or size < 2:
+            return None
+        if (variable, size) not in self._dims:
+            leader = self._family.leader(entry)
+            if leader not in self.chosen:
+                self.chosen[leader] = self._family.bound_for(
+                    leader, self.sizes[leader], self._share
+                )
+            offset = size - self.sizes[leader]
+            bound = self.chosen[leader] + (0 if -_SLACK <= offset <= 0 else offset)
+            self._dims[variable, size] = (Factor(size, bound),)
+        return self._dims[variable, size]
+
+    def adopt(self, start: int, dims: Sequence[Dim]) -> None:
+        """What an op has derived, such as a merged dimension, serves later entries of its size."""
+        for entry, dim in enumerate(dims, start):
+            if dim and (variable := self._family.variables[entry]):
+                self._dims.setdefault((variable, self.sizes[entry]), dim)

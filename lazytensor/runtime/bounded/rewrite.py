@@ -1,0 +1,150 @@
+"""What an op's rule works with, to turn one instruction into some on padded values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+from lazytensor.ir import padding
+from lazytensor.ir.instruction import Instruction, NumberSlot
+from lazytensor.ir.op import Op, Role
+from lazytensor.ir.types import Shape, TensorType
+from lazytensor.runtime.bounded.values import (
+    Builder,
+    Dim,
+    Factor,
+    Own,
+    Size,
+    Value,
+    bound_of,
+    plain,
+    true_of,
+)
+
+# For each axis of an operand, what tells it from the others; None if it must not be padded.
+Labels = Sequence[Hashable | None]
+# For an axis of a result: its true elements come first, in whatever size the op gives it.
+FOLLOWS: Any = object()
+
+
+class Unbounded(Exception):
+    """The instruction needs its true sizes. The message says why."""
+
+
+class Rewrite(Builder):
+    """`args` has the instruction's arguments by name, with a Value for each operand."""
+
+    def __init__(
+        self, instruction: Instruction, operands: Sequence[Value], wanted: Callable[[int], Dim]
+    ) -> None:
+        super().__init__(instruction.device)
+        self.instruction = instruction
+        # Takes a position in `instruction.sizes`, for a dimension that the op makes by itself.
+        self.wanted = wanted
+        values, numbers = iter(operands), iter(range(len(instruction.number_dtypes)))
+
+        def filled(slot: Any) -> Any:
+            if type(slot) is list:
+                return list(map(filled, slot))
+            if type(slot) is NumberSlot and slot.default is None:
+                return Own(next(numbers), slot)
+            return next(values) if type(slot) is TensorType else slot
+
+        slots = zip(instruction.op.parameters, instruction.arguments)
+        self.args = {x.name: y if x.role is Role.STATIC else filled(y) for x, y in slots}
+
+    def __getitem__(self, name: str) -> Any:
+        return self.args[name]
+
+    @property
+    def result_types(self) -> tuple[Any, ...]:
+        found = self.instruction.type
+        return found if type(found) is tuple else (found,)
+
+    def wanted_shape(self) -> tuple[tuple[Dim, ...], Shape]:
+        """The dimensions of the one result, and its padded shape."""
+        true = self.instruction.type.shape
+        dims = tuple(map(self.wanted, range(len(true))))
+        return dims, tuple(bound_of(dim) if dim else n for dim, n in zip(dims, true))
+
+    def checked(self, op: Op, *arguments: Any) -> list[Value]:
+        """An op that makes the instruction's checks in its place."""
+        instruction, wires, numbers = self._made(op, arguments)
+        is_verified, self.instruction = self.instruction.is_verified, self.instruction.verified
+        return self.add(instruction.verified if is_verified else instruction, wires, numbers)
+
+    def run(
+        self, *dims: Sequence[Dim], within: Sequence[Dim] = (), is_clean: bool = False
+    ) -> list[Value | None]:
+        """The op itself, on `args`. `dims` are those of its first results; others are not padded.
+
+        With `within`, its kernel can ask for the true sizes of an array with those dimensions.
+        """
+        instruction, wires, numbers = self._made(self.instruction, self.args.values())
+        if any(within):
+            sizes = [dim and Size(true_of(dim)) for dim in within]
+            bounds = tuple(dim and bound_of(dim) for dim in within)
+            operands = [Value(x, y, ()) for x, y in zip(wires, instruction.operand_types)]
+            arguments = operands, numbers, instruction, sizes, bounds
+            instruction, wires, numbers = self._made(padding.within, arguments)
+        if self.instruction.is_verified:
+            instruction = instruction.verified
+        found = self.add(instruction, wires, numbers)
+        padded = [*dims, *[None] * (len(found) - len(dims))]
+        return [
+            value and self._described(value, true, own or value.dims)._replace(is_clean=is_clean)
+            for value, true, own in zip(found, self.result_types, padded)
+        ]
+
+    def _described(self, value: Value, true: TensorType, dims: Sequence[Dim]) -> Value:
+        found = []
+        for axis, (dim, size, bound) in enumerate(zip(dims, true.shape, value.type.shape)):
+            if dim is FOLLOWS and size < 2:
+                value = self.emit(padding.resized, value, axis, size)
+            found.append(((Factor(size, bound),) if size > 1 else None) if dim is FOLLOWS else dim)
+        return value._replace(dims=tuple(found))
+
+    def fill(self, *names: str, value: Any = 0, axes: Iterable[int] | None = None) -> None:
+        for name in names:
+            if type(self.args.get(name)) is Value:
+                self.args[name] = self.filled(self.args[name], value, axes)
+
+    def align(
+        self, labels: Mapping[str, Labels], compact: Collection[Hashable] = ()
+    ) -> dict[Any, Dim]:
+        """Pad the axes with one label alike, and return how. An axis of size 1 broadcasts.
+
+        Each item of a list has the list's labels, counted from the last axis. Any operand that is
+        not named must have no padding. The axes in `compact` get theirs at the end.
+        """
+        found: dict[Any, Dim] = {}
+        for name, argument in self.args.items():
+            for value in _values_in(argument):
+                own = _labels_for(value, labels.get(name))
+                for label, dim in zip(own, value.dims):
+                    if dim and label is None:
+                        raise Unbounded(f"a dimension of its `{name}` must be fixed")
+                    if dim and not found.get(label):
+                        found[label] = plain(dim) if label in compact else dim
+
+        def aligned(value: Any, own: Labels) -> Any:
+            if type(value) is list:
+                return [aligned(each, own) for each in value]
+            for axis, label in enumerate(_labels_for(value, own) if type(value) is Value else ()):
+                if (dim := found.get(label)) and value.shape[axis] != 1:
+                    if value.shape[axis] != true_of(dim):
+                        raise Unbounded("its operands differ in the size of a dimension")
+                    value = self.converted(value, axis, dim)
+            return value
+
+        self.args |= {name: aligned(self.args[name], own) for name, own in labels.items()}
+        return found
+
+
+def _values_in(argument: Any) -> list[Value]:
+    return [x for x in (argument if type(argument) is list else [argument]) if type(x) is Value]
+
+
+def _labels_for(value: Value, labels: Labels | None) -> Labels:
+    labels = [*[None] * value.ndim, *(labels or ())]
+    return labels[len(labels) - value.ndim :]

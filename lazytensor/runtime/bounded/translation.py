@@ -1,0 +1,227 @@
+"""From a Program to one on padded values. Each op's rule sees the true sizes, so the result is
+right for them whatever the family has guessed."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+from lazytensor.errors import Refusal
+from lazytensor.ir import padding
+from lazytensor.ir.checks import guard
+from lazytensor.ir.instruction import Instruction, Projection
+from lazytensor.ir.op import Op, Trait
+from lazytensor.ir.program import Program
+from lazytensor.ir.types import Shape, TensorType
+from lazytensor.runtime.bounded import exact
+from lazytensor.runtime.bounded.families import Bounds, Family
+from lazytensor.runtime.bounded.rewrite import Rewrite, Unbounded
+from lazytensor.runtime.bounded.values import Builder, Own, Value, bound_of, plain
+
+
+class Bounded(NamedTuple):
+    """A Program on padded values. The other fields hold positions in the one that it came from."""
+
+    program: Program
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    # Those past the end are among the sizes.
+    numbers: tuple[int, ...]
+    steps: tuple[int, ...]
+    # By their own positions: the shapes of the padded inputs, and the outputs that are padded.
+    input_shapes: tuple[tuple[int, Shape], ...]
+    padded_outputs: tuple[int, ...]
+    # The steps that run at their true sizes, and why.
+    unbounded: tuple[tuple[int, str], ...]
+
+
+def rule_for(op: Op) -> Any:
+    return op.bounded or (elementwise if op.pointwise or op is guard else None)
+
+
+def elementwise(step: Rewrite) -> list[Value | None]:
+    axes = range(-max(x.ndim for x in step.result_types if x), 0)
+    is_random = step.instruction.op.seed_position is not None
+    found = step.align(dict.fromkeys(step.args, axes), compact=axes if is_random else ())
+    if step.instruction.checked:
+        step.fill(*step.args, value=1)
+    dims = [found.get(axis) for axis in axes]
+    return step.run(*[dims] * len(step.result_types), within=dims if is_random else ())
+
+
+class Translation:
+    """Until the instructions have been counted, the wire of input `i` is `~i`."""
+
+    def __init__(
+        self, program: Program, types: Sequence[TensorType], family: Family, bounds: Bounds
+    ) -> None:
+        self._source, self._family, self._bounds = program, family, bounds
+        self._instructions: list[Instruction] = []
+        self._wiring: list[int] = []
+        self._numbers: list[int] = []
+        self._steps: list[int] = []
+        self._unbounded: list[tuple[int, str]] = []
+        self._rewrites: dict[Hashable, Any] = {}
+        self._own_numbers = len(program.number_dtypes())
+        self.sizes: list[Any] = []
+        # For each value of the source. An op with several results has a list of their Values.
+        self._types = [*(each.type for each in program.instructions), *types]
+        self._wires: list[Any] = [0] * len(program.instructions) + [~i for i in range(len(types))]
+        self._paddings: dict[int, Any] = {}
+        self._appends: dict[int, int] = {}
+        for value in range(len(program.instructions), len(self._types)):
+            if family.varies[value]:
+                entries = range(family.starts[value], family.starts[value + 1])
+                if any(dims := tuple(map(bounds.dim, entries))):
+                    self._paddings[value] = dims, True
+        self._walk()
+
+    def _walk(self) -> None:
+        wires, paddings, varies = self._wires, self._paddings, self._family.varies
+        is_padded = paddings.keys()
+        for value, (instruction, operands, own) in enumerate(self._source.steps()):
+            if type(instruction) is Projection and type(wires[operands[0]]) is list:
+                self._bind(value, wires[operands[0]][instruction.index])
+            elif varies[value] or not is_padded.isdisjoint(operands):
+                self._rewrite(value, instruction, operands, own.start)
+            else:
+                wires[value] = len(self._instructions)
+                self._instructions.append(instruction)
+                self._wiring += map(wires.__getitem__, operands)
+                self._numbers += range(own.start, own.stop)
+                self._steps.append(value)
+
+    def _value(self, value: int, wire: int) -> Value:
+        true = self._types[value]
+        dims, is_clean = self._paddings.get(value) or ((None,) * true.ndim, True)
+        shape = tuple(bound_of(dim) if dim else size for dim, size in zip(dims, true.shape))
+        return Value(wire, TensorType(shape, true.dtype, true.device), dims, is_clean)
+
+    def _rewrite(
+        self, value: int, instruction: Instruction, operands: Sequence[int], numbers: int
+    ) -> None:
+        """Layers repeat, so most steps have the rewrite of an earlier one."""
+        start, end = self._family.starts[value : value + 2]
+        key = instruction, *map(self._paddings.get, operands), *self._family.variables[start:end]
+        if key not in self._rewrites:
+            given = [self._value(each, ~i) for i, each in enumerate(operands)]
+            self._rewrites[key] = _rewritten(
+                instruction, given, lambda i: self._bounds.dim(start + i)
+            )
+        step, results, reason = self._rewrites[key]
+        results = self._splice(step, results, value, operands, numbers)
+        if reason:
+            self._unbounded.append((value, reason))
+        if instruction.projections:
+            self._wires[value] = results
+        else:
+            self._bind(value, *results)
+        if Trait.JOINS in instruction.op.traits:
+            self._appends[value] = operands[0]
+
+    def _splice(
+        self, step: Builder, results: list[Any], value: int, operands: Sequence[int], numbers: int
+    ) -> list[Any]:
+        base = len(self._instructions)
+
+        def moved(wire: int) -> int:
+            return base + wire if wire >= 0 else self._wires[operands[~wire]]
+
+        self._instructions += step.instructions
+        self._wiring += map(moved, step.wires)
+        self._steps += [value] * len(step.instructions)
+        for number in step.numbers:
+            if type(number) is Own:
+                self._numbers.append(numbers + number.position)
+            else:
+                self._numbers.append(self._own_numbers + len(self.sizes))
+                self.sizes.append(number.value)
+        return [each and each._replace(wire=moved(each.wire)) for each in results]
+
+    def _bind(self, value: int, result: Value) -> None:
+        self._wires[value] = result.wire
+        if any(result.dims):
+            self._paddings[value] = result.dims, result.is_clean
+            self._bounds.adopt(self._family.starts[value], result.dims)
+
+    def _output(self, value: int, taken: set[int]) -> int:
+        """A stored value is compact and clean, and is no other one."""
+        wire = self._wires[value]
+        dims, is_clean = self._paddings.get(value) or ((), True)
+        if not is_clean or wire < 0 or wire in taken or any(x != plain(x) for x in dims):
+            step = Builder(self._source.device)
+            result = step.filled(step.compact(self._value(value, ~0)))
+            result = result if step.instructions else step.emit(padding.same, result)
+            wire = self._splice(step, [result], value, [value], 0)[0].wire
+        taken.add(wire)
+        return wire
+
+    def finished(self, spare: Sequence[int]) -> Bounded:
+        source, first, taken = self._source, len(self._source.instructions), set[int]()
+        results = {value: self._output(value, taken) for value in source.outputs}
+        used = sorted({~wire for wire in self._wiring if wire < 0})
+        places = {~old: len(self._instructions) + new for new, old in enumerate(used)}
+        input_types = {
+            i: self._value(first + i, 0).type for i in used if first + i in self._paddings
+        }
+        donors = {new: old for old, new in source.donations}
+        free = {first + i for i in spare}.difference(donors.values())
+        for new, old in self._appends.items():
+            if new in results and new not in donors and old in free:
+                donors[new] = old
+                free.remove(old)
+        donations = {
+            new: places[wire]
+            for new, old in donors.items()
+            if (wire := self._wires[old]) in places
+            and self._instructions[results[new]].type is input_types.get(~wire, self._types[old])
+        }
+        order = sorted(donations, key=donations.__getitem__)
+        order += [value for value in source.outputs if value not in donations]
+        program = Program(
+            tuple(self._instructions),
+            tuple(map(places.get, self._wiring, self._wiring)),
+            tuple(map(results.__getitem__, order)),
+            tuple((donations[value], results[value]) for value in order[: len(donations)]),
+            source.guarded,
+        )
+        positions = {value: i for i, value in enumerate(source.outputs)}
+        return Bounded(
+            program,
+            tuple(used),
+            tuple(map(positions.__getitem__, order)),
+            tuple(self._numbers),
+            tuple(self._steps),
+            tuple(
+                (new, input_types[old].shape) for new, old in enumerate(used) if old in input_types
+            ),
+            tuple(i for i, value in enumerate(order) if value in self._paddings),
+            tuple(self._unbounded),
+        )
+
+
+def _rewritten(
+    instruction: Instruction, operands: list[Value], wanted: Any
+) -> tuple[Rewrite, list[Value | None], str]:
+    step = Rewrite(instruction, operands, wanted)
+    try:
+        if (rule := rule_for(instruction.op)) is None:
+            raise Unbounded("it has no rule for padding")
+        results = rule(step)
+        results = results if type(results) is list else [results]
+        _check(step, instruction, results)
+    except (Unbounded, Refusal) as reason:
+        step = Rewrite(instruction, operands, wanted)
+        return step, exact.rewrite(step, operands), str(reason)
+    return step, results, ""
+
+
+def _check(step: Rewrite, instruction: Instruction, results: list[Value | None]) -> None:
+    for value, true in zip(results, step.result_types, strict=True):
+        if value:
+            bounds = (bound_of(x) if x else n for x, n in zip(value.dims, true.shape))
+            if value.shape != true.shape or tuple(bounds) != value.type.shape:
+                raise Unbounded("the size of its result does not follow from its operands")
+    checks = sum(each.checked for each in step.instructions)
+    if checks != instruction.checked or not all(each.lowers for each in step.instructions):
+        raise Unbounded("it would not check or run alike with padding")

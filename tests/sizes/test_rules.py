@@ -1,0 +1,236 @@
+"""Each rule for padding, at several sizes and with NaN in the padding, against PyTorch's CPU."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.utils.checkpoint import checkpoint
+
+import lazytensor as lt
+from lazytensor.runtime.context import process
+from tests.front_ends import counts, on_device_only
+from tests.torch_device.support import DEVICE, assert_same, numbers
+from tools.fuzz.padding import rigged
+
+# The third and the fourth share their buckets.
+SIZES = (3, 5), (4, 7), (6, 10), (5, 11)
+
+
+def ids(x, high):
+    """Integers that the host knows, in the shape of `x`'s first two dimensions."""
+    return (torch.arange(x.shape[0] * x.shape[1]).view(x.shape[:2]) * 7 % high).to(x.device)
+
+
+def written(x, write):
+    write(x := x.clone())
+    return x
+
+
+def heads(x):
+    return x.unflatten(-1, (2, -1)).transpose(1, 2)
+
+
+def attend(query, key, **options):
+    return F.scaled_dot_product_attention(heads(query), heads(key), heads(key).sin(), **options)
+
+
+def batch_norm(x, w):
+    mean, variance = w[0].detach().clone(), w[1].detach().abs()
+    return F.batch_norm(x.mT, mean, variance, w[2], w[3], training=True), mean, variance
+
+
+def image(x):
+    return (x[:, :, None, :2] * x[:, None, 1:, :2]).permute(0, 3, 1, 2)
+
+
+def kernel(w, *shape):
+    return w.flatten()[: torch.Size(shape).numel()].view(shape)
+
+
+# `x` is [batch, length, 4], of which the first two vary, and `w` is [4, 4].
+CASES = {
+    "pointwise": lambda x, w: (
+        x * w[0] + x[:, :1].exp(),
+        ids(x, 5) // on_device_only(ids(x, 3) + 1),
+    ),
+    "merge and split": lambda x, w: (x.flatten(0, 1) @ w).view(x.shape).transpose(0, 1).flatten(1),
+    "split otherwise": lambda x, w: x.flatten().exp().view(x.shape[1], -1, 2).softmax(1),
+    "slices": lambda x, w: (x[:, 1:] - x[:, :-1], x[1:, ::2, 1:3], x[-1], x[:, -2], x[:, :2]),
+    "slice of a fixed table": lambda x, w: w.repeat(4, 1)[: x.shape[1]] * x,
+    "writes": lambda x, w: (
+        written(x, lambda y: y[:, 1:].mul_(2)),
+        written(x, lambda y: y[1, ::2, 1].copy_(x[0, ::2, 0])),
+        written(x, lambda y: y[:, -1].add_(w[0])),
+    ),
+    "cat": lambda x, w: (
+        torch.cat([x, x[:, :1].double(), x.sin()], 1),
+        torch.cat([w[:1].expand(len(x), 1, 4), x], 1),
+        torch.cat([x, x], 2),
+        torch.stack([x, -x], 1),
+    ),
+    "pad, flip, repeat": lambda x, w: (
+        F.pad(x, (0, 1, 2, 1), value=3),
+        F.pad(x, (0, 0, -1, 2, 0, -1)),
+        x.flip(1, 2),
+        x.repeat(1, 1, 2),
+        w[None].repeat(len(x), 1, 1),
+        (x @ x.mT).tril(-1),
+    ),
+    "sums": lambda x, w: (x.sum(), x.sum(1), x.mean((0, 1)), x.mean(), x.prod(1), x.logsumexp(0)),
+    "spread": lambda x, w: (x.var(1), x.std((0, 2), correction=0), x.norm(dim=1), x.norm()),
+    "extremes": lambda x, w: (x.amax(1), x.min(), x.max(1), x.argmin(), (-x.abs()).argmax(0)),
+    "truth": lambda x, w: ((x > 1).any(1), (x < 2).all(), ids(x, 9).amin(1), x.count_nonzero(0)),
+    "along": lambda x, w: (x.softmax(1), x.log_softmax(0), x.cumsum(1), x.flatten().softmax(0)),
+    "order": lambda x, w: (
+        x.sort(1),
+        x.sort(0, descending=True),
+        x.topk(2, 1),
+        ids(x, 3).sort(stable=True),
+    ),
+    "products": lambda x, w: (
+        F.linear(x, w, w[0]),
+        x.mT @ x,
+        torch.einsum("btd,bte->de", x, x),
+        torch.addmm(w[0], x[0], w),
+        x[0, :, 0].dot(x[1, :, 1]),
+    ),
+    "attention": lambda x, w: (attend(x, x), attend(x, x, is_causal=True), attend(x[:, :1], x)),
+    "masked attention": lambda x, w: (
+        attend(x, x, attn_mask=(ids(x, 3) > 0)[:, None, None]),
+        attend(x[:, 1:], x, attn_mask=(x[:, 1:] @ x.mT)[:, None]),
+        attend(x, x[:, 2:], is_causal=True),
+        F.scaled_dot_product_attention(x, x, x),
+    ),
+    "embedding": lambda x, w: (F.embedding(ids(x, 4), w), F.embedding(ids(x, 3), x[0])),
+    "gather": lambda x, w: (
+        x.gather(2, ids(x, 4)[..., None]),
+        x[..., 0].gather(1, on_device_only(ids(x, 5))),
+        x.index_select(1, ids(x, 5)[0]),
+    ),
+    "scatter": lambda x, w: (
+        x[:, 0].scatter_add(1, ids(x, 4), x[..., 1]),
+        x[:, 0].scatter(1, ids(x, 3), 5.0),
+        w.index_add(0, ids(x, 4)[0], x[0]),
+        x.new_zeros(len(x), 16, 4).index_copy(1, torch.arange(x.shape[1], device=x.device), x),
+    ),
+    "index": lambda x, w: (
+        x[ids(x, 3), -ids(x, 4)],
+        x[:, on_device_only(ids(x, 3)[0] - 2)],
+        written(x, lambda y: y.index_put_((ids(x, 3)[0],), w[0], accumulate=True)),
+        written(x, lambda y: y.index_put_((ids(x, 2) > 0,), w[0, 0].detach())),
+    ),
+    "norms": lambda x, w: (F.layer_norm(x, (4,), w[0], w[1]), F.rms_norm(x, (4,), w[0])),
+    "group norm": lambda x, w: F.group_norm(x[:, :4].mT, 2, w[0], w[1]),
+    "batch norm": batch_norm,
+    "convolution": lambda x, w: (
+        F.conv1d(x.mT, kernel(w, 1, 4, 3), w[0, :1], stride=2, padding=1),
+        F.conv_transpose1d(x.mT, kernel(w, 4, 2, 2), stride=2),
+        F.conv2d(image(x), kernel(w, 2, 2, 2, 2), padding=1),
+    ),
+    "pooling": lambda x, w: (
+        F.max_pool1d(x.mT, 2, ceil_mode=True, return_indices=True),
+        F.max_pool2d(image(x), 2, 1, return_indices=True),
+        F.avg_pool1d(x.mT, 3, 2, 1),
+        F.adaptive_avg_pool2d(image(x), 1),
+    ),
+    "by sample": lambda x, w: (
+        F.interpolate(x[:, None, :4], scale_factor=2),
+        F.adaptive_avg_pool2d(x[:, None, :4], 3),
+        F.pad(x[:, :3], (1, 1), "reflect"),
+        F.glu(x),
+    ),
+    "labels": lambda x, w: (
+        F.cross_entropy(x.flatten(0, 1), ids(x, 4).flatten(), w[0].detach().abs(), ignore_index=1),
+        F.cross_entropy(x.mT, on_device_only(ids(x, 4)), reduction="none", label_smoothing=0.1),
+    ),
+    "losses": lambda x, w: (
+        F.mse_loss(x, x.sin()),
+        F.huber_loss(x, x.cos(), reduction="sum"),
+        F.binary_cross_entropy(x.sigmoid(), (x > 0).float()),
+        F.binary_cross_entropy_with_logits(x, (x > 1).float()),
+        F.logsigmoid(x),
+    ),
+    "checkpoint": lambda x, w: checkpoint(lambda y: (y @ w).tanh(), x, use_reentrant=False),
+}
+
+
+def outcome(function, device, batch, length):
+    x, w = (each.to(device).requires_grad_() for each in (numbers(batch, length, 4), numbers(4, 4)))
+    results = torch.utils._pytree.tree_leaves(function(x, w))
+    if tracked := [each for each in results if each.requires_grad]:
+        sum((each * each.detach().cos()).sum() for each in tracked).backward()
+    lt.sync()
+    return results, x.grad, w.grad
+
+
+def apart():
+    return [reason for plan in process.plans.values() for _, reason in plan.bounded.unbounded]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_padding_reaches_no_result_and_no_gradient(name, cold):
+    with rigged(), lt.configure(fallback="error"):
+        for sizes in SIZES:
+            lt.metrics.reset()
+            assert_same(*(outcome(CASES[name], x, *sizes) for x in (DEVICE, "cpu")), 1e-4)
+    assert counts("bounded") and not counts("interpreted") and not apart(), lt.explain()
+
+
+def test_an_op_without_a_rule_runs_apart_and_is_named(cold):
+    def function(x, w):
+        return (x @ w).tanh().roll(1, 1).median(1)[0].exp(), torch.fft.rfft(x, dim=1).real.sum()
+
+    with rigged():
+        for sizes in *SIZES, (5, 10):
+            lt.metrics.reset()
+            assert_same(*(outcome(function, x, *sizes) for x in (DEVICE, "cpu")), 1e-4)
+    assert counts("bounded", "interpreted") == (1, 0) and counts("exact_pieces")
+    assert f"roll at {__file__}:" in lt.explain() and "runs apart" in lt.explain()
+
+
+DRAWS = {
+    "dropout": lambda x: F.dropout(x, 0.5),
+    "factories": lambda x: (torch.rand_like(x), torch.randn_like(x), torch.randint_like(x, 9)),
+    "in place": lambda x: (
+        x.clone().bernoulli_(0.3),
+        x.clone().exponential_(),
+        x.clone().normal_(),
+    ),
+    "of tensors": lambda x: (torch.bernoulli(x.sigmoid()), torch.normal(x, x.exp())),
+    "multinomial": lambda x: [x[:, 0].exp().multinomial(*how) for how in ((1,), (3,), (5, True))],
+    "attention": lambda x: attend(x, x, dropout_p=0.5),
+}
+
+
+@pytest.mark.parametrize("name", DRAWS)
+def test_a_draw_does_not_depend_on_the_padding(name, cold):
+    def drawn(sizes):
+        torch.manual_seed(0)
+        with torch.set_grad_enabled(name in ("dropout", "attention")):
+            return outcome(lambda x, w: DRAWS[name](x), DEVICE, *sizes)
+
+    with lt.configure(mode="eager"):
+        expected = drawn(SIZES[-1])
+    with rigged():
+        assert_same(list(map(drawn, SIZES))[-1], expected)
+    assert counts("bounded") and not apart()
+
+
+@pytest.mark.parametrize(
+    "read",
+    [lambda x, at: x[at], lambda x, at: x.gather(0, at), lambda x, at: x.take(at)],
+    ids=["index", "gather", "apart"],
+)
+def test_an_index_into_the_padding_is_an_error_that_undoes_the_step(read, cold):
+    total = torch.zeros((), device=DEVICE)
+
+    def step(size, position):
+        x = numbers(size).to(DEVICE).sin().cos().exp()
+        total.add_(read(x, on_device_only(torch.tensor([position]).to(DEVICE))).sum())
+        return total.item()
+
+    with rigged():
+        before = [step(size, 0) for size in (2, 3, 4, 5)][-1]
+        lt.metrics.reset()
+        with pytest.raises((IndexError, RuntimeError), match="index 6 is out of"):
+            step(6, 6)
+        assert counts("bounded") and total.item() == before < step(7, 6)
