@@ -149,7 +149,7 @@ def _logit_gaps(model: Any, eager: Any, tokens: list[int]) -> str:
         (a - b).square().mean().sqrt().item()
         for a, b in ((ours, theirs), (ours, exact), (theirs, exact))
     ]
-    return "its logits differ by {:.3f} from eager's and {:.3f} from float32's; eager's by {:.3f}".format(
+    return "its logits are {:.3f} from eager's and {:.3f} from float32's; eager's, {:.3f}".format(
         *gaps
     )
 

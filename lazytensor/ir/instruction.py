@@ -82,6 +82,8 @@ class Instruction:
         twin = copy.copy(self)
         twin.checked, twin.is_verified, twin.text = 0, True, f"{self.text} verified"
         vars(twin).pop("form", None)
+        # A Program that holds the twin must find the same one again.
+        vars(twin)["unverified"] = self
         return twin
 
     @cached_property

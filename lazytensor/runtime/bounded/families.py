@@ -72,12 +72,13 @@ class Family:
         self.variants: Counter[Any] = Counter()
         self._describe(program)
 
-    def guess(self, program: Program, sizes: Collection[int], fixed_inputs: Sequence[int]) -> None:
-        """Before any second sighting: all entries of these `sizes` are to be one variable."""
+    def guess(self, program: Program, sizes: Collection[int], may_vary: Sequence[bool]) -> None:
+        """Before any second sighting: the entries of these `sizes` are to be one variable.
+
+        `may_vary` says which entries of the inputs can be among them.
+        """
         self._variables[np.isin(self._first, list(sizes))] = 1
-        for position in fixed_inputs:
-            value = len(program.instructions) + position
-            self._variables[self.starts[value] : self.starts[value + 1]] = 0
+        self._variables[self._first_input :] *= may_vary
         self._is_guessed = self.grows = True
         self._describe(program)
 

@@ -6,12 +6,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from lazytensor.errors import describe
+from lazytensor.errors import describe, user_origin
 from lazytensor.ir.call import inlined
 from lazytensor.ir.node import Node, picker
 from lazytensor.ir.op import Trait
 from lazytensor.ir.padding import Padded
 from lazytensor.ir.program import Program, Recording
+from lazytensor.ir.types import Shape
 from lazytensor.recorder.traces import Graph
 from lazytensor.runtime.bounded.families import Bounds, Family, sizes_in
 from lazytensor.runtime.bounded.translation import Bounded, Translation
@@ -38,14 +39,15 @@ class Plan(NamedTuple):
         return Recording(self.bounded.program, numbers, picker(self.bounded.steps)(origins))
 
 
-def find(place: Hashable, graph: Graph, recording: Recording, ends_step: bool) -> Plan | None:
+def find(graph: Graph, recording: Recording, ends_step: bool) -> Plan | None:
     """For a Program that has no executable of its own."""
     key = graph.program, graph.spare
     if plan := process.plans.get(key):
         process.plans.move_to_end(key)
         return plan
     program, types = inlined(recording).program, [node.type for node in graph.inputs]
-    name = place, hash((tuple(map(_form_of, program.instructions)), program.wiring))
+    # By the function, since an offset in it moves when Python specialises its code.
+    name = id(user_origin()[0]), hash((tuple(map(_form_of, program.instructions)), program.wiring))
     if (family := process.families.pop(name, None)) is None:
         family = Family(program, types)
         if not ends_step:
@@ -90,10 +92,14 @@ def _guess(family: Family, program: Program, inputs: Sequence[Node]) -> None:
             if is_longer and not new.dtype.is_inexact and value in program.outputs:
                 sizes |= {old.shape[1], new.shape[1]}
     if sizes:
-        padded = [node for node in inputs if type(node.buffer) is Padded]
-        sizes |= {a for x in padded for a, b in zip(x.shape, x.buffer.array.shape) if a != b}
-        is_weight = (x.dtype.is_inexact and type(x.buffer) is not Padded for x in inputs)
-        family.guess(program, sizes, [i for i, fixed in enumerate(is_weight) if fixed])
+        axes = [(x, *pair) for x in inputs for pair in zip(x.shape, _held_shape(x))]
+        sizes |= {size for _, size, held in axes if size != held}
+        # The sizes of a weight may be equal by chance.
+        family.guess(program, sizes, [a != b or not x.dtype.is_inexact for x, a, b in axes])
+
+
+def _held_shape(node: Node) -> Shape:
+    return node.buffer.array.shape if type(node.buffer) is Padded else node.shape
 
 
 def described(plan: Plan, source: Recording) -> Iterator[str]:

@@ -210,6 +210,10 @@ def _rewritten(
         results = rule(step)
         results = results if type(results) is list else [results]
         _check(step, instruction, results)
+        if not any(any(each.dims) for each in (*operands, *results) if each):
+            # So that the Program is the same whether or not this step was thought to vary.
+            step = Rewrite(instruction, operands, wanted)
+            results = step.run()
     except (Unbounded, Refusal) as reason:
         step = Rewrite(instruction, operands, wanted)
         return step, exact.rewrite(step, operands), str(reason)

@@ -108,7 +108,7 @@ def _choose(
     if executable := executables.find(program):
         return "cache_hit", executable, None
     may_bound = settings.mode == "auto" and settings.bound_sizes and cause is not events.SETUP
-    plan = plans.find(place, graph, recording, ends_step) if may_bound else None
+    plan = plans.find(graph, recording, ends_step) if may_bound else None
     if plan and (executable := executables.find(plan.bounded.program)):
         return "cache_hit", executable, plan
     if plan:
