@@ -40,6 +40,8 @@ class BaseNamespace:
 
     # Whether the running kernel is being differentiated.
     differentiating = False
+    # Whether it runs only to find the types of its results.
+    only_types = False
     mesh: Grid | None = None
     # Inside a body: the values of its parameters, and what sets this turn's random numbers apart.
     parameters: Mapping[int, Array] = MappingProxyType({})

@@ -167,6 +167,8 @@ class Op:
         self.positions = {parameter.name: i for i, parameter in enumerate(self.parameters)}
         self.seed_position = self.roles.index(Role.SEED) if Role.SEED in self.roles else None
         self.validator: Callable[[Sequence[Any]], None] | None = None
+        # Where the data decides its shapes: it records other ops, and reads a count between them.
+        self.staged: Callable[..., Any] | None = None
         # How it runs on bounded sizes: one of the rules in `ops/bounded`.
         self.bounded: Callable[[Any], Any] | None = None
         # Picks a more special op, and its arguments, to record in this one's place.

@@ -157,6 +157,14 @@ def _positions(
     return found
 
 
+def _picks(xp: Namespace, mask: Uncast, size: Number, exactly: bool) -> list[Array]:
+    """`mask`, once it is known to pick as many elements as there are values, or no more."""
+    count = xp.sum(mask != 0, dtype=xp.int64)
+    message = "shape mismatch: the values do not fit the {} elements that the mask picks"
+    xp.check(count == size if exactly else count <= size, RuntimeError, message, count)
+    return [mask]
+
+
 def _reflattened(xp: Namespace, positions: Array, old: list[Number], new: list[Number]) -> Array:
     """Flat positions in an array of the `old` sizes, as those in one of the `new`."""
     return _position(_digits(positions, old), new)
@@ -186,6 +194,6 @@ masked = _op(_masked, shape=same_shape, traits=Trait.FUSES)
 resized = _op(_resized, shape=_with_size, traits=Trait.FUSES)
 rearranged, window = _op(_rearranged, shape=_with_size), _op(_window, shape=_with_size)
 appended, written = _op(_appended, shape=same_shape), _op(_written, shape=same_shape)
-start, positions, within = _op(_start), _op(_positions), _op(_within)
+start, positions, picks, within = _op(_start), _op(_positions), _op(_picks), _op(_within)
 reflattened = _op(_reflattened, shape=same_shape, traits=Trait.FUSES)
 same = _op(_same, shape=same_shape, traits=Trait.FUSES)

@@ -24,6 +24,7 @@ def abstract(shape: Shape, dtype: DType, sharding: Any = None) -> jax.ShapeDtype
 def infer(instruction: Instruction) -> tuple[ResultType, int]:
     """The type of the kernel's result, and how many checks it makes of its data."""
     xp = JaxNamespace(platform_of(instruction.device))
+    xp.only_types = True
     operands = [abstract(each.shape, each.dtype) for each in instruction.operand_types]
     numbers = [abstract((), dtype) for dtype in instruction.number_dtypes]
     with tracing():

@@ -28,6 +28,8 @@ from lazytensor.ir.shapes import broadcast
 
 # What a gradient rule works on: a tensor with PyTorch's methods and operators, or a number.
 Value: TypeAlias = Any
+# Reads the integer that a 0-d node holds.
+Count: TypeAlias = Callable[[Any], int]
 
 
 class Form(enum.Flag):
@@ -144,6 +146,20 @@ def op(**options: Any) -> Callable[[Callable[..., Any]], Definition]:
         if table.setdefault(definition.name, definition) is not definition:
             raise ValueError(f"the op {definition.name} is defined twice")
         config.op_names.update((definition.name, definition.family))
+        return definition
+
+    return define
+
+
+def staged(**options: Any) -> Callable[[Callable[..., Any]], Definition]:
+    """`op` for one whose shapes the data decides. The function takes nodes, and records other ops.
+
+    In the place of `xp` it gets a function that reads a count, which may be a barrier.
+    """
+
+    def define(stages: Callable[..., Any]) -> Definition:
+        definition = op(lowers=False, **options)(stages)
+        definition.staged = stages
         return definition
 
     return define

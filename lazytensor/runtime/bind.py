@@ -15,6 +15,7 @@ from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import OMITTED, Op, Role
+from lazytensor.ir.types import TensorType
 from lazytensor.metrics import seconds, tally
 from lazytensor.recorder import inference
 from lazytensor.recorder.keys import gather, static_key
@@ -23,6 +24,7 @@ from lazytensor.runtime.context import ThreadState, local, process
 from lazytensor.runtime.execute import size_cap
 from lazytensor.runtime.faults import at_exit  # noqa: F401 - it registers itself
 from lazytensor.runtime.random import RandomState, default_state
+from lazytensor.runtime.slots import Slot
 
 # An instruction, its operands and its runtime numbers.
 Prepared = tuple[Instruction, list[Node], list[Any]]
@@ -100,6 +102,8 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
     state, forced = local.state, settings.force_fallback
     if instruction.checked and instruction.lowers:
         instruction = _checked_on_host(state, instruction, operands, numbers)
+    if not instruction.lowers and instruction.type is None and op.staged:
+        return _in_stages(instruction, operands)
     if not instruction.lowers or (forced and (op.family in forced or op.name in forced)):
         return transfers.fall_back(instruction, operands, numbers)
     for operand in operands:
@@ -124,6 +128,24 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
     if settings.mode == "eager" or settings.debug_nans:
         barrier.run("debug_nans" if settings.debug_nans else 'mode="eager"')
     return result
+
+
+def _in_stages(instruction: Instruction, operands: Sequence[Node]) -> Any:
+    op, given = instruction.op, iter(operands)
+    assert op.staged
+
+    def filled(slot: Any) -> Any:
+        if type(slot) is list:
+            return list(map(filled, slot))
+        return next(given) if type(slot) is TensorType else slot
+
+    def count(node: Node) -> int:
+        return int(transfers.read(Slot(node), f"the size of the result of {op.family}"))
+
+    try:
+        return op.staged(count, *map(filled, instruction.arguments))
+    except Refusal as refusal:
+        raise refusal.naming(op.family) from None
 
 
 def _checked_on_host(

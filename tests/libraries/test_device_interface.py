@@ -105,8 +105,8 @@ def test_sparse_embeddings_train(name, kind):
         return table.weight, table.weight.grad.to_dense(), table.weight.grad.coalesce().indices()
 
     table = kind(10, 4, sparse=True)
-    assert_same(train(twin(table)), train(table))
-    assert counts("fallbacks") == counts("fallback._unique2")
+    with lt.configure(fallback="error"):
+        assert_same(train(twin(table)), train(table))
 
 
 @agrees(fallback="allow")

@@ -118,6 +118,17 @@ CASES = {
         written(x, lambda y: y.index_put_((ids(x, 3)[0],), w[0], accumulate=True)),
         written(x, lambda y: y.index_put_((ids(x, 2) > 0,), w[0, 0].detach())),
     ),
+    "sizes that the data decides": lambda x, w: (
+        x[x > 0].exp().mean(),
+        x[x[..., 0] > 0] @ w,
+        x.masked_select(x[:, :1] > 0),
+        (x > 1).nonzero(),
+    ),
+    "unique": lambda x, w: (
+        x.detach().round().unique(return_inverse=True, return_counts=True),
+        (x[..., 0] > 0).unique_consecutive(return_counts=True),
+        (x.flatten(0, 1) > 0).long().unique(dim=0, return_inverse=True),
+    ),
     "norms": lambda x, w: (F.layer_norm(x, (4,), w[0], w[1]), F.rms_norm(x, (4,), w[0])),
     "group norm": lambda x, w: F.group_norm(x[:, :4].mT, 2, w[0], w[1]),
     "batch norm": batch_norm,

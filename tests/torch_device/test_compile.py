@@ -212,7 +212,7 @@ PROGRAMS = {
     "a write with a gradient": (lambda x, y: x.add_(y.sin()) * y, numbers(3), leaf(3)),
     "constants": (with_constants, leaf(2)),
     "attention": (masked_attention, leaf(2, 3, 4, 8), leaf(2, 2, 5, 8, seed=1), leaf(3, 5)),
-    "a fallback": (lambda x: x[x > 0].exp().sum(), leaf(6)),
+    "a size that is read": (lambda x: x[x > 0].exp().sum(), leaf(6)),
     "a read": (lambda x: x * 2 if x.sum() > 0 else x / 2, leaf(6)),
     "a barrier": (lambda x: (x.cos(), lt.sync(), x.sin())[::2], leaf(6)),
     "complex": (lambda x: (torch.fft.rfft(x).conj() * 2j).abs(), leaf(6)),

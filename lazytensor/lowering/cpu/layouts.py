@@ -308,6 +308,9 @@ def _product(equation: Any, *sides: _Value) -> _Value:
     free = [[a for a in x.order if a not in (*s, *b)] for x, s, b in zip(sides, summed, batch)]
     size, terms = equation.outvars[0].aval.size, math.prod(_picked(sides[0].shape, summed[0]))
     is_thin = terms == 1 or any(math.prod(_picked(x.shape, f)) == 1 for x, f in zip(sides, free))
+    is_one_row = sides[0].size == terms > 1 and len(summed[0]) == 1 and not batch[0]
+    if is_one_row and sides[1].size >= _LARGE and equation.invars[1].aval.dtype == jnp.bfloat16:
+        return _of_one_row(equation, *sides)
     if size * terms < _LARGE_PRODUCT or is_thin:
         return _Value(_bind(equation, [each.held(apart=False) for each in sides]))
     is_inner = [x.essential(x.order)[-1] in s for x, s in zip(sides, summed)]
@@ -332,6 +335,14 @@ def _product(equation: Any, *sides: _Value) -> _Value:
         return _Value(array, order)
     # XLA would fold the copy of the result back into the product.
     return _Value(_Value(lax.optimization_barrier(array), order).held())
+
+
+def _of_one_row(equation: Any, row: _Value, matrix: _Value) -> _Value:
+    """For one row XLA would first convert the whole matrix to float32. For two, it does not."""
+    (_, summed), batch = equation.params["dimension_numbers"]
+    rows = lax.optimization_barrier(jnp.tile(row.held().reshape(1, -1), (2, 1)))
+    both = _bind(equation, [rows, matrix.held()], dimension_numbers=(((1,), summed), batch))
+    return _Value(both[0].reshape(equation.outvars[0].aval.shape))
 
 
 def _picked(items: Sequence[Any], positions: Sequence[int]) -> tuple[Any, ...]:

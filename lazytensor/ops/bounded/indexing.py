@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from lazytensor.ir import padding
 from lazytensor.ir.shapes import broadcast_shapes, wrap_dim
-from lazytensor.ops.bounded.common import axes_of, need, rule
-from lazytensor.ops.bounded.views import expanded
+from lazytensor.ops.bounded.common import axes_of, extreme, need, rule
+from lazytensor.ops.bounded.views import expanded, reshaped
 from lazytensor.ops.indexing.advanced import MASK_DTYPES
 from lazytensor.runtime.bounded.rewrite import Rewrite
 from lazytensor.runtime.bounded.values import Size, Value, bound_of, plain
@@ -122,14 +123,61 @@ def _advanced(step: Rewrite, name: str) -> tuple[list[Any], list[Any], dict[int,
     return own, [*kept[:split], *picked, *kept[split:]], given
 
 
+def _picking(step: Rewrite, mask: Value, size: int, exactly: bool) -> Value:
+    (checked,) = step.checked(padding.picks, step.filled(mask), Size(size), exactly)
+    return checked._replace(dims=mask.dims)
+
+
+def _through_a_mask(step: Rewrite, first: int) -> Any:
+    labels, last = list(range(step["x"].ndim)), first + step["indices"][first].ndim
+    selection, values = [*labels[:first], "picked", *labels[last:]], step["values"]
+    need(values.ndim <= len(selection), "its values have too many dimensions")
+    spans = {"x": labels, "indices": labels[first:last], "values": selection}
+    found = step.align(spans, compact=[*labels[first:last], "picked"])
+    if step.instruction.check_count:
+        size = values.shape[last - len(labels) - 1]
+        step["indices"][first] = _picking(step, step["indices"][first], size, exactly=True)
+    return step.run(list(map(found.get, labels)))
+
+
+@rule("masked_scatter")
+def _(step: Rewrite) -> Any:
+    axes, shape, size = (
+        axes_of(step.result_types[0].ndim),
+        step.result_types[0].shape,
+        math.prod(step["source"].shape),
+    )
+    source, step.args["source"] = reshaped(step, step["source"], (size,)), None
+    dims = list(map(step.align({"x": axes, "mask": axes}).get, axes))
+    mask = _picking(step, expanded(step, step["mask"], dims, shape), size, exactly=False)
+    step.args |= {"mask": mask, "source": step.compact(source)}
+    return step.run(dims)
+
+
+@rule("mask_positions", "nonzero_static")
+def _(step: Rewrite) -> Any:
+    name = next(iter(step.args))
+    step.args[name] = step.filled(step.compact(step[name]))
+    if count := plain(step.wanted(0)):
+        step.args["size"] = bound_of(count)
+    return step.run(*([count, None][: each.ndim] for each in step.result_types))
+
+
+@rule("groups")
+def _(step: Rewrite) -> Any:
+    """The sort is stable, so the padding stays behind the true items."""
+    items = step["items"]
+    dims = [step.align({"items": ["items", *[None] * (items.ndim - 1)]}, ["items"]).get("items")]
+    dtype, rest = items.type.dtype, [None] * (items.ndim - 1)
+    step.fill("items", value=math.nan if dtype.is_inexact else extreme(dtype, True))
+    return step.run(dims + rest, dims, dims, within=dims + rest)
+
+
 @rule("index", "index_put")
 def _(step: Rewrite) -> Any:
     given = [each for each in step["indices"] if each]
     if "values" in step.args and len(given) == 1 and given[0].type.dtype in MASK_DTYPES:
-        need(step["values"].shape in ((), (1,)), "it writes several values through a mask")
-        first, labels = step["indices"].index(given[0]), range(step["x"].ndim)
-        found = step.align({"x": labels, "indices": labels[first : first + given[0].ndim]})
-        return step.run(list(map(found.get, labels)))
+        return _through_a_mask(step, step["indices"].index(given[0]))
     own, selection, indices = _advanced(step, "x")
     picked = [label for label in selection if type(label) is int]
     labels = {"x": own, "indices": picked} | (

@@ -60,6 +60,16 @@ def _peeled(whole: Dim, sizes: Sequence[int], position: int) -> Dim:
     return (*factors[:-1], Factor(true // after, bound // after))
 
 
+def _split(
+    step: Rewrite, whole: Dim, sizes: list[int], axes: list[int], wanted: Sequence[Dim] | None
+) -> list[Dim]:
+    varying = [i for i, a in enumerate(axes) if (wanted[a] if wanted else step.varies(a))]
+    for position in (varying or range(len(axes))) if len(varying) < 2 else ():
+        if part := _peeled(whole, sizes, position):
+            return [part if i == position else None for i in range(len(axes))]
+    return [wanted[axis] if wanted else step.wanted(axis) for axis in axes]
+
+
 def reshaped(step: Rewrite, x: Value, shape: Shape, wanted: Sequence[Dim] | None = None) -> Value:
     """Merging is free. A split is too if it falls between factors; otherwise the elements move."""
     need(math.prod(shape), "its result is empty")
@@ -70,10 +80,7 @@ def reshaped(step: Rewrite, x: Value, shape: Shape, wanted: Sequence[Dim] | None
         sizes = [shape[axis] for axis in targets]
         parts = [whole] if len(targets) == 1 else [None] * len(targets)
         if whole and len(targets) > 1:
-            parts = [wanted[axis] if wanted else step.wanted(axis) for axis in targets]
-            varying = [i for i, part in enumerate(parts) if part]
-            if len(varying) == 1:
-                parts[varying[0]] = _peeled(whole, sizes, varying[0]) or parts[varying[0]]
+            parts = _split(step, whole, sizes, targets, wanted)
         for axis, part in zip(targets, parts):
             dims[axis] = part
         merged_shape.append(bound_of(whole) if whole else math.prod(sizes))

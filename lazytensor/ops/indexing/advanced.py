@@ -5,14 +5,28 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lazytensor import dtypes
 from lazytensor.errors import Refusal, refuse, require
 from lazytensor.ir.promotion import same_dtype_unwidened
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops import basics
-from lazytensor.ops.definition import MUTABLE, Array, Index, Mask, Namespace, Trait, Value, op
+from lazytensor.ops.definition import (
+    MUTABLE,
+    Array,
+    Count,
+    Index,
+    Mask,
+    Namespace,
+    Trait,
+    Value,
+    op,
+)
 from lazytensor.ops.gradient_terms import zeros_for
+from lazytensor.ops.reduce.sums import count_nonzero
+from lazytensor.runtime.bind import emit, prepare, record
 
 MASK_DTYPES = (dtypes.bool_, dtypes.uint8)
 POSITION_DTYPES = (dtypes.int64, dtypes.int32)
@@ -83,7 +97,7 @@ def _by_dimension(shape: Shape, indices: Sequence[Index | None]) -> dict[int, In
                 f"indexed tensor {list(shape)} at dimension {dim}",
                 IndexError,
             )
-            found[dim] = each != 0
+            found[dim] = each if dtypes.of(each) is dtypes.bool_ else each != 0
         elif each is not None:
             found[dim] = each
         dim += span
@@ -133,10 +147,33 @@ def _has_no_mask(indices: Sequence[TensorType | None]) -> bool:
 
 @op(lowers=_has_no_mask, traits=Trait.CPU_INDICES, accepts=dtypes.STORABLE)
 def index(xp: Namespace, x: Array, indices: list[Index | None]) -> Array:
-    positions: dict[int, Index] = {}
-    for dim, each in _by_dimension(x.shape, indices).items():
-        positions.update(enumerate(xp.nonzero(each) if _is_mask(each) else (each,), dim))
-    return _read(xp, x, _select(xp, x.shape, positions))
+    return _read(xp, x, _select(xp, x.shape, _by_dimension(x.shape, indices)))
+
+
+@op(aten=False, differentiable=False)
+def mask_positions(xp: Namespace, mask: Mask, size: int) -> list[Index]:
+    """For each dimension, the coordinates of the first `size` true elements."""
+    return unravel(true_positions(xp, mask != 0, size), mask.shape)
+
+
+def _through_masks(count: Count, x: Any, indices: list[Any]) -> Any:
+    """`index` on nodes. Each mask becomes the positions that it picks."""
+    like = [
+        each and np.broadcast_to(np.zeros((), each.dtype.numpy), each.shape) for each in indices
+    ]
+    _by_dimension(x.shape, like)
+    positions: list[Any] = []
+    for each in indices:
+        if each and each.dtype in MASK_DTYPES:
+            positions += record(mask_positions, (each, count(record(count_nonzero, (each,)))))
+        else:
+            positions.append(each)
+    instruction, *rest = prepare(index, (x, positions))
+    is_in_range = all(each.dtype in MASK_DTYPES for each in filter(None, indices))
+    return emit(instruction.verified if is_in_range and instruction.checked else instruction, *rest)
+
+
+index.staged = _through_masks
 
 
 @index.gradient

@@ -9,9 +9,23 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype_unwidened
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import MUTABLE, PUBLIC, Array, Mask, Namespace, Trait, Value, op
+from lazytensor.ops.definition import (
+    MUTABLE,
+    PUBLIC,
+    Array,
+    Count,
+    Mask,
+    Namespace,
+    Trait,
+    Value,
+    op,
+    staged,
+)
 from lazytensor.ops.gradient_terms import zeros_for
-from lazytensor.ops.indexing.advanced import compacted, true_positions, unravel
+from lazytensor.ops.indexing.advanced import compacted, index, true_positions, unravel
+from lazytensor.ops.reduce.sums import count_nonzero
+from lazytensor.ops.shape.strided import expand
+from lazytensor.runtime.bind import record
 
 
 def _broadcast_with_mask(xp: Namespace, x: Array, mask: Mask) -> tuple[Array, Mask]:
@@ -20,11 +34,13 @@ def _broadcast_with_mask(xp: Namespace, x: Array, mask: Mask) -> tuple[Array, Ma
     return xp.broadcast_to(x, shape), xp.broadcast_to(mask, shape)
 
 
-@op(lowers=False, forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS)
-def masked_select(xp: Namespace, x: Array, mask: Mask) -> Array:
-    """The elements where `mask` is true, as a vector. Its size is data, so it falls back."""
-    x, mask = _broadcast_with_mask(xp, x, mask)
-    return x[mask]
+@staged(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS)
+def masked_select(count: Count, x: Array, mask: Mask) -> Array:
+    """The elements where `mask` is true, as a vector. Their number is read on the host."""
+    require(mask.dtype is dtypes.bool_, f"the mask must be bool, but got {mask.dtype.name}")
+    shape = broadcast_shapes(x.shape, mask.shape) or (1,)
+    x, mask = (each if each.shape == shape else record(expand, (each, shape)) for each in (x, mask))
+    return record(index, (x, [mask]))
 
 
 @masked_select.gradient
@@ -65,14 +81,14 @@ def _(grad: Value, grad_output_type: Value, mask: Value) -> Value:
     return masked_scatter(zeros_for(grad_output_type, grad), mask, grad)
 
 
-@op(lowers=False, differentiable=False)
-def nonzero(xp: Namespace, x: Array) -> Array:
-    return xp.cast(xp.argwhere(x != 0), dtypes.int64)
+@staged(differentiable=False)
+def nonzero(count: Count, x: Array) -> Array:
+    return record(nonzero_static, (x, count(record(count_nonzero, (x,)))))
 
 
 @op(forms=PUBLIC, differentiable=False)
 def nonzero_static(xp: Namespace, x: Array, size: int, fill_value: int = -1) -> Array:
-    """`nonzero`, cut or padded with `fill_value` to `size` rows, so it needs no fallback."""
+    """`nonzero`, cut or padded with `fill_value` to `size` rows, so it needs no read."""
     require(size >= 0, f"size must be non-negative, but got {size}")
     if not x.ndim:
         return xp.zeros((size, 0), xp.int64)

@@ -113,7 +113,23 @@ def _arrange(
     return Attention(query, key, value, mask, dropout, is_causal, scale)
 
 
+class _Shapes:
+    """It finds the types of the results, which tracing the formula would take 15 ms to do."""
+
+    def __init__(self, xp: Namespace) -> None:
+        self._xp = xp
+
+    def forward(self, call: Attention) -> Attended:
+        rows, wide = call.scores_shape[:3], dtypes.widened(dtypes.of(call.query)).numpy
+        return Attended(*(self._xp.empty((*rows, n), wide) for n in (call.value.shape[3], 1, 1)))
+
+    def backward(self, call: Attention, saved: Attended, grad: Array) -> tuple[Array, ...]:
+        return call[:4]
+
+
 def _kernel(xp: Namespace, call: Attention, mask_gradient: bool = False) -> AttentionKernel:
+    if xp.only_types and not xp.differentiating:
+        return _Shapes(xp)
     if xp.differentiating:
         return Plain(xp)
     fused = None if mask_gradient else xp.fused_attention(call)

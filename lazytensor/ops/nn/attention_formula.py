@@ -101,6 +101,13 @@ class Plain:
         return powers * (1 / total), peak, xp.log(total)
 
     def forward(self, call: Attention) -> Attended:
+        batch, heads, queries, width = call.query.shape
+        groups, is_shared = call.key.shape[1], call.mask is None or call.mask.shape[1] == 1
+        if queries == 1 and heads > groups and is_shared and not (call.is_causal or call.dropout):
+            # In decoding, a group's heads serve as its queries, so the cache is not repeated.
+            query = self._xp.reshape(call.query, (batch, groups, heads // groups, width))
+            found = self.forward(call._replace(query=query))
+            return Attended(*(x.reshape(batch, heads, 1, x.shape[3]) for x in found))
         xp, call = self._xp, _ungrouped(self._xp, call)
         weights, *statistics = self._softmax(call)
         return Attended(_product(xp, _dropped(xp, call, weights), call.value, 3, 2), *statistics)

@@ -1,4 +1,4 @@
-"""Distinct values and their counts. The data decides the shapes, so these run on the host."""
+"""Distinct values and their counts. The data decides the shapes, so a count is read."""
 
 from __future__ import annotations
 
@@ -6,93 +6,123 @@ import math
 
 from lazytensor import dtypes
 from lazytensor.errors import require
-from lazytensor.ops.definition import PUBLIC, Array, Index, Namespace, Uncast, op
-from lazytensor.ops.indexing.advanced import POSITION_DTYPES
+from lazytensor.ir.node import Node
+from lazytensor.ops import basics
+from lazytensor.ops.definition import PUBLIC, Array, Count, Index, Namespace, Uncast, op, staged
+from lazytensor.ops.indexing.advanced import POSITION_DTYPES, compacted
+from lazytensor.ops.reduce.sums import sum_
 from lazytensor.ops.requirements import require_implemented
 from lazytensor.ops.shape.flip_roll_repeat import existing_dim
+from lazytensor.ops.shape.strided import permute, read_window, reshape
+from lazytensor.runtime.bind import record
 
 # The distinct values, which of them each input is, and how often each occurs.
 Groups = tuple[Array, Array, Array]
 
-_on_host = op(lowers=False, accepts=dtypes.REAL)
+_staged = staged(accepts=dtypes.REAL)
+# XLA sorts rows by a comparison that has a term for each column.
+_WIDEST_ROW = 32
 
 
-def _group(xp: Namespace, items: Array, consecutive: bool) -> Groups:
-    """Groups along the first dimension. As in PyTorch, each NaN differs from all others."""
-    count = len(items)
-    keys = xp.reshape(xp.widen(items), (count, math.prod(items.shape[1:])))
-    order = xp.arange(count) if consecutive or not count else xp.lexsort(keys.T[::-1])
-    keys, is_first = keys[order], xp.ones(count, bool)
-    is_first[1:] = xp.any(keys[1:] != keys[:-1], axis=1)
-    inverse, starts = xp.empty(count, xp.int64), xp.flatnonzero(is_first)
-    inverse[order] = xp.cumsum(is_first) - 1
-    return items[order[starts]], inverse, xp.cast(xp.diff(starts, append=count), dtypes.int64)
+@op(
+    aten=False, differentiable=False, lowers=lambda items: math.prod(items.shape[1:]) <= _WIDEST_ROW
+)
+def groups(xp: Namespace, items: Array, consecutive: bool) -> tuple[Array, ...]:
+    """`Groups` along the first dimension, with room for one group for each item; and their number.
+
+    As in PyTorch, each NaN differs from all others.
+    """
+    size, order = len(items), xp.arange(len(items), dtype=xp.int64)
+    if not size:
+        return items, order, order, xp.zeros((), xp.int64)
+    is_real, keys = order < xp.true_shape(items.shape)[0], xp.reshape(xp.widen(items), (size, -1))
+    order = order if consecutive else xp.lexsort(keys.T[::-1])
+    differs = xp.any(keys[order[1:]] != keys[order[:-1]], axis=1)
+    is_first = xp.concatenate([xp.ones(1, bool), differs]) & is_real
+    ranks, zeros = xp.cumsum(is_first, dtype=xp.int64) - 1, xp.zeros(size, xp.int64)
+    counts = xp.scatter_at(zeros, (ranks,), xp.cast(is_real, dtypes.int64), "sum")
+    firsts = compacted(xp, order, is_first, size)
+    return items[firsts], xp.scatter_at(zeros, (order,), ranks), counts, ranks[-1] + 1
+
+
+def _first(x: Node, size: int) -> Node:
+    shape, rest = (size, *x.shape[1:]), len(x.shape) - 1
+    if not size:
+        return record(basics.full, (shape, 0, x.dtype), x.type.device)
+    return record(read_window, (x, shape, [0, *[None] * rest], shape, (1,) * len(shape)))
+
+
+def _group(count: Count, items: Node, consecutive: bool) -> Groups:
+    values, inverse, counts, number = record(groups, (items, consecutive))
+    size = count(number)
+    return _first(values, size), inverse, _first(counts, size)
 
 
 def _elements(
-    xp: Namespace, x: Array, consecutive: bool, return_inverse: bool, return_counts: bool
+    count: Count, x: Node, consecutive: bool, return_inverse: bool, return_counts: bool
 ) -> Groups:
-    values, inverse, counts = _group(xp, xp.reshape(x, -1), consecutive)
-    inverse = xp.reshape(inverse, x.shape) if return_inverse else inverse[:0]
-    return values, inverse, counts if return_counts else counts[:0]
+    values, inverse, counts = _group(count, record(reshape, (x, (x.type.size,))), consecutive)
+    inverse = record(reshape, (inverse, x.shape)) if return_inverse else _first(inverse, 0)
+    return values, inverse, counts if return_counts else _first(counts, 0)
 
 
-def _slices(xp: Namespace, x: Array, dim: int, consecutive: bool) -> Groups:
-    dim = existing_dim(dim, x.ndim)
-    items = xp.moveaxis(x, dim, 0)
+def _slices(count: Count, x: Node, dim: int, consecutive: bool) -> Groups:
+    dim = existing_dim(dim, len(x.shape))
+    order = dim, *(axis for axis in range(len(x.shape)) if axis != dim)
+    items = record(permute, (x, order))
     require(all(items.shape[1:]), f"in {list(x.shape)}, only dimension {dim} may have size 0")
-    values, inverse, counts = _group(xp, items, consecutive)
-    return xp.moveaxis(values, 0, dim), inverse, counts
+    values, inverse, counts = _group(count, items, consecutive)
+    return record(permute, (values, tuple(map(order.index, range(len(order)))))), inverse, counts
 
 
-@_on_host
+@_staged
 def _unique(
-    xp: Namespace, x: Array, sorted: bool = True, return_inverse: bool = False
+    count: Count, x: Array, sorted: bool = True, return_inverse: bool = False
 ) -> tuple[Array, Array]:
-    return _elements(xp, x, False, return_inverse, False)[:2]
+    return _elements(count, x, False, return_inverse, False)[:2]
 
 
-@_on_host
+@_staged
 def _unique2(
-    xp: Namespace,
+    count: Count,
     x: Array,
     sorted: bool = True,
     return_inverse: bool = False,
     return_counts: bool = False,
 ) -> Groups:
-    return _elements(xp, x, False, return_inverse, return_counts)
+    return _elements(count, x, False, return_inverse, return_counts)
 
 
-@_on_host
+@_staged
 def unique_dim(
-    xp: Namespace,
+    count: Count,
     x: Array,
     dim: int,
     sorted: bool = True,
     return_inverse: bool = False,
     return_counts: bool = False,
 ) -> Groups:
-    return _slices(xp, x, dim, False)
+    return _slices(count, x, dim, False)
 
 
-@_on_host
+@_staged
 def unique_consecutive(
-    xp: Namespace,
+    count: Count,
     x: Array,
     return_inverse: bool = False,
     return_counts: bool = False,
     dim: int | None = None,
 ) -> Groups:
-    if dim is None or (dim == 0 and x.ndim == 1):
-        return _elements(xp, x, True, return_inverse, return_counts)
-    return _slices(xp, x, dim, True)
+    if dim is None or (dim == 0 and len(x.shape) == 1):
+        return _elements(count, x, True, return_inverse, return_counts)
+    return _slices(count, x, dim, True)
 
 
-@_on_host
+@_staged
 def unique_dim_consecutive(
-    xp: Namespace, x: Array, dim: int, return_inverse: bool = False, return_counts: bool = False
+    count: Count, x: Array, dim: int, return_inverse: bool = False, return_counts: bool = False
 ) -> Groups:
-    return _slices(xp, x, dim, True)
+    return _slices(count, x, dim, True)
 
 
 @op(lowers=False, forms=PUBLIC)
@@ -118,13 +148,13 @@ def bincount(xp: Namespace, x: Index, weights: Uncast | None = None, minlength: 
     accepts=frozenset(POSITION_DTYPES),
 )
 def repeated_positions(xp: Namespace, repeats: Index, output_size: int | None = None) -> Index:
-    """Each position `i`, `repeats[i]` times. Given the `output_size`, it needs no fallback."""
+    """Each position `i`, `repeats[i]` times. Given the `output_size`, it needs no read."""
     require(repeats.ndim == 1, f"repeats must be 1-d, but has shape {list(repeats.shape)}")
     xp.check(repeats >= 0, RuntimeError, "repeats cannot be negative, but got {}", repeats)
     if not repeats.size:
         return repeats
     ends = xp.cumsum(repeats, dtype=xp.int64)
-    size = int(ends[-1]) if output_size is None else output_size
+    size = output_size or 0
     require(size >= 0, f"output_size must be non-negative, but got {size}")
     message = f"the repeats sum to {{}}, but output_size is {size}"
     xp.check(ends[-1] == size, RuntimeError, message, ends[-1])
@@ -132,3 +162,10 @@ def repeated_positions(xp: Namespace, repeats: Index, output_size: int | None = 
     one = xp.ones((), repeats.dtype)
     steps = xp.scatter_at(xp.zeros(size, repeats.dtype), (ends,), one, "sum", ends < size)
     return xp.cumsum(steps, dtype=repeats.dtype)
+
+
+def _with_its_size(count: Count, repeats: Node, output_size: None) -> Node:
+    return record(repeated_positions, (repeats, max(count(record(sum_, (repeats,))), 0)))
+
+
+repeated_positions.staged = _with_its_size

@@ -162,9 +162,12 @@ class Bounds:
         total = sum(cost for cost, _ in costs) + _COST_OF_AN_OP * len(program.instructions)
         self._share = sum(cost for cost, varies in costs if varies) / total
 
+    def varies(self, entry: int) -> bool:
+        return self._family.variables[entry] > 0 and self.sizes[entry] > 1
+
     def dim(self, entry: int) -> Dim:
         variable, size = self._family.variables[entry], self.sizes[entry]
-        if not variable or size < 2:
+        if not self.varies(entry):
             return None
         if (variable, size) not in self._dims:
             leader = self._family.leader(entry)

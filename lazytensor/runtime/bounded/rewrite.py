@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from lazytensor.ir import padding
 from lazytensor.ir.instruction import Instruction, NumberSlot
 from lazytensor.ir.op import Op, Role
 from lazytensor.ir.types import Shape, TensorType
+from lazytensor.runtime.bounded.families import Bounds
 from lazytensor.runtime.bounded.values import (
     Builder,
     Dim,
@@ -35,12 +36,11 @@ class Rewrite(Builder):
     """`args` has the instruction's arguments by name, with a Value for each operand."""
 
     def __init__(
-        self, instruction: Instruction, operands: Sequence[Value], wanted: Callable[[int], Dim]
+        self, instruction: Instruction, operands: Sequence[Value], bounds: Bounds, start: int
     ) -> None:
         super().__init__(instruction.device)
         self.instruction = instruction
-        # Takes a position in `instruction.sizes`, for a dimension that the op makes by itself.
-        self.wanted = wanted
+        self._bounds, self._start = bounds, start
         values, numbers = iter(operands), iter(range(len(instruction.number_dtypes)))
 
         def filled(slot: Any) -> Any:
@@ -60,6 +60,14 @@ class Rewrite(Builder):
     def result_types(self) -> tuple[Any, ...]:
         found = self.instruction.type
         return found if type(found) is tuple else (found,)
+
+    def varies(self, position: int) -> bool:
+        """Whether that of `instruction.sizes` has been seen to."""
+        return self._bounds.varies(self._start + position)
+
+    def wanted(self, position: int) -> Dim:
+        """How to pad that of `instruction.sizes`, where the op makes a dimension by itself."""
+        return self._bounds.dim(self._start + position)
 
     def wanted_shape(self) -> tuple[tuple[Dim, ...], Shape]:
         """The dimensions of the one result, and its padded shape."""

@@ -105,9 +105,7 @@ class Translation:
         key = instruction, *map(self._paddings.get, operands), *self._family.variables[start:end]
         if key not in self._rewrites:
             given = [self._value(each, ~i) for i, each in enumerate(operands)]
-            self._rewrites[key] = _rewritten(
-                instruction, given, lambda i: self._bounds.dim(start + i)
-            )
+            self._rewrites[key] = _rewritten(instruction, given, self._bounds, start)
         step, results, reason = self._rewrites[key]
         results = self._splice(step, results, value, operands, numbers)
         if reason:
@@ -201,9 +199,9 @@ class Translation:
 
 
 def _rewritten(
-    instruction: Instruction, operands: list[Value], wanted: Any
+    instruction: Instruction, operands: list[Value], bounds: Bounds, start: int
 ) -> tuple[Rewrite, list[Value | None], str]:
-    step = Rewrite(instruction, operands, wanted)
+    step = Rewrite(instruction, operands, bounds, start)
     try:
         if (rule := rule_for(instruction.op)) is None:
             raise Unbounded("it has no rule for padding")
@@ -212,10 +210,10 @@ def _rewritten(
         _check(step, instruction, results)
         if not any(any(each.dims) for each in (*operands, *results) if each):
             # So that the Program is the same whether or not this step was thought to vary.
-            step = Rewrite(instruction, operands, wanted)
+            step = Rewrite(instruction, operands, bounds, start)
             results = step.run()
     except (Unbounded, Refusal) as reason:
-        step = Rewrite(instruction, operands, wanted)
+        step = Rewrite(instruction, operands, bounds, start)
         return step, exact.rewrite(step, operands), str(reason)
     return step, results, ""
 

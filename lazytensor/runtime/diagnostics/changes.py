@@ -18,8 +18,8 @@ _SHOWN = 3
 _RELATED = 0.8
 
 _PAD = (
-    "keep shapes fixed: pad to a few sizes, drop the last short batch, and weight by a mask "
-    "(where) instead of selecting with it"
+    "sizes are bounded from their third on, if the ops stay the same and most can be padded; "
+    "otherwise pad to a few sizes yourself"
 )
 _CAST = "cast the input to one dtype"
 _HOLD = "this argument is part of the compiled program; keep it fixed, or cycle through few values"

@@ -14,10 +14,7 @@ from lazytensor.runtime.context import process
 from lazytensor.runtime.diagnostics.changes import Change
 from lazytensor.runtime.diagnostics.pace import Pace
 
-FALLBACK_REMEDY = (
-    "if the result's shape depends on data, keep it fixed with where or a mask; "
-    "docs/ops.md lists what else runs on the host"
-)
+FALLBACK_REMEDY = "write it with ops that lower; docs/ops.md lists those that run on the host"
 # The causes of the barriers that end a training step.
 STEP_CAUSES = ("optimizer.step()", "lt.compile")
 SETUP = "setting up the first step"

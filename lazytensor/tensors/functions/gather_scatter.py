@@ -47,7 +47,7 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """The indices of the nonzero elements: a row for each, or a tensor for each dimension.
 
-    Their number is data, so it falls back; `nonzero_static` does not.
+    Their number is data, so it is read; `nonzero_static` needs no read.
     """
     if as_tuple:
         return unbind(masked.nonzero(input if input.ndim else flatten(input)), 1)
@@ -56,7 +56,7 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
 
 @public()
 def argwhere(input: Tensor) -> Tensor:
-    """A row of indices for each nonzero element. Their number is data, so it falls back."""
+    """A row of indices for each nonzero element. Their number is data, so it is read."""
     return masked.nonzero(input)
 
 
@@ -73,7 +73,7 @@ def unique(
     return_counts: bool = False,
     dim: int | None = None,
 ) -> Any:
-    """The distinct elements, or slices along `dim`, in rising order. It falls back."""
+    """The distinct elements, or slices along `dim`, in rising order."""
     if dim is None:
         groups = unique_ops._unique2(input, sorted, return_inverse, return_counts)
     else:
@@ -85,6 +85,6 @@ def unique(
 def unique_consecutive(
     input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
 ) -> Any:
-    """The first of each run of equal elements, or of slices along `dim`. It falls back."""
+    """The first of each run of equal elements, or of slices along `dim`."""
     groups = unique_ops.unique_consecutive(input, return_inverse, return_counts, dim)
     return _asked_for(groups, return_inverse, return_counts)

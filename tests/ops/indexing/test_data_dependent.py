@@ -1,4 +1,4 @@
-"""The ops whose shapes depend on data, and their kin that need no fallback."""
+"""The ops whose shapes depend on data, and their kin that need no read."""
 
 from math import nan
 
@@ -8,7 +8,7 @@ X, DIGITS = normal(3, 4), integers(6, 2, high=3)
 COUNTS = exactly([2, 0, 1], "int64")
 EVERYTHING = {"return_inverse": True, "return_counts": True}
 
-ON_HOST = [
+COUNTED = [
     Case(
         "nonzero",
         lambda T, x: (x.nonzero(), x.nonzero(as_tuple=True), T.argwhere(x), T.where(x > 0)),
@@ -52,6 +52,7 @@ ON_HOST = [
         "bincount",
         lambda T, x, w: (x.bincount(), x.bincount(w, 9), x.bincount(x), x[:0].bincount(w[:0], 2)),
         [integers(7), normal(7, grad=False)],
+        falls_back=True,
     ),
     Case(
         "repeat_interleave",
@@ -64,8 +65,6 @@ ON_HOST = [
         [X, COUNTS],
     ),
 ]
-for case in ON_HOST:
-    case.falls_back = True
 
 LOWERED = [
     Case(
@@ -96,6 +95,6 @@ REFUSED = [
 for case in REFUSED:
     case.raises = True
 
-CASES = ON_HOST + LOWERED + REFUSED
+CASES = COUNTED + LOWERED + REFUSED
 
 test_against_pytorch = table_test(CASES)

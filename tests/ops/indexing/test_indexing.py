@@ -53,7 +53,6 @@ CASES = [
         "by_mask",
         lambda T, x, m: (x[m], x[x > 0], x[:, m[0]], x[m, 1:3], x[m[:, 0], [1, 2]], x[m[1, 1]]),
         [X, MASK],
-        falls_back=True,
     ),
     Case("write_number", lambda T, x: [written(x, s, 2.5) for s in BASIC + ADVANCED], [X]),
     Case(

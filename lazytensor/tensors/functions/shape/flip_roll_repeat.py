@@ -85,7 +85,7 @@ def repeat_interleave(
 ) -> Tensor:
     """Each element, or slice along `dim`, repeated `repeats` times in a row.
 
-    With a tensor of repeats it falls back, unless `output_size` is given.
+    With a tensor of repeats it reads their sum, unless `output_size` is given.
     """
     if repeats is None:
         return unique.repeated_positions(input, output_size)
