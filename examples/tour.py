@@ -11,5 +11,5 @@ print("\nAs StableHLO:", lt.graph(y).stablehlo(), sep="\n")
 print("Reading a value is a barrier:", y)
 print("\nThe graph that ran, after XLA's optimisation:", lt.last_graph().hlo(), sep="\n")
 
-print("The size of x[x > 0] depends on the data, so it falls back:", x[x > 0])
+print("XLA has no bincount, so it falls back:", (x > 0).long().flatten().bincount())
 print(f"\n{lt.metrics.report()}\n\n{lt.explain()}")

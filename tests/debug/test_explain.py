@@ -104,10 +104,10 @@ def test_a_changed_argument_is_named_with_its_line(T, compiled):
 
 @both
 def test_a_fallback_and_its_barrier(T):
-    _, place = (ones(T, 3) * 2).nonzero(), here()
+    _, place = (ones(T, 3) * 2).long().bincount(), here()
     text = explained(place)
-    assert "barrier: the fallback of nonzero" in text
-    assert "fallback of nonzero\n  ran on the host: once" in text
+    assert "barrier: the fallback of bincount" in text
+    assert "fallback of bincount\n  ran on the host: once" in text
     assert "remedy: " in text
 
 
@@ -126,18 +126,18 @@ def test_a_loop_of_changing_shapes_warns_once(T, caught, mode, effect):
 
 @both
 def test_a_loop_that_falls_back_on_two_lines_warns_once(T, caught):
-    x = ones(T, 3)
+    x = ones(T, 3).long()
     for _ in range(100):
-        _, place = x.nonzero(), here()
-        x.masked_select(x > 0)
+        _, place = x.bincount(), here()
+        x.bincount(minlength=2)
     (warning,) = caught
-    assert f"nonzero keeps falling back to the host at {place}" in str(warning.message)
+    assert f"bincount keeps falling back to the host at {place}" in str(warning.message)
 
 
 @both
 def test_a_few_fallbacks_and_shapes_do_not_warn(T, caught):
     for rows in range(2, 6):
-        ones(T, rows).exp().nonzero()
+        ones(T, rows).exp().long().bincount()
     assert caught == []
 
 

@@ -87,8 +87,8 @@ def test_a_graph_shows_text_stablehlo_and_hlo_without_running():
 
 
 def test_the_report_has_counters_and_times():
-    lt.ones(3).nonzero()
+    lt.ones(3).long().bincount()
     assert all(lt.metrics.times()[x] > 0 for x in ("recording", "compiling", "falling_back"))
-    assert "nonzero" in lt.metrics.report()
+    assert "bincount" in lt.metrics.report()
     lt.metrics.reset()
     assert not lt.metrics.counters()

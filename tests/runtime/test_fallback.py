@@ -15,12 +15,12 @@ def test_a_forced_op_is_counted_and_gradients_cross_it(T):
 
 @both
 def test_warn_and_error_name_the_op_and_the_line(T):
-    x = lazy(T, [0.0, 1.0]) + 1
-    words = r"nonzero.*test_fallback.py:\d+"
+    x = lazy(T, [0, 1]) + 1
+    words = r"bincount.*test_fallback.py:\d+"
     with lt.configure(fallback="error"), pytest.raises(lt.FallbackError, match=words):
-        x.nonzero()
+        x.bincount()
     with lt.configure(fallback="warn"), pytest.warns(lt.FallbackWarning, match=words):
-        assert x.nonzero().tolist() == [[0], [1]]
+        assert x.bincount().tolist() == [0, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -36,4 +36,4 @@ def test_warn_and_error_name_the_op_and_the_line(T):
 def test_a_bad_setting_says_what_is_valid_and_changes_nothing(settings, error, words):
     with pytest.raises(error, match=words):
         lt.configure(fallback="error", **settings)
-    assert lt.ones(1).nonzero().tolist() == [[0]]
+    assert lt.arange(1).bincount().tolist() == [1]

@@ -33,7 +33,7 @@ def is_changed(old, new, name):
     if name in old:
         return name not in new or old[name] is not new[name]
     # PyTorch adds members named after the device, and a submodule when it is imported.
-    return not name.endswith("lazytensor") and not inspect.ismodule(new[name])
+    return not name.lower().endswith("lazytensor") and not inspect.ismodule(new[name])
 
 # PyTorch itself gives these the device's name. It also fills `torch.ops` as ops are looked up.
 renamed = torch.autograd.DeviceType, torch.profiler.ProfilerActivity

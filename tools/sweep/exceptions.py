@@ -15,36 +15,16 @@ class Excepted(NamedTuple):
 
 EXCEPTIONS = (
     Excepted(
-        "raises",
-        "The device has no sparse tensors.",
+        "fallback",
+        "Only the sparse ops that optimizers need have kernels.",
         ("sparse.mm.reduce", "sparse.sampled_addmm", "to_sparse"),
     ),
-    Excepted(
-        "fallback",
-        "The shape of a result depends on the data.",
-        ("argwhere", "bincount", "masked_select", "nonzero", "unique", "unique_consecutive"),
-    ),
+    Excepted("fallback", "The largest value decides the shape.", ("bincount",)),
     Excepted(
         "fallback",
         "Only the drivers `gelsd` and `gelss` on a tall matrix, where its rank decides whether "
         "there are residuals.",
         ("linalg.lstsq", "linalg.lstsq.grad_oriented"),
-    ),
-    Excepted(
-        "fallback",
-        "Only reading through a boolean mask, where the data decides the shape.",
-        ("__getitem__", "combinations"),
-    ),
-    Excepted(
-        "fallback",
-        "Only with a tensor of counts and no `output_size`, where the data decides the shape.",
-        ("repeat_interleave",),
-    ),
-    Excepted(
-        "fallback",
-        "Only the gradient of a tensor of values: PyTorch's formula calls `unique`, "
-        "or reads through the mask.",
-        ("index_fill", "index_put", "masked_fill"),
     ),
     Excepted("raises", "The device has no complex32.", ("chalf",)),
 )
