@@ -15,6 +15,7 @@ _HEADLINES = (
     "disk_hits",
     "executions",
     "pieces",
+    "bounded",
     "interpreted",
     "fallbacks",
     "host_reads",

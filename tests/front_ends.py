@@ -40,12 +40,13 @@ def counts(*names):
     return found[names[0]] if len(names) == 1 else tuple(found[name] for name in names)
 
 
-def python(*arguments, check=True, cwd=None, **variables):
+def python(*arguments, check=True, cwd=None, input=None, **variables):
     """Run a new interpreter on the checkout."""
     result = subprocess.run(
         [sys.executable, *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": str(ROOT)} | variables,
         cwd=cwd,
+        input=input,
         capture_output=True,
         text=True,
         timeout=600,

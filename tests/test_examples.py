@@ -62,6 +62,14 @@ def test_lora_lowers_the_held_out_loss(tmp_path):
     assert re.search(r"fallbacks +0\n", output) and (tmp_path / "adapter_config.json").exists()
 
 
+@pytest.mark.long
+def test_the_chat_answers_on_bounded_sizes():
+    questions = "What is the capital of France?\nAnd that of Italy?\n"
+    output = python(EXAMPLES / "chat.py", "--tokens", 12, input=questions).stdout
+    assert re.search(r"model: .*Paris.*\nyou: model: .*Rome", output)
+    assert re.search(r"bounded +\d\d\n", output) and re.search(r"fallbacks +0\n", output)
+
+
 @pytest.mark.parametrize("options", [["--fsdp"], pytest.param([], marks=pytest.mark.long)], ids=str)
 def test_the_torchrun_script_learns_and_saves(tmp_path, options):
     launcher = "-m", "torch.distributed.run", "--nproc-per-node", 2, "--master-port", free_port()

@@ -19,7 +19,7 @@ from lazytensor.ir.types import TensorType
 from lazytensor.metrics import seconds, tally
 from lazytensor.recorder import inference
 from lazytensor.recorder.keys import gather, static_key
-from lazytensor.runtime import barrier, devices, effects, known, transfers
+from lazytensor.runtime import barrier, devices, effects, known, ranges, transfers
 from lazytensor.runtime.context import ThreadState, local, process
 from lazytensor.runtime.execute import size_cap
 from lazytensor.runtime.faults import at_exit  # noqa: F401 - it registers itself
@@ -159,7 +159,7 @@ def _checked_on_host(
         effects.obstruct("its data failed a check")
         raise
     if values is None:
-        return instruction
+        return instruction.verified if ranges.prove(instruction, operands, numbers) else instruction
     if state.effects:
         used = [None if value is None else node for node, value in zip(operands, values)]
         state.effects.checks.append((instruction, used, numbers))

@@ -33,5 +33,5 @@ def test_its_remedy(tmp_path):
     report = report_of(SLOW.replace(before, after), tmp_path)
     assert_excerpt(HEALTHY, report)
     assert "Warning" not in report
-    assert re.search(r"The loop at train.py:15 is bound by the (host|device)", report)
+    assert re.search(r"The loop at train.py:17 is bound by the (host|device)", report)
     assert '<p id="pace">The loop at' in (tmp_path / "report.html").read_text()

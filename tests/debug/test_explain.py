@@ -90,7 +90,7 @@ def test_a_recompile_says_what_changed_and_what_to_do(T, compiled):
     assert "compiled: 2 times" in text
     assert "read on the host: 2 times" in text
     assert "input 0: [17, 8] -> [19, 8]" in text
-    assert "remedy: keep shapes fixed" in text
+    assert "remedy: sizes are bounded" in text
 
 
 @both

@@ -132,7 +132,7 @@ def _through_a_mask(step: Rewrite, first: int) -> Any:
     labels, last = list(range(step["x"].ndim)), first + step["indices"][first].ndim
     selection, values = [*labels[:first], "picked", *labels[last:]], step["values"]
     need(values.ndim <= len(selection), "its values have too many dimensions")
-    spans = {"x": labels, "indices": labels[first:last], "values": selection}
+    spans: dict[str, Any] = {"x": labels, "indices": labels[first:last], "values": selection}
     found = step.align(spans, compact=[*labels[first:last], "picked"])
     if step.instruction.check_count:
         size = values.shape[last - len(labels) - 1]

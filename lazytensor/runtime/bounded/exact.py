@@ -101,5 +101,6 @@ class ExactPiece:
         picks = (program.instructions[each] for each in program.outputs)
         arrays = [padded_on_host(found[x.index], x.type.shape) for x in picks]  # type: ignore[attr-defined]
         results = [platforms.put(each, true.device) for each in arrays]
-        into.append(results + [np.int64([code, value, passed])] * program.guarded)
+        word: Any = np.array([code, value, passed], np.int64)
+        into.append(results + [word] * program.guarded)
         tally["exact_pieces"] += 1

@@ -64,9 +64,9 @@ class Family:
         self._variables = np.zeros(len(self._first), np.int64)
         self._is_guessed = self.grows = False
         self.sightings = {self._first.tobytes()}
-        # By the entry that stands for a variable: its bounds, and the sizes that it has had.
+        self.lowest = self.highest = self._first
+        # By the entry that stands for a variable.
         self.buckets: dict[int, set[int]] = defaultdict(set)
-        self.ranges: dict[int, tuple[int, int]] = {}
         # The bounded Programs, and how many each choice of bounds has led to.
         self.programs: dict[Any, Any] = {}
         self.variants: Counter[Any] = Counter()
@@ -85,6 +85,7 @@ class Family:
     def note(self, program: Program, sizes: np.ndarray) -> None:
         if len(self.sightings) < 8:
             self.sightings.add(sizes.tobytes())
+        self.lowest, self.highest = np.minimum(self.lowest, sizes), np.maximum(self.highest, sizes)
         moves = sizes - self._first
         if not moves.any():
             return
@@ -132,8 +133,6 @@ class Family:
 
     def bound_for(self, leader: int, size: int, share: float) -> int:
         """`share` is the part of the Program's work that grows with its sizes."""
-        low, high = self.ranges.get(leader, (size, size))
-        self.ranges[leader] = min(low, size), max(high, size)
         least = max(size, _SMALLEST_PROMPT if self.grows else _SMALLEST)
 
         def is_within(bound: int, waste: float) -> bool:

@@ -113,7 +113,7 @@ def described(plan: Plan, source: Recording) -> Iterator[str]:
         value, axis = family.named(leader)
         position = value - len(program.instructions)
         owner = op_at(value) if position < 0 else f"input {position}"
-        low, high = family.ranges[leader]
+        low, high = family.lowest[leader], family.highest[leader]
         listed = ", ".join(map(str, sorted(buckets)))
         yield f"dimension {axis} of {owner} varies, from {low} to {high}; its buckets are {listed}"
     reasons = {op_at(step): reason for step, reason in plan.bounded.unbounded}

@@ -129,7 +129,7 @@ class Translation:
         self._wiring += map(moved, step.wires)
         self._steps += [value] * len(step.instructions)
         for number in step.numbers:
-            if type(number) is Own:
+            if isinstance(number, Own):
                 self._numbers.append(numbers + number.position)
             else:
                 self._numbers.append(self._own_numbers + len(self.sizes))

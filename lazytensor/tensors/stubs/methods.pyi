@@ -307,7 +307,7 @@ class TensorMethods:
     ) -> Tensor:
         """The indices that would sort the tensor along `dim`. The sort is always stable."""
     def argwhere(self) -> Tensor:
-        """A row of indices for each nonzero element. Their number is data, so it falls back."""
+        """A row of indices for each nonzero element. Their number is data, so it is read."""
     def as_strided(
         self,
         size: Sequence[builtins.int],
@@ -1138,7 +1138,7 @@ class TensorMethods:
         This form writes the result to its first argument.
         """
     def masked_select(self, mask: Tensor) -> Tensor:
-        """The elements where `mask` is true, as a vector. Its size is data, so it falls back."""
+        """The elements where `mask` is true, as a vector. Their number is read on the host."""
     def matmul(self, other: Tensor) -> Tensor:
         """The product of vectors, matrices or batches of matrices. Batches broadcast."""
     def matrix_exp(self) -> Tensor:
@@ -1314,10 +1314,10 @@ class TensorMethods:
     def nonzero(self, *, as_tuple: builtins.bool = False) -> Any:
         """The indices of the nonzero elements: a row for each, or a tensor for each dimension.
 
-        Their number is data, so it falls back; `nonzero_static` does not.
+        Their number is data, so it is read; `nonzero_static` needs no read.
         """
     def nonzero_static(self, size: builtins.int, fill_value: builtins.int = -1) -> Tensor:
-        """`nonzero`, cut or padded with `fill_value` to `size` rows, so it needs no fallback."""
+        """`nonzero`, cut or padded with `fill_value` to `size` rows, so it needs no read."""
     def norm(
         self,
         p: builtins.float | str | None = "fro",
@@ -1458,7 +1458,7 @@ class TensorMethods:
     ) -> Tensor:
         """Each element, or slice along `dim`, repeated `repeats` times in a row.
 
-        With a tensor of repeats it falls back, unless `output_size` is given.
+        With a tensor of repeats it reads their sum, unless `output_size` is given.
         """
     @property
     def requires_grad(self) -> builtins.bool:
@@ -1795,14 +1795,14 @@ class TensorMethods:
         return_counts: builtins.bool = False,
         dim: builtins.int | None = None,
     ) -> Any:
-        """The distinct elements, or slices along `dim`, in rising order. It falls back."""
+        """The distinct elements, or slices along `dim`, in rising order."""
     def unique_consecutive(
         self,
         return_inverse: builtins.bool = False,
         return_counts: builtins.bool = False,
         dim: builtins.int | None = None,
     ) -> Any:
-        """The first of each run of equal elements, or of slices along `dim`. It falls back."""
+        """The first of each run of equal elements, or of slices along `dim`."""
     def unsqueeze(self, dim: builtins.int) -> Tensor:
         """A view with a new dimension of size 1 at `dim`."""
     def unsqueeze_(self, *arguments: Any, **keywords: Any) -> Tensor:

@@ -1610,7 +1610,7 @@ def argsort(
     """
 
 def argwhere(input: Tensor, *, out: Any = None) -> Tensor:
-    """A row of indices for each nonzero element. Their number is data, so it falls back.
+    """A row of indices for each nonzero element. Their number is data, so it is read.
 
     With `out`, the result is written to that tensor.
     """
@@ -3241,7 +3241,7 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor, *, out: Any = No
     """
 
 def masked_select(input: Tensor, mask: Tensor, *, out: Any = None) -> Tensor:
-    """The elements where `mask` is true, as a vector. Its size is data, so it falls back.
+    """The elements where `mask` is true, as a vector. Their number is read on the host.
 
     With `out`, the result is written to that tensor.
     """
@@ -3528,7 +3528,7 @@ def nextafter(input: Tensor, other: Tensor, *, out: Any = None) -> Tensor:
 def nonzero(input: Tensor, *, as_tuple: builtins.bool = False, out: Any = None) -> Any:
     """The indices of the nonzero elements: a row for each, or a tensor for each dimension.
 
-    Their number is data, so it falls back; `nonzero_static` does not.
+    Their number is data, so it is read; `nonzero_static` needs no read.
 
     With `out`, the result is written to that tensor.
     """
@@ -3536,7 +3536,7 @@ def nonzero(input: Tensor, *, as_tuple: builtins.bool = False, out: Any = None) 
 def nonzero_static(
     input: Tensor, size: builtins.int, fill_value: builtins.int = -1, *, out: Any = None
 ) -> Tensor:
-    """`nonzero`, cut or padded with `fill_value` to `size` rows, so it needs no fallback.
+    """`nonzero`, cut or padded with `fill_value` to `size` rows, so it needs no read.
 
     With `out`, the result is written to that tensor.
     """
@@ -3919,7 +3919,7 @@ def repeat_interleave(
 ) -> Tensor:
     """Each element, or slice along `dim`, repeated `repeats` times in a row.
 
-    With a tensor of repeats it falls back, unless `output_size` is given.
+    With a tensor of repeats it reads their sum, unless `output_size` is given.
 
     With `out`, the result is written to that tensor.
     """
@@ -4562,7 +4562,7 @@ def unique(
     *,
     out: Any = None,
 ) -> Any:
-    """The distinct elements, or slices along `dim`, in rising order. It falls back.
+    """The distinct elements, or slices along `dim`, in rising order.
 
     With `out`, the result is written to that tensor.
     """
@@ -4575,7 +4575,7 @@ def unique_consecutive(
     *,
     out: Any = None,
 ) -> Any:
-    """The first of each run of equal elements, or of slices along `dim`. It falls back.
+    """The first of each run of equal elements, or of slices along `dim`.
 
     With `out`, the result is written to that tensor.
     """
