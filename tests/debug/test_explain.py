@@ -116,7 +116,7 @@ def test_a_fallback_and_its_barrier(T):
 )
 @both
 def test_a_loop_of_changing_shapes_warns_once(T, caught, mode, effect):
-    with lt.configure(mode=mode):
+    with lt.configure(mode=mode, bound_sizes=False):
         for rows in range(2, 16 if mode == "compile" else 100):
             _, place = ones(T, rows).exp().tolist(), here()
     (warning,) = caught

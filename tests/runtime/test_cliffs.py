@@ -58,7 +58,7 @@ def test_a_masked_loss_whose_size_changes(T, on_cpu):
         optimizer.zero_grad()
         (model(x) - y)[y > step / 15 - 1].square().mean().backward()
         optimizer.step()
-    assert counts("compiles") <= 8 and counts("interpreted") > 20
+    assert counts("compiles") <= 8 and counts("interpreted") <= 2 and counts("bounded") > 20
 
 
 @both

@@ -43,6 +43,18 @@ def generate(model, length, **options):
     return model.generate(ids, attention_mask=torch.ones_like(ids), **options).tolist()
 
 
+def graph_of_a_token(model, **options):
+    graphs = []
+
+    def watch(ids, scores):
+        if ids.shape[1] == TOKENS:
+            graphs.append(lt.last_graph())
+        return False
+
+    generate(twin(model), 5, stopping_criteria=[watch], **options)
+    return graphs[-1]
+
+
 @pytest.mark.parametrize("name", with_long(["bert", "llama", "cnn"], "llama"))
 def test_training_on_new_lengths_settles_after_a_few_compiles(name):
     model = make_model(name, width=16, layers=1)
@@ -70,11 +82,9 @@ def test_a_token_is_one_execution_and_a_settled_loop_compiles_nothing(name):
 
 
 def test_the_cache_is_updated_in_place():
-    model = twin(decoder("llama"))
-    generate(model, 5)
-    graphs = []
-    generate(model, 6, stopping_criteria=[lambda *_: graphs.append(lt.last_graph()) or False])
-    assert graphs[-1].hlo().count("may-alias") >= 2, "the keys and the values"
+    assert graph_of_a_token(decoder("llama")).hlo().count("may-alias") >= 2, (
+        "the keys and the values"
+    )
 
 
 @both
@@ -140,13 +150,11 @@ def test_an_index_is_checked_unless_it_cannot_be_out_of_range(T, index, is_safe)
 @needs_gpu_compiler
 @pytest.mark.parametrize("name", ["llama", "bert", "cnn", *SEARCHES])
 def test_the_bounded_graphs_compile_for_a_gpu(name):
-    graphs = []
     if name in SEARCHES:
         kind, options = SEARCHES[name]
-        watch = [lambda *_: graphs.append(lt.last_graph()) or False]
-        generate(twin(decoder(kind)), 5, stopping_criteria=watch, **options)
+        graph = graph_of_a_token(decoder(kind), **options)
     else:
         list(map(trainer(make_model(name, width=16, layers=1), DEVICE), LENGTHS[:4]))
-        graphs.append(lt.last_graph())
-    report = graphs[-1].compile_for("h100")
+        graph = lt.last_graph()
+    report = graph.compile_for("h100")
     assert counts("bounded") and report.fits and not report.fallbacks, report

@@ -27,6 +27,7 @@ class Tiling(NamedTuple):
 
 _ON_CPU, _ON_ACCELERATOR = Tiling(2**22, 2**20, 512), Tiling(2**23, 2**23, 256)
 TILINGS = {"cpu": _ON_CPU, "host": _ON_CPU, "gpu": _ON_ACCELERATOR, "tpu": _ON_ACCELERATOR}
+_GPU_TILE = 16
 
 
 def _product(xp: Namespace, a: Array, b: Array, axis_a: int, axis_b: int) -> Array:
@@ -109,6 +110,9 @@ class Plain:
             found = self.forward(call._replace(query=query))
             return Attended(*(x.reshape(batch, heads, 1, x.shape[3]) for x in found))
         xp, call = self._xp, _ungrouped(self._xp, call)
+        if xp.platform == "gpu" and max(queries, width) < _GPU_TILE:
+            # XLA finds no tiling if it fuses what makes such queries into their product.
+            call = call._replace(query=xp.stored(call.query))
         weights, *statistics = self._softmax(call)
         return Attended(_product(xp, _dropped(xp, call, weights), call.value, 3, 2), *statistics)
 
