@@ -1,5 +1,7 @@
 import os
+import subprocess
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from tools import quick
 
 # Compiling takes most of the time. Unless this is set, gpt is cut and LLVM does not optimise.
 IS_FULL = "FULL_GPT" in os.environ
+ROOT = Path(__file__).parents[2]
 QUICK = {"XLA_FLAGS": quick.FLAGS}
 
 
@@ -52,3 +55,19 @@ def train_step(T, model, optimizer, x, y):
     loss.backward()
     optimizer.step()
     return loss
+
+
+def run_together(folder, jobs):
+    """For each command and its variables: the exit status, the output and the errors."""
+    logs, processes = [(folder / f"out{i}", folder / f"err{i}") for i in range(len(jobs))], []
+    try:
+        for (command, variables), (out, err) in zip(jobs, logs):
+            with out.open("w") as stdout, err.open("w") as stderr:
+                processes.append(
+                    subprocess.Popen(command, cwd=ROOT, env=variables, stdout=stdout, stderr=stderr)
+                )
+        statuses = [process.wait(280) for process in processes]
+    finally:
+        for process in processes:
+            process.kill()
+    return [(x, out.read_text(), err.read_text()) for x, (out, err) in zip(statuses, logs)]

@@ -6,7 +6,6 @@ import os
 import re
 import signal
 import socket
-import subprocess
 import sys
 from typing import NamedTuple
 
@@ -15,9 +14,8 @@ import pytest
 
 import lazytensor as lt
 from lazytensor.lowering import platforms, startup
-from tests.distributed.support import QUICK, small_batch, small_model, train_step
+from tests.distributed.support import QUICK, run_together, small_batch, small_model, train_step
 from tests.distributed.worker import KILLED_AFTER, SAVED_AFTER, STEPS
-from tests.front_ends import ROOT
 
 
 class Host(NamedTuple):
@@ -33,26 +31,13 @@ def run_job(scenario, folder, timeout=60):
     variables = {name: x for name, x in os.environ.items() if not name.lower().endswith("_proxy")}
     variables |= {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "2", **QUICK}
     variables["LAZYTENSOR_CACHE_DIR"] = str(folder / "cache")
-    logs, processes = [(folder / f"out{i}", folder / f"err{i}") for i in range(2)], []
-    try:
-        for host, (out, err) in enumerate(logs):
-            arguments = map(str, (scenario, port, host, timeout, folder))
-            with out.open("w") as stdout, err.open("w") as stderr:
-                command = [sys.executable, "-m", "tests.distributed.worker", *arguments]
-                processes.append(
-                    subprocess.Popen(command, cwd=ROOT, env=variables, stdout=stdout, stderr=stderr)
-                )
-        statuses = [process.wait(280) for process in processes]
-    finally:
-        for process in processes:
-            process.kill()
-    return [
-        Host(status, reports_in(out), err.read_text()) for status, (out, err) in zip(statuses, logs)
-    ]
+    worker = [sys.executable, "-m", "tests.distributed.worker", scenario, str(port)]
+    jobs = [([*worker, host, str(timeout), str(folder)], variables) for host in "01"]
+    return [Host(status, reports_in(out), err) for status, out, err in run_together(folder, jobs)]
 
 
-def reports_in(log):
-    return dict(json.loads(line) for line in log.read_text().splitlines() if line.startswith('["'))
+def reports_in(output):
+    return dict(json.loads(line) for line in output.splitlines() if line.startswith('["'))
 
 
 def losses_in(host):

@@ -1,13 +1,12 @@
 import json
 import os
 import socket
-import subprocess
 import sys
 from dataclasses import dataclass
 
 import torch
 
-from tests.distributed.support import QUICK
+from tests.distributed.support import QUICK, run_together
 from tests.front_ends import ROOT
 
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
@@ -42,22 +41,9 @@ def run_ranks(folder, *scenarios):
     shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
     shared |= {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
     command = [sys.executable, "-m", "tests.libraries.ranks", str(folder), *scenarios]
-    logs, processes = [(folder / f"out{i}", folder / f"err{i}") for i in range(2)], []
-    try:
-        for rank, (out, err) in enumerate(logs):
-            variables = environment() | shared | {"RANK": str(rank), "LOCAL_RANK": str(rank)}
-            with out.open("w") as stdout, err.open("w") as stderr:
-                processes.append(
-                    subprocess.Popen(command, cwd=ROOT, env=variables, stdout=stdout, stderr=stderr)
-                )
-        statuses = [process.wait(280) for process in processes]
-    finally:
-        for process in processes:
-            process.kill()
-    return [
-        Rank(status, reports_in(out.read_text()), err.read_text())
-        for status, (out, err) in zip(statuses, logs)
-    ]
+    ranks = [environment() | shared | {"RANK": rank, "LOCAL_RANK": rank} for rank in "01"]
+    ended = run_together(folder, [(command, variables) for variables in ranks])
+    return [Rank(status, reports_in(output), errors) for status, output, errors in ended]
 
 
 def reports_in(text):

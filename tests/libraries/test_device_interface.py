@@ -167,6 +167,7 @@ def test_forward_mode(name):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this release has no TorchScript")
 @pytest.mark.parametrize("name", LAYERS)
 def test_jit_trace(name, tmp_path):
     layer, x = LAYERS[name]().eval(), numbers(2, 3, 4, seed=1)
@@ -221,3 +222,14 @@ def test_a_tensor_whose_storage_was_freed_says_so():
     for use in x.cpu, x.exp, x.zero_:
         with pytest.raises(RuntimeError, match="needs 24 bytes, but its storage has only 0"):
             use()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("reduce", ["sum", "amax"])
+def test_a_sparse_op_that_falls_back_has_a_gradient(reduce):
+    def gradient(device):
+        sparse, dense = numbers(3, 3).relu().to_sparse_csr().to(device), numbers(3, 2).to(device)
+        torch.sparse.mm(sparse, dense.requires_grad_(), reduce).square().sum().backward()
+        return dense.grad
+
+    assert_same(gradient(DEVICE), gradient("cpu"))

@@ -174,7 +174,8 @@ def _fall_back(overload: Overload, /, *args: Any, **kwargs: Any) -> Any:
     written = flatten([given.get(a.name) for a in overload.arguments if a.written], Tensor)
     with transfers.falling_back(f"sparse {functional_base(overload)}", ()):
         operands = {id(x): x for x in flatten(list(given.values()), Tensor)}
-        copies = {key: x.detach().cpu() for key, x in operands.items()}
+        # Some of the CPU's kernels return what a gradient needs only if an operand asks for one.
+        copies = {k: x.detach().cpu().requires_grad_(x.requires_grad) for k, x in operands.items()}
 
         def to_host(value: Any) -> Any:
             return copies.get(id(value), tensors.ours_as_cpu(value))
