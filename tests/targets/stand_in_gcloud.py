@@ -63,6 +63,8 @@ def run(home, command):
 
 
 def main():
+    # A test run under nohup would pass on to the workers that it ignores a hang-up.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     workers = Path(os.environ["WORKERS"])
     with workers.with_name("gcloud.log").open("a") as log:
         print(ascii(sys.argv), file=log)
