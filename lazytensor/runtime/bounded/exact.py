@@ -19,7 +19,7 @@ from lazytensor.ir.types import TensorType
 from lazytensor.lowering import platforms
 from lazytensor.metrics import tally
 from lazytensor.runtime.bounded.rewrite import Rewrite
-from lazytensor.runtime.bounded.values import Own, Size, Value, bound_of, plain
+from lazytensor.runtime.bounded.values import Own, Size, Value, padded_shape, plain
 from lazytensor.runtime.execute import interpreter
 
 _ops: dict[str, Op] = {}
@@ -53,10 +53,7 @@ def rewrite(step: Rewrite, operands: Sequence[Value]) -> list[Value | None]:
     positions = iter(range(len(true.sizes)))
     dims = [x and [plain(step.wanted(next(positions))) for _ in x.shape] for x in step.result_types]
     types = tuple(
-        x
-        and TensorType(
-            tuple(bound_of(d) if d else n for d, n in zip(own, x.shape)), x.dtype, x.device
-        )
+        x and TensorType(padded_shape(own, x.shape), x.dtype, x.device)
         for x, own in zip(step.result_types, dims)
     )
     made = Exact(true, operands, types)

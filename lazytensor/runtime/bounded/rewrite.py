@@ -18,6 +18,7 @@ from lazytensor.runtime.bounded.values import (
     Size,
     Value,
     bound_of,
+    padded_shape,
     plain,
     true_of,
 )
@@ -73,7 +74,7 @@ class Rewrite(Builder):
         """The dimensions of the one result, and its padded shape."""
         true = self.instruction.type.shape
         dims = tuple(map(self.wanted, range(len(true))))
-        return dims, tuple(bound_of(dim) if dim else n for dim, n in zip(dims, true))
+        return dims, padded_shape(dims, true)
 
     def checked(self, op: Op, *arguments: Any) -> list[Value]:
         """An op that makes the instruction's checks in its place."""

@@ -16,7 +16,7 @@ from lazytensor.ir.types import Shape, TensorType
 from lazytensor.runtime.bounded import exact
 from lazytensor.runtime.bounded.families import Bounds, Family
 from lazytensor.runtime.bounded.rewrite import Rewrite, Unbounded
-from lazytensor.runtime.bounded.values import Builder, Own, Value, bound_of, plain
+from lazytensor.runtime.bounded.values import Builder, Own, Value, padded_shape, plain
 
 
 class Bounded(NamedTuple):
@@ -94,7 +94,7 @@ class Translation:
     def _value(self, value: int, wire: int) -> Value:
         true = self._types[value]
         dims, is_clean = self._paddings.get(value) or ((None,) * true.ndim, True)
-        shape = tuple(bound_of(dim) if dim else size for dim, size in zip(dims, true.shape))
+        shape = padded_shape(dims, true.shape)
         return Value(wire, TensorType(shape, true.dtype, true.device), dims, is_clean)
 
     def _rewrite(
@@ -221,8 +221,8 @@ def _rewritten(
 def _check(step: Rewrite, instruction: Instruction, results: list[Value | None]) -> None:
     for value, true in zip(results, step.result_types, strict=True):
         if value:
-            bounds = (bound_of(x) if x else n for x, n in zip(value.dims, true.shape))
-            if value.shape != true.shape or tuple(bounds) != value.type.shape:
+            bounds = padded_shape(value.dims, true.shape)
+            if value.shape != true.shape or bounds != value.type.shape:
                 raise Unbounded("the size of its result does not follow from its operands")
     checks = sum(each.checked for each in step.instructions)
     if checks != instruction.checked or not all(each.lowers for each in step.instructions):

@@ -33,6 +33,10 @@ def bound_of(dim: Sequence[Factor]) -> int:
     return math.prod(each.bound for each in dim)
 
 
+def padded_shape(dims: Sequence[Dim], true: Shape) -> Shape:
+    return tuple(bound_of(dim) if dim else size for dim, size in zip(dims, true))
+
+
 def plain(dim: Dim) -> Dim:
     """With all its padding at the end."""
     return dim and (Factor(true_of(dim), bound_of(dim)),)
