@@ -56,6 +56,18 @@ def test_a_large_sum(shape, dims):
     assert_agrees(lambda x: x.sum(dims), shape)
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("width", [576, 32 * 37, 11008, 100])
+def test_one_row_times_a_large_matrix_of_halves(width, dtype):
+    row, matrix = numbers(1, 1, width).to(dtype), numbers(401, width, seed=1).to(dtype)
+    matrix[7, 3], matrix[8, -1] = torch.inf, torch.nan
+    exact = F.linear(row.double(), matrix.double()).to(dtype)
+    x, columns = row.to(DEVICE), matrix.T.contiguous().to(DEVICE)
+    for found in F.linear(x, matrix.to(DEVICE)), x @ columns:
+        tolerance = torch.finfo(dtype).eps
+        torch.testing.assert_close(found.cpu(), exact, rtol=tolerance, atol=1e-4, equal_nan=True)
+
+
 CONVOLUTIONS = {
     "depthwise": ((16, 1, 3, 3), {"groups": 16, "padding": 1}),
     "depthwise, strided": ((32, 1, 3, 2), {"groups": 16, "stride": 2, "dilation": (1, 2)}),

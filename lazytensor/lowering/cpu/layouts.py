@@ -22,7 +22,7 @@ from jax.experimental.layout import Layout, with_layout_constraint
 from lazytensor.ir.op import Array
 from lazytensor.ir.types import Shape
 from lazytensor.lowering import jaxprs
-from lazytensor.lowering.cpu import sums
+from lazytensor.lowering.cpu import one_row, sums
 
 # The axes of a value, outermost first.
 Order = tuple[int, ...]
@@ -309,7 +309,8 @@ def _product(equation: Any, *sides: _Value) -> _Value:
     size, terms = equation.outvars[0].aval.size, math.prod(_picked(sides[0].shape, summed[0]))
     is_thin = terms == 1 or any(math.prod(_picked(x.shape, f)) == 1 for x, f in zip(sides, free))
     is_one_row = sides[0].size == terms > 1 and len(summed[0]) == 1 and not batch[0]
-    if is_one_row and sides[1].size >= _LARGE and equation.invars[1].aval.dtype == jnp.bfloat16:
+    is_half = equation.invars[1].aval.dtype in (jnp.bfloat16, jnp.float16)
+    if is_one_row and is_half and sides[1].size >= _LARGE:
         return _of_one_row(equation, *sides)
     if size * terms < _LARGE_PRODUCT or is_thin:
         return _Value(_bind(equation, [each.held(apart=False) for each in sides]))
@@ -338,11 +339,16 @@ def _product(equation: Any, *sides: _Value) -> _Value:
 
 
 def _of_one_row(equation: Any, row: _Value, matrix: _Value) -> _Value:
-    """For one row XLA would first convert the whole matrix to float32. For two, it does not."""
     (_, summed), batch = equation.params["dimension_numbers"]
-    rows = lax.optimization_barrier(jnp.tile(row.held().reshape(1, -1), (2, 1)))
-    both = _bind(equation, [rows, matrix.held()], dimension_numbers=(((1,), summed), batch))
-    return _Value(both[0].reshape(equation.outvars[0].aval.shape))
+    result, line = equation.outvars[0].aval, row.held().reshape(-1)
+    order = (*(axis for axis in range(len(matrix.shape)) if axis not in summed), *summed)
+    if matrix.has(order) and one_row.streams(line):
+        found = one_row.streamed(line, matrix.held(order).reshape(-1, len(line)))
+    else:
+        # For two rows XLA calls a library, which rearranges the matrix but does not convert it.
+        rows = lax.optimization_barrier(jnp.tile(line, (2, 1)))
+        found = _bind(equation, [rows, matrix.held()], dimension_numbers=(((1,), summed), batch))[0]
+    return _Value(found.astype(result.dtype).reshape(result.shape))
 
 
 def _picked(items: Sequence[Any], positions: Sequence[int]) -> tuple[Any, ...]:
