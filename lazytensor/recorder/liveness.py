@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
 from itertools import chain
 from operator import attrgetter
 from sys import getrefcount
 
+from lazytensor.config import settings
 from lazytensor.ir.node import Node
+
+_USUAL_MIDDLE = 10
 
 
 def _unreferenced_count() -> int:
@@ -44,3 +48,14 @@ def held_outside(graph: list[Node], nodes: list[Node], lists: int = 1) -> list[b
     uses = Counter(map(id, chain.from_iterable(map(attrgetter("operands"), graph))))
     pairs = zip(list(map(getrefcount, nodes)), map(id, nodes))
     return [count >= UNHELD + lists + uses[key] for count, key in pairs]
+
+
+def keep_young(graph_size: int) -> None:
+    """Have Python's collector promote fewer pending nodes, unless the user has tuned it.
+
+    They die at the next barrier, but each one that is promoted hastens a full collection. With
+    PyTorch and transformers loaded, that stops the loop for a third of a second or more.
+    """
+    young, middle, old = gc.get_threshold()
+    if settings.tune_allocator and 0 < young < graph_size and middle == _USUAL_MIDDLE:
+        gc.set_threshold(young, 10 * middle, old)

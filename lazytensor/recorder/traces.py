@@ -19,7 +19,7 @@ from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node, picker
 from lazytensor.ir.op import Trait
 from lazytensor.ir.program import Capture, Program
-from lazytensor.recorder.liveness import UNHELD
+from lazytensor.recorder import liveness
 
 _instruction_of = attrgetter("instruction")
 _form_of = attrgetter("form")
@@ -49,6 +49,7 @@ def find(known: deque[Trace], nodes: list[Node], successors: dict[int, int]) -> 
                 known.remove(trace)
                 known.appendleft(trace)
             return graph
+    liveness.keep_young(len(nodes))
     known.appendleft(trace := Trace(nodes, successors))
     return trace.graph(nodes, trace.inputs(nodes)[0])
 
@@ -80,7 +81,7 @@ class Trace:
         self._counted = picker([*replaced, *(value - len(nodes) for value in appended)])
         self._input_counts = self._counted(counts)
         uses = Counter(wiring)
-        held = [n > UNHELD + uses[value] for value, n in enumerate(self._counts + counts)]
+        held = [n > liveness.UNHELD + uses[value] for value, n in enumerate(self._counts + counts)]
         whole = Program(tuple(self.instructions), wiring)
         # Only the traceback of an interrupt can hold the node behind several results.
         outputs = [i for i, x in enumerate(nodes) if held[i] and type(x.type) is not tuple]

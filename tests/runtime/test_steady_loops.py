@@ -1,11 +1,14 @@
 """A loop that follows its shortcuts and its trace must notice when it has left them."""
 
+import gc
+
 import pytest
 import torch
 
 import lazytensor as lt
 from lazytensor.recorder import traces
 from lazytensor.runtime import bind
+from lazytensor.runtime.context import process
 from tests.front_ends import both, counts, lazy, place
 
 pytestmark = pytest.mark.usefixtures("compiled", "cold")
@@ -91,3 +94,21 @@ def test_a_setting_applies_to_a_call_that_has_a_shortcut(T):
 def test_a_draw_is_new_each_time(T):
     x = lazy(T, [0.0] * 8)
     assert len({tuple(T.rand_like(x).tolist()) for _ in range(2 * ROUNDS)}) == 2 * ROUNDS
+
+
+@pytest.mark.parametrize(
+    ("middle", "ops", "tunes", "expected"),
+    [(10, 800, True, 100), (10, 50, True, 10), (10, 800, False, 10), (7, 800, True, 7)],
+)
+def test_a_large_graph_makes_the_collector_promote_less(middle, ops, tunes, expected):
+    before, x = gc.get_threshold(), lt.ones(2)
+    process.traces.clear()
+    gc.set_threshold(700, middle, before[2])
+    try:
+        with lt.configure(tune_allocator=tunes):
+            for _ in range(ops):
+                x = x + 1
+            assert x.tolist() == [ops + 1] * 2
+        assert gc.get_threshold()[:2] == (700, expected)
+    finally:
+        gc.set_threshold(*before)
