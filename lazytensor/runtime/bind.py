@@ -153,6 +153,9 @@ def _checked_on_host(
 ) -> Instruction:
     """Its form without checks, if the host can make them."""
     state.host_checks += 1
+    if state.late_checks is not None and instruction.op.family == "embedding" and not state.effects:
+        state.late_checks.append((state.current_origin(), instruction, operands, numbers))
+        return instruction.verified
     try:
         values = known.verified(instruction, operands, numbers)
     except Exception:

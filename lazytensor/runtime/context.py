@@ -80,6 +80,8 @@ class ThreadState:
         self.recent_checks: deque[Hashable] = deque(maxlen=64)
         self.checks_of_steps: set[Hashable] = set()
         self.unsettled: Launch | None = None
+        # While the thread runs ahead: each embedding that is yet to be checked, after its origin.
+        self.late_checks: list[tuple[Any, ...]] | None = None
         # The error that the barrier is about to raise, and how many checks came before its own.
         self.error: Exception | None = None
         self.checks_passed = 0

@@ -74,7 +74,8 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
             outputs = list(picker(plan.bounded.outputs)(outputs))
         if executable:
             _launch(state, executable, recording, inputs, outputs, earlier, plan and plan.bounded)
-            data_errors.settle(state)
+            if cause is not events.TOKEN or state.undos:
+                data_errors.settle(state)
             if settings.debug_nans:
                 placement.look_for_nans(state, recording, outputs)
         else:
@@ -197,7 +198,9 @@ def _launch(
             buffers = placement.inputs_on_mesh(state, recording, inputs)
         elif bounded or is_from_host or Padded in map(type, buffers):
             shapes = dict(bounded.input_shapes if bounded else ())
-            buffers = [on_device(node, shapes.get(i)) for i, node in enumerate(inputs)]
+            for i, kind in enumerate(map(type, buffers)):
+                if kind is np.ndarray or kind is Padded or i in shapes:
+                    buffers[i] = on_device(inputs[i], shapes.get(i))
         if not out_of_memory.finds_room(executable, flights.wait):
             raise MemoryError(f"out of memory: the graph needs {in_units(executable.need)} more")
         with timed("executing"):

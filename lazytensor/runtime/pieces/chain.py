@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from lazytensor.ir.checks import Check
@@ -31,7 +32,7 @@ class Chain:
             for x in pieces
         ]
 
-    @property
+    @cached_property
     def checks(self) -> list[list[Check]]:
         return [
             [check._replace(step=positions[check.step]) for check in group]

@@ -14,7 +14,7 @@ import wrapt
 from lazytensor.errors import warn
 from lazytensor.torch import backend, internals, storages
 from lazytensor.torch.distributed import rendezvous
-from lazytensor.torch.integrations import huggingface, lightning, safetensors, torchao
+from lazytensor.torch.integrations import generation, huggingface, lightning, safetensors, torchao
 from lazytensor.torch.kernels import stepwise
 from lazytensor.torch.patches import (
     accelerator,
@@ -111,6 +111,7 @@ def _distributed(how: Callable[[str, Any], Any], target: str, value: Any) -> Pat
 _GROUP = internals.NAME, rendezvous.create_group, True, [internals.NAME, "cpu"]
 _TRAINER, _MODELS = "transformers.trainer:Trainer", "transformers.modeling_utils"
 _KERNELIZE = "transformers.integrations.hub_kernels:_kernels_kernelize"
+_GENERATION = "transformers.generation.utils"
 _QUANTIZE = "torchao.quantization.quant_api"
 _HAS_BF16 = "transformers.training_args:is_torch_bf16_gpu_available"
 _BACKWARD, _OPTIMIZER = "torch.autograd._engine_run_backward", "torch.optim.optimizer"
@@ -241,6 +242,10 @@ PATCHES: dict[str, list[Patch]] = {
     "A model on this device uses no kernels from the Hub, which need real memory.": [
         Patch(wrap, _KERNELIZE, huggingface.without_hub_kernels, _IF_PRESENT),
         Patch(wrap, f"{_MODELS}:PreTrainedModel._apply", huggingface.dropping_hub_kernels),
+    ],
+    "`generate` records a token while this device computes the one before it.": [
+        Patch(wrap, f"{_GENERATION}:DeferredStopCheck", generation.stopping_late, _IF_PRESENT),
+        Patch(wrap, f"{_GENERATION}:GenerationMixin._sample", generation.running_ahead),
     ],
     "A `Trainer` whose model is on this device trains there, in any precision, and resumes.": [
         Patch(
