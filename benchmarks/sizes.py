@@ -127,11 +127,16 @@ def decoding(name: str, calls: int, options: dict[str, Any]) -> Iterator[str]:
     if dtype is not torch.float32:
         yield _logit_gaps(model, eager, expected)
     words = " ".join(PROMPTS * 3).split()
-    prompts = (" ".join(words[: 3 + call * 7 % 40]) for call in range(calls - 2))
-    if later := [measured(lambda x=x: generate(model, x))[1] for x in prompts]:
-        median = statistics.median(later)
-        yield f"over {len(later)} more prompts, the median is {median / theirs:.2f} of eager's call"
-        yield f"and the slowest takes {max(later) / median:.2f} times the median"
+    later, ratios = [], []
+    for call in range(calls - 2):
+        prompt = " ".join(words[: 3 + call * 7 % 40])
+        later.append(measured(lambda x=prompt: generate(model, x))[1])
+        # In turns, since a machine's speed drifts.
+        if call % 3 == 0:
+            ratios.append(later[-1] / measured(lambda x=prompt: generate(eager, x))[1])
+    if later:
+        yield f"over {len(later)} more, a call takes {statistics.median(ratios):.2f} of eager's"
+        yield f"and the slowest takes {max(later) / statistics.median(later):.2f} times the median"
 
 
 def _logit_gaps(model: Any, eager: Any, tokens: list[int]) -> str:
