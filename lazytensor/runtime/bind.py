@@ -154,7 +154,8 @@ def _checked_on_host(
     """Its form without checks, if the host can make them."""
     state.host_checks += 1
     if state.late_checks is not None and instruction.op.family == "embedding" and not state.effects:
-        state.late_checks.append((state.current_origin(), instruction, operands, numbers))
+        # A copy, since liveness counts one reference for each use of an operand.
+        state.late_checks.append((state.current_origin(), instruction, list(operands), numbers))
         return instruction.verified
     try:
         values = known.verified(instruction, operands, numbers)

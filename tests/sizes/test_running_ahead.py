@@ -73,6 +73,15 @@ def test_only_a_long_answer_costs_a_token_too_many():
     assert [each - costs[1] for each in costs[1:]] == [0, 0, 1, 1]
 
 
+def test_the_token_too_many_needs_no_compile():
+    model = twin(short_sighted())
+    options = ending_after(12) | {"max_new_tokens": 12}
+    generate(model, **options)
+    lt.metrics.reset()
+    assert generate(model, **options | {"max_new_tokens": 14}).shape == (2, 17)
+    assert counts("executions", "compiles") == (13, 0), lt.explain()
+
+
 def test_sampling_in_a_thread_takes_one_execution_for_a_streamed_token():
     model, options = twin(decoder("llama")), {"do_sample": True, "min_new_tokens": 30}
     lt.sync()

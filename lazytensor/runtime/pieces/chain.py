@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from lazytensor.ir.checks import Check
@@ -32,8 +31,9 @@ class Chain:
             for x in pieces
         ]
 
-    @cached_property
+    @property
     def checks(self) -> list[list[Check]]:
+        """Not to be cached: a piece that runs at its true sizes has those of its last launch."""
         return [
             [check._replace(step=positions[check.step]) for check in group]
             for positions, executable in self._checked
