@@ -136,3 +136,13 @@ def test_changing_eps_momentum_and_scale_compiles_nothing():
             F.scaled_dot_product_attention(y, y, y, scale=number).sum().item()
             compiles.append(lt.metrics.counters()["compiles"])
     assert compiles[-1] == compiles[1]
+
+
+@pytest.mark.parametrize("mode", ["compile", "eager"])
+def test_a_mean_is_finite_where_the_sum_would_overflow(mode):
+    def normalised(T):
+        F, x = T.nn.functional, T.tensor([[-1e37, 1.0] * 33 + [-1e37], [3e37] * 67])
+        return F.layer_norm(x, [67]), F.group_norm(x[1:, None], 1)
+
+    with lt.configure(mode=mode):
+        assert_same(normalised(lt), normalised(torch))

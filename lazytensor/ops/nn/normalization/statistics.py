@@ -33,7 +33,9 @@ def average(xp: Namespace, x: Array, axes: Shape) -> Array:
 
 def center(xp: Namespace, x: Array, axes: Shape) -> tuple[Array, Array, Array]:
     """`x` less its mean, the mean, and the biased variance."""
-    mean = average(xp, x, axes)
+    # Scaled by a power of two, the terms round as they would have, and their sum cannot overflow.
+    scale = 2.0 ** math.prod(x.shape[axis] for axis in axes).bit_length()
+    mean = average(xp, x * (1 / scale), axes) * scale
     centered = x - mean
     return centered, mean, average(xp, centered * centered, axes)
 
