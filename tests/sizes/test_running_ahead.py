@@ -7,14 +7,21 @@ import torch
 import transformers
 
 import lazytensor as lt
+from lazytensor.lowering import meshes
 from lazytensor.runtime.context import local
-from tests.front_ends import counts
+from tests.front_ends import counts, with_long
 from tests.sizes.test_loops import SEARCHES, SIZES, decoder
 from tests.torch_device.support import twin
 
 pytestmark = pytest.mark.usefixtures("cold")
 PROMPTS = torch.tensor([[3, 10, 17, 24, 31], [5, 8, 11, 14, 17]])
 POSITIONS = 20
+
+
+@pytest.fixture(autouse=True)
+def no_mesh(monkeypatch):
+    """A mesh that an earlier test has made would turn running ahead off."""
+    monkeypatch.setattr(meshes, "known", {})
 
 
 class Streamer:
@@ -49,7 +56,9 @@ def short_sighted():
     return transformers.GPT2LMHeadModel(config).eval()
 
 
-@pytest.mark.parametrize("name", [each for each in SEARCHES if each != "beams"])
+@pytest.mark.parametrize(
+    "name", with_long([x for x in SEARCHES if x != "beams"], "encoder and decoder")
+)
 def test_the_token_too_many_is_neither_returned_nor_streamed(name):
     kind, options = SEARCHES[name]
     eager = decoder(kind)
