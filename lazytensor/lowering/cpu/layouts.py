@@ -345,8 +345,9 @@ def _of_one_row(equation: Any, row: _Value, matrix: _Value) -> _Value:
     if matrix.has(order) and one_row.streams(line):
         found = one_row.streamed(line, matrix.held(order).reshape(-1, len(line)))
     else:
-        # For two rows XLA calls a library, which rearranges the matrix but does not convert it.
-        rows = lax.optimization_barrier(jnp.tile(line, (2, 1)))
+        # For two rows XLA calls a library, which takes a bfloat16 matrix without converting it.
+        copies = 2 if equation.invars[1].aval.dtype == jnp.bfloat16 else 1
+        rows = lax.optimization_barrier(jnp.tile(line, (copies, 1)))
         found = _bind(equation, [rows, matrix.held()], dimension_numbers=(((1,), summed), batch))[0]
     return _Value(found.astype(result.dtype).reshape(result.shape))
 
