@@ -189,6 +189,7 @@ def _run_one_device(
     cause: str,
     ends_step: bool,
 ) -> None:
+    # An earlier graph of this barrier may have been launched without a wait.
     data_errors.settle(state)
     nodes, program = _take_one_device(state.nodes), None
     try:
