@@ -13,7 +13,7 @@ from lazytensor.runtime import barrier
 from lazytensor.runtime.context import ThreadState, local
 from lazytensor.runtime.diagnostics import events
 from lazytensor.runtime.faults import interrupts, rollback
-from lazytensor.runtime.faults.rollback import Snapshot
+from lazytensor.runtime.faults.out_of_memory import Snapshot
 from lazytensor.runtime.spmd import placement
 
 T = TypeVar("T")

@@ -73,8 +73,6 @@ def run(cause: str, ends_step: bool = False) -> None:
     state.next_size_check, state.is_stepping, state.known_bytes = SIZE_CHECK_INTERVAL, False, 0
     state.uploads, state.uploaded, state.upload_places = [], 0, {}
     state.backward_end, state.recomputed_until = 0 if cause is events.ACCUMULATION else None, 0
-    if ends_step or cause is events.TOKEN:
-        state.checks_of_steps.update(state.recent_checks)
     if ends_step:
         state.accumulates, state.backwards = state.backwards > 1, 0
     state.undos, state.replaced, state.setup, state.after_check = [], [], [], set()

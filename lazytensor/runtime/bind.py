@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
 from time import perf_counter
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.config import settings
 from lazytensor.dtypes import DType
-from lazytensor.errors import Origin, Refusal, place_of, user_origin
+from lazytensor.errors import Refusal, user_origin
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
@@ -121,10 +120,9 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
         result = tuple([pick and Node(pick, whole, (), origin) for pick in instruction.projections])
         nodes.extend(filter(None, result))
         del whole
-    if instruction.checked:
-        _after_check(state, instruction, origin)
-    if state.checks:
-        state.after_check.update(map(id, result if type(result) is tuple else (result,)))
+    if instruction.checked and not state.is_body:
+        state.checks += instruction.checked
+        barrier.run("a check of data")
     if settings.mode == "eager" or settings.debug_nans:
         barrier.run("debug_nans" if settings.debug_nans else 'mode="eager"')
     return result
@@ -153,10 +151,6 @@ def _checked_on_host(
 ) -> Instruction:
     """Its form without checks, if the host can make them."""
     state.host_checks += 1
-    if state.late_checks is not None and instruction.op.family == "embedding" and not state.effects:
-        # A copy, since liveness counts one reference for each use of an operand.
-        state.late_checks.append((state.current_origin(), instruction, list(operands), numbers))
-        return instruction.verified
     try:
         values = known.verified(instruction, operands, numbers)
     except Exception:
@@ -168,16 +162,6 @@ def _checked_on_host(
         used = [None if value is None else node for node, value in zip(operands, values)]
         state.effects.checks.append((instruction, used, numbers))
     return instruction.verified
-
-
-def _after_check(state: ThreadState, instruction: Instruction, origin: Origin) -> None:
-    state.checks += instruction.checked
-    state.epoch, state.after_check = object(), set()
-    # A task in a pool may end without a barrier, and leave its error to the next task.
-    if threading.current_thread() is not threading.main_thread() and not state.is_body:
-        state.recent_checks.append(place := place_of(origin))
-        if place not in state.checks_of_steps:
-            barrier.run("a check of data in a worker thread")
 
 
 def _remember(key: tuple[Any, ...], instruction: Instruction, arguments: Sequence[Any]) -> None:

@@ -12,7 +12,7 @@ from lazytensor.ops import basics
 from lazytensor.ops.pointwise.arithmetic import add
 from lazytensor.runtime.bind import record
 from lazytensor.runtime.context import local
-from lazytensor.runtime.faults import interrupts, rollback
+from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.tape import Edge, Entry, grad_mode, set_grad_enabled
 from lazytensor.tensors.tensor import Tensor, wrap
@@ -35,8 +35,6 @@ def backward(
     def run() -> None:
         with set_grad_enabled(create_graph):
             found = _run(_listed(tensors), grad_tensors, wanted, retain_graph)
-            if local.state.checks:
-                rollback.on_error(rollback.GradientDropper([x for x in found if x._grad is None]))
             for tensor, gradient in found.items():
                 # A leaf may have been frozen since the forward pass.
                 if tensor._requires_grad:

@@ -14,7 +14,7 @@ from lazytensor.replay.reach import Reach
 from lazytensor.replay.tracing import Names
 from lazytensor.runtime.context import local
 from lazytensor.runtime.effects import Effects
-from lazytensor.runtime.faults import interrupts, rollback
+from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors import tape
 from lazytensor.tensors.signature import Signature, is_plain_container
 from lazytensor.tensors.tensor import Size, Tensor, alias
@@ -137,7 +137,6 @@ class Replay:
         owners = zip(attempt.before.owners, attempt.gradients)
         changed = [(owner, before) for owner, before in owners if owner._grad is not before]
         self._gradients = [(owner, self._describe(owner._grad)) for owner, _ in changed]
-        self._undo = rollback.GradientDropper(owner for owner, _ in changed)
         leaves: list[Any] = []
         self._structure = trees.flatten(
             result, leaves, lambda x: is_plain_container(x) and id(x) not in reached.objects
@@ -219,8 +218,6 @@ class Replay:
         for number, layout, has_spent_tape in self._new:
             tensor = alias(storages[number], layout)
             tensors.append(tape.Spent((), 1, None).adopt(tensor) if has_spent_tape else tensor)
-        if self._gradients and local.state.checks:
-            rollback.on_error(self._undo)
         for owner, item in self._gradients:
             owner._grad = tensors[item.number] if type(item) is _Item else item
         leaves = (tensors[x.number] if type(x) is _Item else x for x in self._results)

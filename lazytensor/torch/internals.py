@@ -226,7 +226,6 @@ def below_autocast() -> Any:
     return _C._ExcludeDispatchKeyGuard(_AUTOCAST_KEYS)
 
 
-scaler_states = operator.attrgetter("_per_optimizer_states")
 own_buffers = operator.attrgetter("_buffers")
 # What PyTorch's C++ holds it to be, which never shrinks.
 stated_size = torch._C.StorageBase.nbytes

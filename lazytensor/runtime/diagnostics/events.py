@@ -20,7 +20,6 @@ STEP_CAUSES = ("optimizer.step()", "lt.compile")
 SETUP = "setting up the first step"
 ACCUMULATION = "backward() that adds to gradients"
 FIRST_BATCH = "the first batch of an accumulation"
-TOKEN = "a token of generate()"
 _REMEMBERED = 64
 # A line that has changed its graph, or fallen back, this often is in a loop that keeps doing so.
 _KEEPS_HAPPENING = 10

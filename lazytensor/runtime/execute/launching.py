@@ -74,9 +74,7 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
             outputs = list(picker(plan.bounded.outputs)(outputs))
         if executable:
             _launch(state, executable, recording, inputs, outputs, earlier, plan and plan.bounded)
-            # A token's errors can wait, unless this barrier has work on the host to undo.
-            if cause is not events.TOKEN or state.undos:
-                data_errors.settle(state)
+            data_errors.settle(state)
             if settings.debug_nans:
                 placement.look_for_nans(state, recording, outputs)
         else:

@@ -166,8 +166,6 @@ class GraphCaller:
             if offsets != then:
                 moves = zip(each_storage, offsets, then)
                 shifts = {storages.index(x): now - old for x, now, old in moves if now != old}
-            if state.checks and plan.writes:
-                barrier.run("a write after a check of data")
             if (values := plan.operands(storages, shifts)) is not None and plan.passes_checks(
                 values
             ):

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from weakref import WeakSet
 
 import torch
+from torch import Tensor
 from torch.optim import Optimizer
 
 from lazytensor.errors import warn
 from lazytensor.frontend import steps
 from lazytensor.runtime.context import local
 from lazytensor.runtime.faults import interrupts
-from lazytensor.torch.patches import bad_batches
+from lazytensor.runtime.faults.out_of_memory import Snapshot
 
 _examined: WeakSet[Optimizer] = WeakSet()
 
@@ -32,6 +34,27 @@ for _switch in (
     interrupts.shielded(_switch.__exit__)
 
 
+class _WithCounts(Snapshot):
+    """Step counts and the like are 0-d tensors on the CPU, which are changed in place."""
+
+    def __init__(self, table: dict[Any, Any]) -> None:
+        super().__init__(table)
+        self._counts = [x for x in self.values() if type(x) is Tensor and x.is_cpu and not x.ndim]
+        self._numbers = list(map(Tensor.item, self._counts))
+
+    def restore(self) -> None:
+        super().restore()
+        for count, number in zip(self._counts, self._numbers):
+            count.fill_(number)
+
+
+def as_part_of_a_step(run_backward: Callable[..., Any]) -> Callable[..., Any]:
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return steps.backward(partial(run_backward, *args, **kwargs))
+
+    return run
+
+
 def noting_setup(initialise: Callable[..., None]) -> Callable[..., None]:
     def __init__(optimizer: Optimizer, /, *args: Any, **kwargs: Any) -> None:
         initialise(optimizer, *args, **kwargs)
@@ -41,7 +64,7 @@ def noting_setup(initialise: Callable[..., None]) -> Callable[..., None]:
 
 
 def before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
-    steps.begin(optimizer, (*args, *kwargs.values()), bad_batches.WithCounts)
+    steps.begin(optimizer, (*args, *kwargs.values()), _WithCounts)
 
 
 def after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:

@@ -13,7 +13,6 @@ from typing import Any
 
 from torch import Tensor
 
-from lazytensor.runtime import barrier
 from lazytensor.torch import internals
 from lazytensor.torch.dispatch.calling import flatten
 from lazytensor.torch.internals import NAME
@@ -34,12 +33,11 @@ def sparing_the_old_file(open_file: Callable[..., Any]) -> Callable[..., Any]:
             draft.replace(path)
 
     def opener(target: Any, *mode: str) -> Any:
-        if internals.Device.has_had_tensors and mode in ((), ("wb",)):
-            barrier.run_checks("torch.save")
-            if isinstance(target, str | os.PathLike) and os.path.isfile(target):
-                path = Path(target).resolve()
-                if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
-                    return beside(path, *mode)
+        is_saving = internals.Device.has_had_tensors and mode in ((), ("wb",))
+        if is_saving and isinstance(target, str | os.PathLike) and os.path.isfile(target):
+            path = Path(target).resolve()
+            if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+                return beside(path, *mode)
         return open_file(target, *mode)
 
     return opener

@@ -14,11 +14,10 @@ import wrapt
 from lazytensor.errors import warn
 from lazytensor.torch import backend, internals, storages
 from lazytensor.torch.distributed import rendezvous
-from lazytensor.torch.integrations import generation, huggingface, lightning, safetensors, torchao
+from lazytensor.torch.integrations import huggingface, lightning, safetensors, torchao
 from lazytensor.torch.kernels import stepwise
 from lazytensor.torch.patches import (
     accelerator,
-    bad_batches,
     checkpointing,
     compiling,
     hook_errors,
@@ -111,7 +110,6 @@ def _distributed(how: Callable[[str, Any], Any], target: str, value: Any) -> Pat
 _GROUP = internals.NAME, rendezvous.create_group, True, [internals.NAME, "cpu"]
 _TRAINER, _MODELS = "transformers.trainer:Trainer", "transformers.modeling_utils"
 _KERNELIZE = "transformers.integrations.hub_kernels:_kernels_kernelize"
-_GENERATION = "transformers.generation.utils"
 _QUANTIZE = "torchao.quantization.quant_api"
 _HAS_BF16 = "transformers.training_args:is_torch_bf16_gpu_available"
 _BACKWARD, _OPTIMIZER = "torch.autograd._engine_run_backward", "torch.optim.optimizer"
@@ -141,9 +139,8 @@ PATCHES: dict[str, list[Patch]] = {
         Patch(wrap, "torch.accelerator.synchronize", accelerator.synchronizing_both),
         Patch(wrap, "torch.random.fork_rng", accelerator.forking_both),
     ],
-    "They note what they change on the host, so that a bad batch is undone there too.": [
-        Patch(wrap, "torch.amp.GradScaler.unscale_", bad_batches.restoring_stage),
-        Patch(wrap, _BACKWARD, bad_batches.restoring_gradients),
+    "A backward pass begins a step: Ctrl-C waits for it, and accumulating is a barrier.": [
+        Patch(wrap, _BACKWARD, optimizers.as_part_of_a_step),
     ],
     "The exception of a gradient hook reaches the caller, where PyTorch would abort.": [
         Patch(wrap, _BACKWARD, hook_errors.raising_it_again),
@@ -242,10 +239,6 @@ PATCHES: dict[str, list[Patch]] = {
     "A model on this device uses no kernels from the Hub, which need real memory.": [
         Patch(wrap, _KERNELIZE, huggingface.without_hub_kernels, _IF_PRESENT),
         Patch(wrap, f"{_MODELS}:PreTrainedModel._apply", huggingface.dropping_hub_kernels),
-    ],
-    "`generate` records a token while this device computes the one before it.": [
-        Patch(wrap, f"{_GENERATION}:DeferredStopCheck", generation.stopping_late, _IF_PRESENT),
-        Patch(wrap, f"{_GENERATION}:GenerationMixin._sample", generation.running_ahead),
     ],
     "A `Trainer` whose model is on this device trains there, in any precision, and resumes.": [
         Patch(

@@ -19,7 +19,6 @@ from lazytensor.config import settings
 from lazytensor.ir.node import Node
 from lazytensor.ops.definition import Definition
 from lazytensor.ops.optim import updates
-from lazytensor.runtime import barrier
 from lazytensor.runtime.bind import record
 from lazytensor.torch import internals, tensors
 from lazytensor.views.storage import Storage
@@ -99,5 +98,4 @@ def _apply(op: Definition, operands: Operands, lists: int, *options: Any) -> Non
     params, *state = (nodes[count * i : count * (i + 1)] for i in range(1 + lists))
     results = record(op, (params, grads, *state, *options))
     for storage, node in zip(storages, filter(None, results)):
-        barrier.before_write(storage.node, node)
         storage.replace(node)
