@@ -12,7 +12,7 @@ import torch
 
 import lazytensor as lt
 from lazytensor.ops.definition import table
-from lazytensor.runtime import known
+from lazytensor.runtime.known import proofs
 
 # "compile" sends every graph through XLA; "eager" runs each op in NumPy.
 EXECUTORS = {"xla": "compile", "numpy": "eager"}
@@ -154,10 +154,9 @@ def check(case, executor):
                 run(torch, case)
             kind = RuntimeError if issubclass(expected.type, RuntimeError) else expected.type
             # The host would find most errors in data, and XLA's checks would go untested.
-            hidden = mock.patch.object(known, "verified", return_value=None)
+            hidden = mock.patch.object(proofs, "passes", return_value=False)
             with pytest.raises(kind), hidden if executor == "xla" else nullcontext():
                 run(lt, case)
-                lt.sync(wait=True)
             return
         before = lt.metrics.counters()["fallbacks"]
         actual, expected = run(lt, case), run(torch, case)

@@ -118,7 +118,7 @@ def graph(*tensors: Any) -> Graph:
             # It takes the list itself: a second one would count as a holder.
             liveness.sweep(local.state.nodes)
             capture = traces.find(deque(), local.state.nodes, {})
-            program = capture.program._replace(guarded=False)
+            program = capture.program
         program = placement.with_placement(program, capture)
         return Graph(Recording(program, capture.numbers, [node.origin for node in capture.nodes]))
 

@@ -7,7 +7,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from lazytensor.errors import Refusal
 from lazytensor.fallback import routines
+from lazytensor.ir.checks import Check
 from lazytensor.ir.namespace import BaseNamespace
 from lazytensor.ir.op import Array
 
@@ -16,13 +18,13 @@ class NeedsXla(Exception):
     """The kernel has no NumPy form for these arguments, so it runs as an executable of its own."""
 
 
-class CheckFailed(Exception):
-    def __init__(self, error_type: type[Exception], message: str, value: int) -> None:
-        super().__init__(message)
-        self.error_type, self.message, self.value = error_type, message, value
+class CheckFailed(Refusal):
+    """The data of a kernel are wrong, where a plain Refusal is about its arguments."""
 
-    def naming(self, op_name: str) -> Exception:
-        return self.error_type(f"{op_name}: {self.message.replace('{}', str(self.value))}")
+    error_type: type[Exception]
+
+    def at(self, step: int) -> Check:
+        return Check(step, self.error_type, str(self))
 
 
 class NumpyNamespace(BaseNamespace, library=np, routines=routines):
@@ -31,7 +33,8 @@ class NumpyNamespace(BaseNamespace, library=np, routines=routines):
     def check(self, ok: Array, error_type: type[Exception], message: str, value: Array = 0) -> None:
         if not np.all(ok):
             ok, value = np.broadcast_arrays(ok, value)
-            raise CheckFailed(error_type, message, int(value[~ok].astype(np.int64).max()))
+            offender = value[~ok].astype(np.int64).max()
+            raise CheckFailed(message.replace("{}", str(offender)), error_type)
 
     def precision(self, name: str) -> nullcontext[None]:
         """NumPy has nothing to gain from rounding."""

@@ -51,7 +51,7 @@ class Tracer:
     def __exit__(self, kind: Any, *exception: object) -> None:
         """Its writes are taken back. What is the same in every turn may be kept, as in a cache."""
         local.state = self._outer
-        for reference, old, _ in reversed(self._state.writes):
+        for reference, old in reversed(self._state.writes):
             if slot := reference():
                 slot.node, slot.epoch = old, None
         varying = set(self._parameters)
@@ -71,7 +71,7 @@ class Tracer:
     def body(self, results: Sequence[Node]) -> Body:
         own = set(self._state.nodes)
         made = own.difference(self._parameters)
-        if any(slot() and old not in made for slot, old, _ in self._state.writes):
+        if any(slot() and old not in made for slot, old in self._state.writes):
             raise Untraceable("it writes to a tensor that it did not make")
         outputs = [x if x in own else record(reshape, (x, x.shape)) for x in results]
         capture = Capture(needed_among(self._state.nodes, outputs, ()))

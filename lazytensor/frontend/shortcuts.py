@@ -61,8 +61,7 @@ class Shortcut:
         pairs = [(values.setdefault(node, i), i) for i, node in enumerate(lesson.nodes)]
         # Where two arguments held one node, the graph cannot tell which of them was read.
         self._twins = [(first, other) for first, other in pairs if first != other]
-        self._given = len(pairs)
-        values.update(zip(nodes, count(self._given)))
+        values.update(zip(nodes, count(len(pairs))))
         self._steps = [
             (x.instruction, picker([values[each] for each in x.operands]), tuple(x.numbers))
             for x in nodes
@@ -87,7 +86,7 @@ class Shortcut:
         for first, other in self._twins:
             if values[first] is not values[other]:
                 return None
-        if self._writes and (state.checks or meshes.known or len(set(storages)) < len(storages)):
+        if self._writes and (meshes.known or len(set(storages)) < len(storages)):
             return None
         # All of this is written out, since it runs for nearly every op.
         origin = state.origin or user_origin(state.scope, 3)
@@ -103,8 +102,6 @@ class Shortcut:
             nodes.append(node)
         for counter in self._counters:
             tally[counter] += 1
-        if state.checks:
-            state.after_check.update(map(id, values[self._given :]))
         for position, value in self._writes:
             storages[position].replace(values[value])
         made: list[Storage | None] = []

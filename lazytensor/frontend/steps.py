@@ -12,7 +12,7 @@ from lazytensor.lowering import meshes
 from lazytensor.runtime import barrier
 from lazytensor.runtime.context import ThreadState, local
 from lazytensor.runtime.diagnostics import events
-from lazytensor.runtime.faults import interrupts, rollback
+from lazytensor.runtime.faults import interrupts
 from lazytensor.runtime.faults.out_of_memory import Snapshot
 from lazytensor.runtime.spmd import placement
 
@@ -29,13 +29,13 @@ def note_setup(optimizer: Any) -> None:
 
 
 def begin(optimizer: Any, arguments: Iterable[Any], snapshot: type[Snapshot] = Snapshot) -> None:
-    """Arrange for its state to come back after an error. A closure has yet to record its ops."""
+    """Arrange for its state to come back if the step cannot run. A closure records more ops."""
     state, has_closure = local.state, any(map(callable, arguments))
     if has_closure or state.nodes:
         interrupts.install()
         state.begin_step()
         state.is_stepping = True
-        rollback.on_error(snapshot(optimizer.state).restore, even_if_later=has_closure)
+        state.undos.append(snapshot(optimizer.state).restore)
     _follow_parameters(optimizer.state, optimizer.param_groups)
 
 
@@ -53,7 +53,7 @@ def _note_fresh_state(table: dict[Any, Any]) -> None:
     """The zeros that an optimizer's state starts from."""
     values = (x for each in table.values() if isinstance(each, dict) for x in each.values())
     state, storages = local.state, set(map(whole_storage, values))
-    replaced = (old for slot, old, _ in state.writes if slot() in storages)
+    replaced = (old for slot, old in state.writes if slot() in storages)
     state.setup += [weakref.ref(x) for x in replaced if x.buffer is None and not x.operands]
 
 
@@ -86,11 +86,7 @@ def backward(run: Callable[[], T]) -> T:
 
 @interrupts.unshielded
 def _after_backward(state: ThreadState, marks: tuple[int, int, int]) -> None:
-    state.backwards += 1
-    # Where gradients accumulate, a bad batch must not take those that follow it along.
-    if state.checks and (state.accumulates or state.backwards > 1):
-        barrier.run("backward() after a check of data")
-    elif state.backward_end is not None and _has_accumulated(state, *marks):
+    if state.backward_end is not None and _has_accumulated(state, *marks):
         barrier.run(events.ACCUMULATION)
     elif state.backward_end is None:
         state.backward_end = len(state.nodes)
@@ -101,7 +97,7 @@ def _has_accumulated(state: ThreadState, barriers: int, nodes: int, writes: int)
     if state.barriers != barriers or len(state.writes) == writes:
         return False
     own = set(state.nodes[nodes:])
-    return any(slot() and old not in own for slot, old, _ in state.writes[writes:])
+    return any(slot() and old not in own for slot, old in state.writes[writes:])
 
 
 def _follow_parameters(state: Any, groups: Any) -> None:

@@ -28,7 +28,7 @@ class Call(Instruction):
         super().__init__(self._OP, (program.input_types(), numbers), program.device)
         self.body = inlined(Recording(program, (), origins))
         self.text = f"call {program.digest()}"
-        self.checked = sum(each.checked for each in program.instructions)
+        self.checked = any(each.checked for each in program.instructions)
         self.sharding = next((x.sharding for x in program.instructions if x.sharding), None)
         results = [program.instructions[value] for value in program.outputs]
         self.type = tuple(result.type for result in results)
@@ -50,6 +50,13 @@ def inlined(recording: Recording) -> Recording:
 
 def flat(program: Program) -> Program:
     return inlined(Recording(program, (), [None] * len(program.instructions))).program
+
+
+def outer_step(program: Program, step: int) -> int:
+    """The step of `program` that holds this step of its flat form."""
+    own: Any = range(len(program.instructions))
+    recording, callers = inlined_with_calls(Recording(program, (), own))
+    return callers.get(step, recording.origins[step])  # type: ignore[return-value]
 
 
 def inlined_with_calls(recording: Recording) -> tuple[Recording, dict[int, int]]:

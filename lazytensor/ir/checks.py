@@ -1,13 +1,10 @@
-"""Errors that depend on data, and the guard that undoes writes made after one."""
+"""Errors that depend on data, and values that could not be computed."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from lazytensor import dtypes
 from lazytensor.errors import OutOfMemoryError
-from lazytensor.ir.op import Array, Namespace, Op
-from lazytensor.ir.shapes import same_shape
 
 
 class Check(NamedTuple):
@@ -17,10 +14,8 @@ class Check(NamedTuple):
     error_type: type[Exception]
     message: str
 
-
-class Violation(NamedTuple):
-    check: Check
-    value: int
+    def failing_on(self, value: int) -> Check:
+        return self._replace(message=self.message.replace("{}", str(value)))
 
 
 class Failure(NamedTuple):
@@ -35,11 +30,3 @@ class Failure(NamedTuple):
 
 
 _PLAIN = (IndexError, ValueError, ZeroDivisionError, FloatingPointError, OutOfMemoryError)
-
-
-def _guard(xp: Namespace, new: Array, old: Array, checks_before: int) -> Array:
-    return xp.where(xp.failed_within(checks_before), old, new)
-
-
-# Eager code would have stopped at the error, so a write that came after it must not happen.
-guard = Op(_guard, name="guard", shape=same_shape, accepts=dtypes.STORABLE)

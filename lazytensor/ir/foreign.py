@@ -21,10 +21,10 @@ def _call_jax(xp: Namespace, operands: list[Uncast], function: Static) -> list[A
 
 
 def _narrow(xp: Namespace, x: Array) -> Array:
-    narrow = xp.cast(x, xp.int32 if x.dtype == xp.int64 else xp.uint32)
+    limits = xp.iinfo(xp.int32 if x.dtype == xp.int64 else xp.uint32)
     message = "{} does not fit in the 32 bits that JAX gives an integer; set jax_enable_x64"
-    xp.check(narrow == x, OverflowError, message, x)
-    return narrow
+    xp.check((x >= limits.min) & (x <= limits.max), OverflowError, message, x)
+    return xp.cast(x, limits.dtype)
 
 
 call_jax = Op(_call_jax, name="call_jax", traits=Trait.OPAQUE, accepts=dtypes.STORABLE)

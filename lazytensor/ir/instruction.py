@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
+from lazytensor.ir.checks import Check
 from lazytensor.ir.op import Namespace, Op, Role, Uncast
 from lazytensor.ir.promotion import Casts
 from lazytensor.ir.sharding import Sharding, constraint
@@ -36,8 +37,8 @@ class Instruction:
     """
 
     type: Any = None  # A ResultType; None if it never lowers, since the data then decide.
-    checked = 0  # 1 if the kernel can report an error in the data; a Call has its ops' sum.
-    check_count = 0
+    checked = False  # Whether the device has to check its data.
+    checks: Sequence[Check] = ()
     # Set on the form without checks, which is recorded once the host has made them.
     is_verified = False
     lowers = True
@@ -80,7 +81,7 @@ class Instruction:
     @cached_property
     def verified(self) -> Instruction:
         twin = copy.copy(self)
-        twin.checked, twin.is_verified, twin.text = 0, True, f"{self.text} verified"
+        twin.checked, twin.is_verified, twin.text = False, True, f"{self.text} verified"
         vars(twin).pop("form", None)
         # A Program that holds the twin must find the same one again.
         vars(twin)["unverified"] = self
@@ -105,6 +106,18 @@ class Instruction:
         for role, argument in zip(self.op.roles, self.arguments):
             if role is not Role.STATIC:
                 yield from argument if isinstance(argument, list) else (argument,)
+
+    def filled(self, operands: Iterable[Any], numbers: Iterable[Any]) -> list[Any]:
+        """`arguments`, with these in the places of the operands and of the runtime numbers."""
+        operands, numbers = iter(operands), iter(numbers)
+
+        def fill(slot: Any) -> Any:
+            if type(slot) is NumberSlot and slot.default is None:
+                return next(numbers)
+            return next(operands) if type(slot) is TensorType else slot
+
+        # A static argument is never a list.
+        return [list(map(fill, x)) if type(x) is list else fill(x) for x in self.arguments]
 
     def run(self, xp: Namespace, operands: Sequence[Any], numbers: Sequence[Any]) -> Any:
         """Call the kernel on arrays of `xp`, with the casts that promotion asks for."""

@@ -31,7 +31,7 @@ class Node:
         "type",
     )
 
-    # Its value on the host, once `runtime.known` has found that.
+    # What the host knows of its value, once `runtime.known` has looked.
     known: Any
 
     def __init__(

@@ -167,6 +167,7 @@ class Op:
         self.positions = {parameter.name: i for i, parameter in enumerate(self.parameters)}
         self.seed_position = self.roles.index(Role.SEED) if Role.SEED in self.roles else None
         self.validator: Callable[[Sequence[Any]], None] | None = None
+        self.interval_rule: Callable[[Sequence[Any], Sequence[Any]], Any] | None = None
         # Where the data decides its shapes: it records other ops, and reads a count between them.
         self.staged: Callable[..., Any] | None = None
         # How it runs on bounded sizes: one of the rules in `ops/bounded`.
@@ -185,6 +186,17 @@ class Op:
         wanted = [self.positions[name] for name in inspect.signature(check).parameters]
         self.validator = lambda arguments: check(*[self.argument(arguments, i) for i in wanted])
         return check
+
+    def interval(self, rule: Callable[..., Any]) -> Callable[..., Any]:
+        """Decorate the rule that bounds its integer results: see `ir.intervals`."""
+        wanted = [
+            (self.positions[name.removesuffix("_type")], name.endswith("_type"))
+            for name in inspect.signature(rule).parameters
+        ]
+        self.interval_rule = lambda intervals, types: rule(
+            *[(types if is_type else intervals)[i] for i, is_type in wanted]
+        )
+        return rule
 
     def argument(self, arguments: Sequence[Any], position: int) -> Any:
         given = arguments[position] if position < len(arguments) else OMITTED

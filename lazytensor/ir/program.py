@@ -29,8 +29,6 @@ class Program(NamedTuple):
     outputs: tuple[int, ...] = ()
     # (input, output) pairs: the output may take over the input's buffer. These outputs are first.
     donations: tuple[tuple[int, int], ...] = ()
-    # Whether it takes an error word and returns one.
-    guarded: bool = False
     # None for a graph on one device.
     placement: Placement | None = None
 
@@ -40,7 +38,7 @@ class Program(NamedTuple):
         size = 1 + len(picks)
         wiring = (*range(size, size + instruction.arity), *[0] * len(picks))
         outputs = tuple(range(1, size)) or (0,)
-        return cls((instruction, *picks), wiring, outputs, guarded=bool(instruction.checked))
+        return cls((instruction, *picks), wiring, outputs)
 
     @property
     def device(self) -> str:
@@ -93,10 +91,10 @@ class Capture:
         return Program(self.instructions, self.wiring, numbered)
 
 
-def pending_ancestry(roots: Iterable[Node]) -> list[Node]:
-    """The pending nodes that `roots` need, operands first. Iterative, since chains get long."""
+def pending_ancestry(roots: Iterable[Node], given: Iterable[Node] = ()) -> list[Node]:
+    """The pending nodes from `given` to `roots`, in order. Iterative, since chains get long."""
     order: list[Node] = []
-    seen: set[Node] = set()
+    seen = set(given)
     stack: list[tuple[Node | None, Iterator[Node]]] = [(None, iter(roots))]
     while stack:
         node, operands = stack[-1]
@@ -112,13 +110,11 @@ def pending_ancestry(roots: Iterable[Node]) -> list[Node]:
     return order
 
 
-def needed_among(
-    nodes: list[Node], outputs: list[Node], given: Collection[Node], with_checks: bool = True
-) -> list[Node]:
+def needed_among(nodes: list[Node], outputs: list[Node], given: Collection[Node]) -> list[Node]:
     """Those of `nodes` that the outputs or a check need."""
     needed, kept = set(outputs), []
     for node in reversed(nodes):
-        if (node in needed or (with_checks and node.instruction.checked)) and node not in given:
+        if (node in needed or node.instruction.checked) and node not in given:
             needed.update(node.operands)
             kept.append(node)
     return kept[::-1]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from lazytensor import dtypes
+from lazytensor.ir import intervals
 from lazytensor.ir.op import Array, Namespace, Op
 from lazytensor.ir.shapes import same_shape
 from lazytensor.ir.types import Shape
@@ -89,3 +90,4 @@ def _shard(xp: Namespace, x: Array, sharding: Sharding) -> Array:
 
 # It changes no value, so autograd never sees it. A graph that has one is always compiled.
 constraint = Op(_shard, name="shard", shape=same_shape, accepts=dtypes.STORABLE)
+constraint.interval(intervals.among_input)

@@ -24,20 +24,18 @@ from lazytensor.lowering.namespace import JaxNamespace, tracing
 from lazytensor.lowering.numbers import Packing, hoist
 from lazytensor.lowering.tracing import abstract, trace
 
-NO_ERROR = np.zeros(3, np.int64)
-
 
 class Convention(NamedTuple):
     """How a Program's values map to the arguments and results of its executable.
 
-    The arguments are the inputs, the packs of runtime numbers, and the error word. JAX pairs
-    donated arguments with results in order, so the pairs come first in both.
+    The arguments are the inputs and the packs of runtime numbers. JAX pairs donated arguments with
+    results in order, so the pairs come first in both. Any error word is the last result.
     """
 
     input_order: list[int]
     packing: Packing
-    # For each checked step, what the codes of the error word mean.
-    checks: list[list[Check]]
+    # What the codes of the error word mean.
+    checks: list[Check]
 
 
 def home(program: Program) -> Any:
@@ -54,23 +52,22 @@ def devices_for(program: Program) -> list[jax.Device]:
 
 
 def _traced(program: Program, platform: str | None) -> tuple[Any, Convention]:
-    """The Program as a function of the inputs with any error word, and of the packed numbers."""
+    """The Program as a function of the inputs, and of the packed numbers."""
     target = platform or platforms.platform_of(program.device)
-    checks: list[list[Check]] = []
+    checks: list[Check] = []
 
-    def run(inputs: list[Array], words: list[Array], numbers: list[Array]) -> list[Array]:
-        xp = JaxNamespace(target, *words)
+    def run(inputs: list[Array], numbers: list[Array]) -> list[Array]:
+        xp = JaxNamespace(target)
         xp.mesh = program.placement.mesh if program.placement else None
         xp.backend = platform or platforms.present()[program.device].platform
         results = trace(program, xp, inputs, numbers)
         checks.extend(xp.checks)
-        return [*results, xp.error_word()] if program.guarded else results
+        return [*results, xp.stack(xp.errors)] if xp.checks else results
 
     narrower = platforms.LACKING.get(target, {})
     inputs = [abstract(each.shape, each.dtype) for each in program.input_types()]
-    words = [abstract(NO_ERROR.shape, dtypes.int64)] * program.guarded
     numbers = [abstract((), narrower.get(dtype, dtype)) for dtype in program.number_dtypes()]
-    traced = jax.make_jaxpr(run)(inputs, words, numbers)
+    traced = jax.make_jaxpr(run)(inputs, numbers)
     packing, body = hoist(traced, len(numbers), target == "cpu")
     donated = [value - len(program.instructions) for value, _ in program.donations]
     return body, Convention(list(dict.fromkeys([*donated, *range(len(inputs))])), packing, checks)
@@ -81,12 +78,11 @@ def lower(program: Program, platform: str | None = None) -> tuple[jax.stages.Low
     program = flat(program)
     with tracing():
         body, convention = _traced(program, platform)
-    order, packing, _ = convention
+    order, packing, checks = convention
 
     def lazytensor_program(*arguments: Array) -> list[Array]:
         inputs = dict(zip(order, arguments))
-        words = arguments[len(order) + len(packing.packs) :]
-        return body([*map(inputs.get, range(len(order))), *words], arguments[len(order) :])
+        return body(list(map(inputs.get, range(len(order)))), arguments[len(order) :])
 
     sharding = result_shardings = None if platform and not program.placement else home(program)
     types = program.input_types()
@@ -94,12 +90,10 @@ def lower(program: Program, platform: str | None = None) -> tuple[jax.stages.Low
     if program.placement:
         placed = list(map(meshes.named, program.placement.inputs))
         result_shardings = [each and meshes.named(each) for each in program.placement.outputs]
-        result_shardings += [sharding] * program.guarded
+        result_shardings += [sharding] * bool(checks)
     arguments = [abstract(types[i].shape, types[i].dtype, placed[i]) for i in order]
     for dtype, held in packing.packs.items():
         arguments.append(abstract((len(held),), dtypes.from_numpy(dtype), sharding))
-    if program.guarded:
-        arguments.append(abstract(NO_ERROR.shape, dtypes.int64, sharding))
     function = jax.jit(
         lazytensor_program,
         donate_argnums=range(len(program.donations)),
@@ -115,7 +109,6 @@ class Executable:
     def __init__(self, program: Program, compiled: jax.stages.Compiled, convention: Convention):
         self.program = program
         self.compiled = compiled
-        self.checks = convention.checks
         self._convention = convention
         self._in_order = picker(convention.input_order)
         # The last numbers, and for each of their packs its bytes and what was passed.
@@ -162,18 +155,22 @@ class Executable:
         return cls(program, compiled, convention)
 
     def launch(
-        self, inputs: Sequence[Any], numbers: Sequence[Any], error_word: Any, into: list[Any]
-    ) -> None:
-        """Start the work and return at once. The list of outputs, and then the new error word if
-        it is guarded, is added to `into` from C: a Ctrl-C during the call cannot lose it."""
+        self, inputs: Sequence[Any], numbers: Sequence[Any], into: list[Any]
+    ) -> Check | None:
+        """Start the work. If it checks data, wait, and return the check that failed.
+
+        The list of outputs is added to `into` from C, so a Ctrl-C during the call cannot lose it.
+        """
         arguments = [*self._in_order(inputs), *self._packs(numbers)]
-        if self.program.guarded:
-            arguments.append(error_word)
         allocator.make_room(self, self._room)
         # From its first call on, JAX has a C function for it, which runs no Python afterwards.
         call = getattr(self.compiled, "_call", None) or self.compiled
         with jax.enable_x64(True):
             into.extend(starmap(call, (arguments,)))
+        if not self._convention.checks:
+            return None
+        code, value = np.asarray(into[-1].pop()).tolist()
+        return self._convention.checks[code - 1].failing_on(value) if code else None
 
     def _packs(self, numbers: Sequence[Any]) -> list[Any]:
         """A transfer shows in a small step, so numbers that repeat stay on the device."""

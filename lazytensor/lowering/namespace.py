@@ -42,9 +42,8 @@ def tracing() -> Iterator[None]:
 class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
     """One is made for each trace, and gathers its checks into an error word.
 
-    The word is `[code, value, passed]`. `passed` counts the checked steps before the first that
-    failed, and `code` says which of that step's checks it was, from 1. Code 0 is no error, and -1
-    an error in an earlier Program. A piece of a Program goes on from the word of the one before.
+    The word is `[code, value]`. The code is the number of the first check that failed, from 1, or
+    else 0. The value is the one that failed it.
     """
 
     # What the code is for, which is not `platform` where the CPU stands in. None in inference.
@@ -52,33 +51,24 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
     # Whether the host has made the checks of the running kernel.
     is_verified = False
 
-    def __init__(self, platform: str, word: Array = (0, 0, 0)) -> None:
+    def __init__(self, platform: str) -> None:
         self.platform = platform
-        # The checks of each checked step that has ended, and those of the running one.
-        self.checks: list[list[Check]] = []
-        self.running: list[Check] = []
-        self._code, self._value, self._passed = word
+        self.checks: list[Check] = []
+        # The step of the Program that is being traced.
+        self.step = 0
+        self._code: Array = 0
+        self._value: Array = 0
 
     def check(self, ok: Array, error_type: type[Exception], message: str, value: Array = 0) -> None:
         """Report an error unless all of `ok` holds. The kernel goes on, so it must not trap."""
         if self.is_verified:
             return
-        self.running.append(Check(0, error_type, message))
+        self.checks.append(Check(self.step, error_type, message))
         lowest = jnp.iinfo(jnp.int64).min
         offenders = jnp.where(ok, lowest, jnp.asarray(value).astype(jnp.int64))
         first = (self._code == 0) & ~jnp.all(ok)
         self._value = jnp.where(first, jnp.max(offenders, initial=lowest), self._value)
-        self._code = jnp.where(first, len(self.running), self._code)
-
-    def end_checked_step(self, step: int) -> None:
-        self.checks.append([each._replace(step=step) for each in self.running])
-        self.running, self._passed = [], self._passed + (self._code == 0)
-
-    def failed_within(self, checked_steps: int) -> Array:
-        return (self._code != 0) & (self._passed < checked_steps)
-
-    def error_word(self) -> Array:
-        return jnp.stack([self._code, self._value, self._passed], dtype=jnp.int64)
+        self._code = jnp.where(first, len(self.checks), self._code)
 
     def evaluate(
         self,
@@ -153,7 +143,7 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
     def vjp(self, function: Callable[..., Any], primals: Sequence[Array], cotangent: Any) -> Any:
         """The gradients of `function(*primals)`, by PyTorch's convention for complex values."""
         # The forward pass made its own checks, and tracers of this one must not escape.
-        state = vars(self) | {"running": list(self.running)}
+        state = vars(self) | {"checks": list(self.checks)}
         state["differentiating"] = self.differentiating
         self.differentiating = True
         try:

@@ -9,6 +9,7 @@ import jax
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
+from lazytensor.ir.checks import Check
 from lazytensor.ir.instruction import Instruction, ResultType
 from lazytensor.ir.op import Array
 from lazytensor.ir.program import Program
@@ -21,15 +22,15 @@ def abstract(shape: Shape, dtype: DType, sharding: Any = None) -> jax.ShapeDtype
     return jax.ShapeDtypeStruct(shape, dtype.numpy, sharding=sharding)
 
 
-def infer(instruction: Instruction) -> tuple[ResultType, int]:
-    """The type of the kernel's result, and how many checks it makes of its data."""
+def infer(instruction: Instruction) -> tuple[ResultType, list[Check]]:
+    """The type of the kernel's result, and the checks that it makes of its data."""
     xp = JaxNamespace(platform_of(instruction.device))
     xp.only_types = True
     operands = [abstract(each.shape, each.dtype) for each in instruction.operand_types]
     numbers = [abstract((), dtype) for dtype in instruction.number_dtypes]
     with tracing():
         result = jax.eval_shape(lambda *arrays: instruction.run(xp, *arrays), operands, numbers)
-    return _type_of(result, instruction.device), len(xp.running)
+    return _type_of(result, instruction.device), xp.checks
 
 
 def trace(
@@ -41,11 +42,10 @@ def trace(
         instruction = program.instructions[step]
         found = _type_of(result, instruction.device)
         assert found == instruction.type, f"{instruction} gave {found}, not {instruction.type}"
-        assert instruction.checked or not xp.running, (
+        assert instruction.checked or not xp.checks or xp.checks[-1].step < step, (
             f"{instruction.op.name} calls xp.check, so it cannot have a shape rule"
         )
-        if instruction.checked:
-            xp.end_checked_step(step)
+        xp.step = step + 1
 
     return xp.evaluate(program, inputs, numbers, after_step)
 

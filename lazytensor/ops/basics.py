@@ -11,6 +11,7 @@ import numpy as np
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.shapes import check_sizes, same_shape
 from lazytensor.ir.types import Shape
@@ -20,6 +21,9 @@ from lazytensor.ops.definition import Array, Namespace, Number, Uncast, op
 @op(shape=lambda size, fill_value, dtype: check_sizes(size), aten=False, differentiable=False)
 def full(xp: Namespace, size: Shape, fill_value: Number, dtype: DType) -> Array:
     return xp.broadcast_to(xp.cast(fill_value, dtype), size)
+
+
+full.interval(lambda fill_value: fill_value)
 
 
 @full.validate
@@ -45,6 +49,7 @@ def convert(xp: Namespace, x: Array, dtype: DType) -> Array:
     return xp.cast(x, dtype)
 
 
+convert.interval(intervals.among_input)
 convert.gradient(lambda grad: grad)
 
 

@@ -193,8 +193,8 @@ def _find_type(instruction: Instruction, named: dict[str, Any]) -> None:
         )
         return
     try:
-        instruction.type, instruction.check_count = tracing.infer(instruction)
-        instruction.checked = min(instruction.check_count, 1)
+        instruction.type, instruction.checks = tracing.infer(instruction)
+        instruction.checked = bool(instruction.checks)
     except Refusal:
         raise
     except Exception as error:

@@ -27,15 +27,13 @@ _UNREFERENCED = _unreferenced_count()
 
 
 def sweep(nodes: list[Node]) -> None:
-    """Drop the nodes that are computed or dead. A check stays: eager code would have raised."""
+    """Drop the nodes that are computed or dead."""
     kept: list[Node] = []
     try:
         while nodes:
             # Going backwards, dropping a node releases its operands before their turn comes.
             node = nodes[-1]
-            if node.buffer is None and (
-                getrefcount(node) > _UNREFERENCED or node.instruction.checked
-            ):
+            if node.buffer is None and getrefcount(node) > _UNREFERENCED:
                 kept += (node,)
             # No call lies between these two lines, so an interrupt cannot lose a node.
             del nodes[-1]

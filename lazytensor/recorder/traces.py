@@ -151,15 +151,14 @@ def _has_pending(nodes: list[Node]) -> bool:
 def _pruned(
     whole: Program, outputs: list[int], donors: dict[int, int]
 ) -> tuple[Program, list[int], list[int]]:
-    """Without what neither an output nor a check needs; and the values that are left of each kind.
+    """Without what no output needs; and the values that are left of each kind.
 
-    A check stays, since eager code would have raised. `donors` maps outputs to inputs.
+    `donors` maps outputs to inputs.
     """
     steps, needed = list(whole.steps()), set(outputs)
     for value in reversed(range(len(steps))):
-        instruction, operands, _ = steps[value]
-        if value in needed or instruction.checked:
-            needed.update((value, *operands))
+        if value in needed:
+            needed.update(steps[value][1])
     live = [value for value in range(len(steps)) if value in needed]
     wiring = [wire for value in live for wire in steps[value][1]]
     used = [value for value in dict.fromkeys(wiring) if value >= len(steps)]
@@ -173,6 +172,5 @@ def _pruned(
             dict.fromkeys([*(output for _, output in donations), *map(new.__getitem__, outputs)])
         ),
         tuple(donations),
-        any(each.checked for each in instructions),
     )
     return program, live, used

@@ -11,12 +11,13 @@ from lazytensor.fallback.namespace import CheckFailed
 from lazytensor.ir.call import Call
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
-from lazytensor.ir.program import Capture, needed_among
+from lazytensor.ir.program import Capture, needed_among, pending_ancestry
 from lazytensor.recorder.keys import LiveNumber
-from lazytensor.runtime import known
 from lazytensor.runtime.bind import emit
 from lazytensor.runtime.context import ThreadState
 from lazytensor.runtime.effects import Effects
+from lazytensor.runtime.known import facts, proofs
+from lazytensor.runtime.known.nodes import fact_of
 from lazytensor.views.layout import Layout
 from lazytensor.views.storage import Storage
 
@@ -34,7 +35,7 @@ class Start:
 
     def __init__(self, state: ThreadState, storages: Sequence[Storage]) -> None:
         self._state = state
-        self._marks = len(state.nodes), len(state.writes), state.checks, state.step_start
+        self._marks = len(state.nodes), len(state.writes), state.step_start
         self.storages = storages
         self.nodes: list[Node] = list(map(_node_of, storages))
         self.versions = [storage.version for storage in storages]
@@ -45,7 +46,7 @@ class Start:
     def rewind(self) -> None:
         """Take the function's nodes and writes back, so that its Call can take their place."""
         state = self._state
-        nodes, writes, state.checks, state.step_start = self._marks
+        nodes, writes, state.step_start = self._marks
         del state.nodes[nodes:], state.writes[writes:]
         for storage, node, version in zip(self.storages, self.nodes, self.versions):
             storage.node, storage.version, storage.epoch = node, version, None
@@ -80,7 +81,7 @@ class Plan:
                 if view.dtype is not storage.layout.dtype:
                     self.movable.discard(number)
 
-        self._checks = _HostChecks(start, effects, values)
+        self._checks = _HostChecks(effects, values)
         wanted = [each.node for each in (*map(storages.__getitem__, written), *made)]
         outputs = [node for node in dict.fromkeys(wanted) if node not in values]
         capture = Capture(needed_among(start.recorded(), outputs, values))
@@ -149,30 +150,28 @@ class Plan:
 class _HostChecks:
     """The checks that the host made while recording, and the ops that lead to their operands."""
 
-    def __init__(self, start: Start, effects: Effects, given: dict[Node, int]) -> None:
+    def __init__(self, effects: Effects, given: dict[Node, int]) -> None:
         used = [node for _, operands, _ in effects.checks for node in operands if node]
-        nodes = needed_among(start.recorded(), used, given, with_checks=False)
-        inputs = {
-            each for each in (*used, *(x for n in nodes for x in n.operands)) if each in given
-        }
-        places: dict[Any, int] = dict(zip([None, *inputs, *nodes], count()))
-        self._inputs = [given[node] for node in inputs]
-        try:
-            self._steps = [
-                (x.instruction, [places[y] for y in x.operands], x.numbers) for x in nodes
-            ]
-            self._checks = [(i, [places[y] for y in x], n) for i, x, n in effects.checks]
-        except KeyError:
-            raise Unreplayable(_UNREACHED) from None
+        capture = Capture(pending_ancestry(used, given))
+        places: dict[Node | None, int] = dict(capture.numbering)  # type: ignore[arg-type]
+        inputs = capture.inputs + [node for node in dict.fromkeys(used) if node not in places]
+        places.update(zip(inputs, count(len(capture.nodes))))
+        self._derivation = facts.Derivation(capture.program(()), map(places.__getitem__, used))
+        if not all(inputs[i] in given for i in self._derivation.inputs):
+            raise Unreplayable(_UNREACHED)
+        self._inputs = [given[inputs[i]] for i in self._derivation.inputs]
+        self._numbers = capture.numbers
+        self._checks = [(i, [places.get(y, -1) for y in x], n) for i, x, n in effects.checks]
 
     def pass_on(self, values: list[Node]) -> bool:
-        arrays = [None, *[known.value_of(values[i]) for i in self._inputs]]
-        if any(each is None for each in arrays[1:]):
-            return False
         try:
             # A step may index by a value that a check is about to refuse.
-            for instruction, places, numbers in self._steps:
-                arrays.append(known.compute(instruction, [arrays[i] for i in places], numbers))
-            return all(known.passes(i, [arrays[x] for x in at], n) for i, at, n in self._checks)
+            found = self._derivation.facts(
+                [fact_of(values[i]) for i in self._inputs], self._numbers
+            )
+            return all(
+                proofs.passes(instruction, [found.get(x, facts.UNKNOWN) for x in places], numbers)
+                for instruction, places, numbers in self._checks
+            )
         except CheckFailed:
             return False

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Sequence
+from copy import copy
 from operator import attrgetter, call
 
 from lazytensor.errors import OutOfMemoryError, Untraceable
+from lazytensor.ir.call import outer_step
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Capture, pending_ancestry
@@ -16,11 +18,10 @@ from lazytensor.recorder.traces import Graph
 from lazytensor.runtime.context import SIZE_CHECK_INTERVAL, ThreadState, local, process
 from lazytensor.runtime.diagnostics import events
 from lazytensor.runtime.execute import flights, launching
-from lazytensor.runtime.faults import data_errors, out_of_memory, rollback
+from lazytensor.runtime.faults import out_of_memory, reports, rollback
 from lazytensor.runtime.slots import close_writes
 from lazytensor.runtime.spmd import placement
 
-_is_checked = attrgetter("checked")
 _buffer_of = attrgetter("buffer")
 _device_of = attrgetter("instruction.device")
 _PENDING = {type(None)}
@@ -42,9 +43,9 @@ def sync(wait: bool = False) -> None:
 
 
 def run(cause: str, ends_step: bool = False) -> None:
-    """Launch the pending graph. If the device has checks to make, wait, and raise what they find.
+    """Launch the pending graph. `ends_step` says that it is part of a step, and will repeat.
 
-    `ends_step` says that it is a training step, and so will repeat.
+    If it cannot run, it stays pending, without any op that is to blame.
     """
     state = local.state
     if state.is_body:
@@ -52,37 +53,36 @@ def run(cause: str, ends_step: bool = False) -> None:
     if state.effects:
         state.effects.wants_barrier = True
         return
-    if not (state.nodes or state.writes or state.undos or state.unsettled or state.error):
+    if not (state.nodes or state.writes or state.undos):
         return
     if state.nodes or state.writes:
         platforms.refuse_if_forked()
     state.barriers += 1
     with process.barrier_lock:
-        data_errors.settle(state)
-        try:
-            _run_all(state, cause, ends_step)
-            shortage = None
-        except OutOfMemoryError as error:
-            # Its traceback holds every node, so it must not get out.
-            shortage = str(error)
-        if shortage:
-            out_of_memory.recover(state, shortage)
-    if state.error is not None:
-        rollback.perform(state, state.checks_passed)
-    state.checks = sum(node.instruction.checked for node in state.nodes if node.buffer is None)
+        errors = _attempt(state, cause, ends_step)
     state.next_size_check, state.is_stepping, state.known_bytes = SIZE_CHECK_INTERVAL, False, 0
     state.uploads, state.uploaded, state.upload_places = [], 0, {}
     state.backward_end, state.recomputed_until = 0 if cause is events.ACCUMULATION else None, 0
-    if ends_step:
-        state.accumulates, state.backwards = state.backwards > 1, 0
-    state.undos, state.replaced, state.setup, state.after_check = [], [], [], set()
-    if shortage or state.error:
-        raise _take_error(state) or OutOfMemoryError(shortage)
+    state.undos, state.replaced, state.setup = [], [], []
+    if errors:
+        raise errors.pop()
 
 
-def _take_error(state: ThreadState) -> Exception | None:
-    error, state.error = state.error, None
-    return error
+def _attempt(state: ThreadState, cause: str, ends_step: bool) -> list[Exception]:
+    """The error to raise, if any. Its first traceback held every node, so that must not get out."""
+    try:
+        _run_all(state, cause, ends_step)
+        return []
+    except OutOfMemoryError as shortage:
+        error: Exception = OutOfMemoryError(str(shortage))
+        blamed = out_of_memory.to_blame(state)
+    except reports.OpFailed as failure:
+        error, blamed = failure.error, failure.nodes
+    except Exception:
+        state.has_faulted = True
+        raise
+    rollback.take_back(state, blamed, copy(error))
+    return [error]
 
 
 def _run_all(state: ThreadState, cause: str, ends_step: bool) -> None:
@@ -112,10 +112,8 @@ def _run_first(
     cause: str,
     repeats: bool,
 ) -> None:
-    """As a graph of their own, unless they check data or lie on a mesh."""
+    """Run `roots` and their ancestors before the rest of the pending graph, but not on a mesh."""
     wanted = set(map(id, pending_ancestry(filter(None, map(call, roots)))))
-    if state.error or any(x.instruction.checked for x in state.nodes if id(x) in wanted):
-        return
     if planner and planner.needs_a_mesh(state.nodes):
         return
     rest = [node for node in state.nodes if id(node) not in wanted]
@@ -127,40 +125,14 @@ def _run_first(
         state.nodes += rest
 
 
-def run_checks(cause: str) -> None:
-    """A barrier, if the device has yet to check some data."""
-    if local.state.checks or local.state.unsettled:
-        run(cause)
-
-
 def before_rebinding() -> None:
     """`p.data = ...` leaves no write to undo, so whatever may fail in the step runs first."""
-    if local.state.checks or local.state.step_start is not None:
+    if local.state.step_start is not None:
         run("an assignment to .data")
 
 
-def before_write(old: Node, new: Node) -> None:
-    """Wait for pending checks, if the write is to something that outlasts the batch.
-
-    Guards would undo it, but there may be no barrier for many batches, and one bad batch would
-    then undo the writes of all that follow it.
-    """
-    state = local.state
-    if not state.checks or state.is_stepping or id(old) in state.after_check:
-        return
-    # Such as a mask of zeros that is being scattered into, or an activation.
-    is_temporary = old.buffer is None and (
-        state.scope or (new.buffer is None and new.instruction.checked)
-    )
-    if not is_temporary:
-        run("a write after a check of data")
-
-
 def run_foreign(roots: list[Node], cause: str) -> None:
-    """Compute nodes that another thread recorded. Its graph stays whole, so nothing is donated.
-
-    If a check fails, this thread cannot have the value. The other still gets its own error.
-    """
+    """Compute nodes from outside this thread's graph, such as another's. Nothing is donated."""
     with process.barrier_lock:
         while nodes := pending_ancestry(roots):
             capture = Capture(_take_one_device(nodes))
@@ -171,13 +143,12 @@ def run_foreign(roots: list[Node], cause: str) -> None:
 def _run_apart(roots: list[Node], capture: Capture, cause: str) -> None:
     wanted = [node for node in dict.fromkeys(roots) if node in capture.numbering]
     program = placement.with_placement(capture.program(wanted), capture)
-    state, operands = ThreadState(), [node.operands for node in wanted]
-    program = program._replace(guarded=any(map(_is_checked, capture.instructions)))
-    launching.run(state, Graph(program, capture.nodes, capture.inputs, capture.numbers), cause)
-    if state.error:
-        for node, own in zip(wanted, operands):
-            node.buffer, node.operands = None, own
-        raise state.error
+    try:
+        launching.run(
+            local.state, Graph(program, capture.nodes, capture.inputs, capture.numbers), cause
+        )
+    except reports.OpFailed as failure:
+        raise failure.error from failure.error.__cause__
 
 
 def _run_one_device(
@@ -187,8 +158,6 @@ def _run_one_device(
     cause: str,
     ends_step: bool,
 ) -> None:
-    # An earlier graph of this barrier may have been launched without a wait.
-    data_errors.settle(state)
     nodes, program = _take_one_device(state.nodes), None
     try:
         if planner:
@@ -199,13 +168,15 @@ def _run_one_device(
         if type(None) in kinds:
             run_foreign([node for node in graph.inputs if node.buffer is None], cause)
         elif nodes and not (Failure in kinds and _spread_failures(graph)):
-            if state.error is not None:
-                program = program._replace(guarded=True)
             if planner:
                 program = placement.with_placement(program, graph, planner.wishes)
             if not planner or planner.is_common(program, successors):
                 launching.run(state, Graph(program, *graph[1:]), cause, ends_step)
                 nodes = []
+    except reports.OpFailed as failure:
+        if program and nodes[program.outputs[0]].buffer is None:
+            failure.nodes = {nodes[outer_step(program, failure.step)]}
+        raise
     finally:
         # After an interrupt, or one of the detours above, what is left is still pending. But once
         # the outputs have their values the graph has run, and its inputs may have been donated.

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
+from operator import call
 from time import perf_counter
 from typing import Any
 
@@ -10,18 +12,19 @@ from lazytensor import dtypes
 from lazytensor.config import settings
 from lazytensor.dtypes import DType
 from lazytensor.errors import Refusal, user_origin
+from lazytensor.fallback.namespace import CheckFailed
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import OMITTED, Op, Role
-from lazytensor.ir.types import TensorType
 from lazytensor.metrics import seconds, tally
 from lazytensor.recorder import inference
 from lazytensor.recorder.keys import gather, static_key
-from lazytensor.runtime import barrier, devices, effects, known, ranges, transfers
+from lazytensor.runtime import barrier, devices, effects, transfers
 from lazytensor.runtime.context import ThreadState, local, process
 from lazytensor.runtime.execute import size_cap
-from lazytensor.runtime.faults import at_exit  # noqa: F401 - it registers itself
+from lazytensor.runtime.known import facts, proofs
+from lazytensor.runtime.known.nodes import fact_of
 from lazytensor.runtime.random import RandomState, default_state
 from lazytensor.runtime.slots import Slot
 
@@ -114,34 +117,31 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
         size_cap.enforce(state)
     origin = state.origin or user_origin(state.scope, skip=3)
     result: Any = Node(instruction, operands, numbers, origin)
-    nodes.append(result)
+    made = [result]
     if instruction.projections:
-        whole = (result,)
-        result = tuple([pick and Node(pick, whole, (), origin) for pick in instruction.projections])
-        nodes.extend(filter(None, result))
-        del whole
+        picks = instruction.projections
+        result = tuple([pick and Node(pick, (made[0],), (), origin) for pick in picks])
+        made += filter(None, result)
+    # In the body of a loop, the check is left to the loop.
     if instruction.checked and not state.is_body:
-        state.checks += instruction.checked
-        barrier.run("a check of data")
+        _check_on_device(state, made)
+        return result
+    nodes += made
     if settings.mode == "eager" or settings.debug_nans:
+        del made
         barrier.run("debug_nans" if settings.debug_nans else 'mode="eager"')
     return result
 
 
 def _in_stages(instruction: Instruction, operands: Sequence[Node]) -> Any:
-    op, given = instruction.op, iter(operands)
+    op = instruction.op
     assert op.staged
-
-    def filled(slot: Any) -> Any:
-        if type(slot) is list:
-            return list(map(filled, slot))
-        return next(given) if type(slot) is TensorType else slot
 
     def count(node: Node) -> int:
         return int(transfers.read(Slot(node), f"the size of the result of {op.family}"))
 
     try:
-        return op.staged(count, *map(filled, instruction.arguments))
+        return op.staged(count, *instruction.filled(operands, ()))
     except Refusal as refusal:
         raise refusal.naming(op.family) from None
 
@@ -151,17 +151,38 @@ def _checked_on_host(
 ) -> Instruction:
     """Its form without checks, if the host can make them."""
     state.host_checks += 1
+    followed = [node if facts.is_followed(node.type) else None for node in operands]
     try:
-        values = known.verified(instruction, operands, numbers)
-    except Exception:
+        given = [fact_of(node) if node else facts.UNKNOWN for node in followed]
+        if not proofs.passes(instruction, given, numbers):
+            return instruction
+    except CheckFailed as failure:
         effects.obstruct("its data failed a check")
-        raise
-    if values is None:
-        return instruction.verified if ranges.prove(instruction, operands, numbers) else instruction
+        raise failure.naming(instruction.op.family) from None
     if state.effects:
-        used = [None if value is None else node for node, value in zip(operands, values)]
-        state.effects.checks.append((instruction, used, numbers))
+        state.effects.checks.append((instruction, followed, numbers))
     return instruction.verified
+
+
+def _check_on_device(state: ThreadState, made: list[Node]) -> None:
+    """Add an op's nodes to the graph, run that, and raise what the op's checks find."""
+    op, undos = made[0].instruction.op, state.undos
+    effects.obstruct(f"only the device can check the data of {op.family}")
+    # A draw may as well be a token of generated text, whose graph does not come again.
+    is_training = state.optimizer() is not None and op.seed_position is None
+    own = list(map(weakref.ref, made))
+    try:
+        state.nodes += made
+        # Liveness is read from reference counts.
+        made.clear()
+        barrier.run(f"a check of the data of {op.family}", ends_step=is_training)
+    except BaseException:
+        # Left pending, the op would raise at a later barrier.
+        for node in filter(None, map(call, own)):
+            node.resolve(Failure(RuntimeError("its call raised")))
+        raise
+    # The call may be in the closure of an optimizer, whose step is yet to come.
+    state.undos = undos
 
 
 def _remember(key: tuple[Any, ...], instruction: Instruction, arguments: Sequence[Any]) -> None:

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from lazytensor.runtime.effects import Effects
     from lazytensor.runtime.execute.flights import Flight
     from lazytensor.runtime.execute.policy import Site
-    from lazytensor.runtime.faults.data_errors import Launch
     from lazytensor.runtime.memory import Gauge
     from lazytensor.runtime.pieces.chain import Chain
     from lazytensor.runtime.slots import Slot
@@ -33,16 +32,14 @@ if TYPE_CHECKING:
 # How many nodes are recorded between two looks at the size of the graph.
 SIZE_CHECK_INTERVAL = 1024
 
-# A slot, the node it held before a write, and how many checked ops were pending by then.
-Write = tuple[weakref.ref["Slot"], Node, int]
+# A slot, and the node that it held before a write.
+Write = tuple[weakref.ref["Slot"], Node]
 
 
 class ThreadState:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.next_size_check = SIZE_CHECK_INTERVAL
-        # How many of them check their data on the device.
-        self.checks = 0
         # How much `known` has computed for them.
         self.known_bytes = 0
         # How many checks the host has made so far.
@@ -63,30 +60,18 @@ class ThreadState:
         # Set on the state in which the body of a loop is traced.
         self.is_body = False
         self.writes: list[Write] = []
-        # Renewed at each barrier and each checked op. A slot logs one write per epoch.
+        # Renewed at each barrier and where a step begins. A slot logs one write per epoch.
         self.epoch = object()
         # Where in `writes` the backward pass or the optimizer's step began.
         self.step_start: int | None = None
         # The writes of a graph that a barrier has begun on, and whether each is part of the step.
         self.replaced: list[tuple[weakref.ref[Slot], weakref.ref[Node], bool]] = []
-        # The ids of the nodes that were recorded after the last check.
-        self.after_check: set[int] = set()
-        # True in a backward pass or an optimizer's step. There a write does not wait for a check.
+        # True in a backward pass or an optimizer's step.
         self.is_stepping = False
-        # The backward passes since the last step, and whether that step had several.
-        self.backwards = 0
-        self.accumulates = False
-        # In a worker thread: the places of its last checks, and of those that a step followed.
-        self.recent_checks: deque[Hashable] = deque(maxlen=64)
-        self.checks_of_steps: set[Hashable] = set()
-        self.unsettled: Launch | None = None
-        # While the thread runs ahead: each embedding that is yet to be checked, after its origin.
-        self.late_checks: list[tuple[Any, ...]] | None = None
-        # The error that the barrier is about to raise, and how many checks came before its own.
-        self.error: Exception | None = None
-        self.checks_passed = 0
-        # What takes back work on the host, with the number of checks that were pending before it.
-        self.undos: list[tuple[int, Callable[[], Any]]] = []
+        # What takes back the work on the host of a step whose graph cannot run.
+        self.undos: list[Callable[[], Any]] = []
+        # Set by a fault in planning or launching. The next graph is interpreted, in case it recurs.
+        self.has_faulted = False
         self.devices: list[str] = []
         self.scope = ""
         # Set while gradients are recorded, so that they point at the line of the forward op.

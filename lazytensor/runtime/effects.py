@@ -24,7 +24,7 @@ class Effects:
         self.uploads: set[Node] = set()
         # For each node that is a view's value: the storage and the layout.
         self.views_read: dict[Node, tuple[Any, Any]] = {}
-        # The checks that the host made: an instruction, the operands that it knew, its numbers.
+        # The checks that the host made: an instruction, the operands that matter, its numbers.
         self.checks: list[tuple[Instruction, list[Node | None], Any]] = []
         self.obstacle: Obstacle | None = None
         # Barriers wait until the function has returned.

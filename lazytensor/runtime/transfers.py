@@ -21,18 +21,18 @@ from lazytensor.errors import (
     user_origin,
     warn,
 )
-from lazytensor.fallback.namespace import CheckFailed
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.types import TensorType
 from lazytensor.lowering import platforms
 from lazytensor.metrics import count_fallback, tally, timed
-from lazytensor.runtime import barrier, effects, known
+from lazytensor.runtime import barrier, effects
 from lazytensor.runtime.context import local, process
 from lazytensor.runtime.diagnostics import events
 from lazytensor.runtime.execute import flights, interpreter, size_cap
-from lazytensor.runtime.faults.data_errors import is_out_of_memory
+from lazytensor.runtime.faults.reports import is_out_of_memory
+from lazytensor.runtime.known.nodes import fact_of
 from lazytensor.runtime.slots import Slot
 from lazytensor.runtime.spmd import placement
 
@@ -59,7 +59,7 @@ def _before_reading(cause: str) -> None:
 def computed(slot: Slot, cause: str) -> Node:
     """The slot's node, once it has a buffer. That may still be in the making."""
     _before_reading(cause)
-    if slot.node.buffer is None or local.state.checks or local.state.unsettled:
+    if slot.node.buffer is None:
         barrier.run(cause)
     node = slot.node
     if node.buffer is None:
@@ -74,7 +74,7 @@ def download(slot: Slot, cause: str) -> np.ndarray:
     # Under mode="compile" everything goes through XLA, which is what tests of lowering rest on.
     if slot.node.buffer is None and settings.mode != "compile":
         _before_reading(cause)
-        if (value := known.value_of(slot.node)) is not None:
+        if (value := fact_of(slot.node).values) is not None:
             return value
     node = computed(slot, cause)
     with process.barrier_lock:
@@ -131,8 +131,6 @@ def fall_back(instruction: Instruction, operands: Sequence[Node], numbers: Seque
             result = interpreter.run_on_host(instruction, arrays, numbers)
         except Refusal as refusal:
             raise refusal.naming(name) from None
-        except CheckFailed as found:
-            raise found.naming(name) from None
 
     def node(array: np.ndarray | None) -> Node | None:
         return None if array is None else upload(interpreter.owned(array), instruction.device)

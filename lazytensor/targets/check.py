@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from lazytensor.errors import Origin, describe
 from lazytensor.ir.call import inlined
-from lazytensor.ir.checks import guard
 from lazytensor.ir.instruction import Instruction, Projection
 from lazytensor.ir.program import Program, Recording
 from lazytensor.ir.sharding import Placement, Sharding
@@ -82,12 +81,7 @@ def brief(error: str) -> str:
 
 def check(compiler: TargetCompiler, recording: Recording) -> CompileReport:
     program, _, origins = inlined(recording)
-    # The runtime adds these two itself, and they never fall back.
-    ops = [
-        each
-        for each in dict.fromkeys(program.instructions)
-        if each.op is not guard and type(each) is not Projection
-    ]
+    ops = [x for x in dict.fromkeys(program.instructions) if type(x) is not Projection]
     on_host = {each for each in ops if not inference.lowers_on(each, compiler.platform)}
 
     def located(instructions: Iterable[Instruction]) -> list[OpAtLine]:
@@ -151,8 +145,7 @@ def _side_by_side(instructions: Sequence[Instruction]) -> Program:
         joined += part.instructions
         wiring += [first + value if value < size else next(inputs) for value in part.wiring]
         outputs += [first + value for value in part.outputs]
-    guarded = any(part.guarded for part in parts)
-    return Program(tuple(joined), tuple(wiring), tuple(outputs), guarded=guarded)
+    return Program(tuple(joined), tuple(wiring), tuple(outputs))
 
 
 def _without(program: Program, removed: set[Instruction]) -> Program:

@@ -18,9 +18,10 @@ from lazytensor.ir.types import TensorType
 from lazytensor.lowering import platforms
 from lazytensor.ops import basics
 from lazytensor.ops.shape import strided as ops
-from lazytensor.runtime import barrier, transfers
+from lazytensor.runtime import transfers
 from lazytensor.runtime.bind import emit, prepare, record
 from lazytensor.runtime.context import local
+from lazytensor.runtime.known import facts
 from lazytensor.runtime.slots import Slot
 from lazytensor.runtime.spmd import placement
 from lazytensor.views.layout import MEMO_SIZE, Layout, check_unexpanded, contiguous
@@ -79,7 +80,6 @@ class Storage(Slot):
 
     def write(self, view: Layout, value: Node) -> None:
         """Store `value`, which is cast and broadcast to fit `view`."""
-        barrier.before_write(self.node, value)
         if view is not self.layout or value.type is not self.node.type:
             value = fit(value, view)
             if value.type.device != self.device:
@@ -93,7 +93,7 @@ class Storage(Slot):
             self.overwrite(self._updated(view, value))
 
     def replace(self, node: Node) -> None:
-        """`write`, for a new node of the right type, after `barrier.before_write`."""
+        """`write`, for a new node of the right type."""
         self.version += 1
         self.overwrite(node)
 
@@ -180,7 +180,9 @@ def sharded(node: Node, sharding: Sharding) -> Node:
         return node
     if found or state.effects or node.buffer is None or type(node.buffer) is Failure:
         return record(constraint, (node, sharding))
-    return Node.holding(placement.spread(node.buffer, sharding), node.type)
+    spread = Node.holding(placement.spread(node.buffer, sharding), node.type)
+    facts.keep(node, spread)
+    return spread
 
 
 def fit(value: Node, view: Layout) -> Node:

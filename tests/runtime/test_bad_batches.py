@@ -228,19 +228,49 @@ def test_a_gradient_scaler():
     assert_ends_as_on_the_cpu(torch, adamw, with_a_scaler)
 
 
+def risky_calls(run, rng):
+    """Each gives one number, or raises an error that only the device can find."""
+    T, F = run.T, run.T.nn.functional
+    weights = next(run.model.parameters()).detach().tanh()
+    is_bad = rng.random() < 0.3
+    return rng.choice(
+        [
+            lambda: F.binary_cross_entropy(weights.sigmoid() + is_bad, weights * 0),
+            lambda: T.linalg.cholesky(weights.T @ weights + run.eye * (1 - 99 * is_bad)).sum(),
+            lambda: T.multinomial(weights.exp() - 9 * is_bad, 1).sum() * 0,
+            lambda: weights[(weights[0] * 0 + 7 * is_bad).long()].sum(),
+            lambda: (7 // (weights * 0 + 1 - is_bad).long()).sum(),
+            lambda: (
+                weights.clone().index_add_(0, (weights[:, 0] * 0 - is_bad).long(), weights).sum()
+            ),
+        ]
+    )
+
+
 def random_loop(T, seed, folder):
-    """The weights and buffers, a metric, the batches that raised, and the last file saved."""
+    """The weights and buffers, some metrics and the last file saved; and the errors."""
     rng = random.Random(seed)
     run, path = Run(T, adamw), folder / "last"
     norm = run.T.nn.BatchNorm1d(4, affine=False)
     run.model.insert(1, norm if run.on_cpu else place(T, norm))
+    run.eye = run.tensor(torch.eye(4).tolist())
     schedule = run.T.optim.lr_scheduler.StepLR(run.optimizer, 3, 0.7)
     step = rng.choice([zeroing_first, replayed, with_a_closure, by_hand])(run)
-    metric, skipped = run.tensor(0.0), []
+    metric, running, history, errors = run.tensor(0.0), 0, [], []
     run.T.save(run.model.state_dict(), path)
     for i in range(30):
         batch = rng.choice([GOOD] * 6 + list(BAD.values()))
-        trains, reads, syncs, saves = (rng.random() < p for p in (0.7, 0.15, 0.15, 0.15))
+        trains, reads, syncs, saves, risks = (
+            rng.random() < p for p in (0.7, 0.15, 0.15, 0.15, 0.4)
+        )
+        if risks:
+            call = risky_calls(run, rng)
+            try:
+                found = call()
+            except (IndexError, RuntimeError) as error:
+                errors.append((i, "call", isinstance(error, IndexError)))
+            else:
+                history.append(found)
         try:
             if trains:
                 loss = step(*map(run.tensor, batch))
@@ -248,30 +278,33 @@ def random_loop(T, seed, folder):
             else:
                 with run.T.no_grad():
                     loss = run.loss(*map(run.tensor, batch))
-            if saves:
-                run.T.save(run.model.state_dict(), path)
-            if syncs and not run.on_cpu:
-                lt.sync()
-            if reads:
-                loss.item()
-            metric += loss.detach()
         except IndexError:
-            skipped.append(i)
-    # A replay is one op, so an error that the device finds in it undoes its forward pass too.
-    kept = dict(run.model.named_parameters()) if run.hides else run.model.state_dict()
-    saved = run.T.load(path)
-    tensors = [metric, *kept.values(), *(saved[name] for name in kept)]
-    return [x for each in tensors for x in each.flatten().tolist()], skipped
+            errors.append((i, "batch"))
+            continue
+        if saves:
+            run.T.save(run.model.state_dict(), path)
+        if syncs and not run.on_cpu:
+            lt.sync()
+        if reads:
+            loss.item()
+        metric += loss.detach()
+        running = 0.9 * running + 0.1 * loss.detach()
+    kept = *run.model.state_dict().values(), *run.T.load(path).values()
+    return [
+        x for each in (metric, running, *history, *kept) for x in each.flatten().tolist()
+    ], errors
 
 
 @both
 @pytest.mark.filterwarnings("ignore:.*lr_scheduler.step")
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    "seed", [*range(5), *(pytest.param(x, marks=pytest.mark.long) for x in range(5, 20))]
+)
 def test_bad_batches_reads_saves_and_barriers_at_random(T, seed, tmp_path):
     with lt.configure(mode="auto"):
-        (values, skipped), expected = (random_loop(each, seed, tmp_path) for each in (T, None))
-    assert skipped == expected[1] != []
-    assert values == pytest.approx(expected[0], abs=2e-3)
+        (values, errors), expected = (random_loop(each, seed, tmp_path) for each in (T, None))
+    assert errors == expected[1] != []
+    assert values == pytest.approx(expected[0], abs=2e-3, rel=1e-4)
 
 
 @both
@@ -286,10 +319,9 @@ def test_weights_loaded_before_and_after_a_bad_batch_stay(T):
 
 
 @both
-def test_a_step_has_guards_only_where_the_device_must_check(T):
+def test_a_step_waits_only_where_the_device_must_check(T):
     run = Run(T, adamw)
     for _ in range(2):
         lt.metrics.reset()
         zeroing_first(run)(*map(run.tensor, GOOD))
-    assert counts("executions") == 1
-    assert ("guard" in [node.op for node in lt.last_graph().nodes]) == run.hides
+    assert counts("executions") == 1 + 2 * run.hides

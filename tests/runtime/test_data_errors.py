@@ -1,10 +1,13 @@
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import torch
 
 import lazytensor as lt
 from lazytensor.runtime.context import local
-from tests.front_ends import both, counts, lazy, on_device_only, run_source
+from lazytensor.runtime.known import facts
+from tests.front_ends import both, counts, lazy, on_device_only
 
 
 @pytest.fixture(params=["compile", "auto", "eager"])
@@ -14,37 +17,43 @@ def mode(request):
 
 
 @both
-def test_a_bad_index_raises_once_and_spoils_only_what_depends_on_it(T, mode):
+def test_a_bad_index_raises_at_its_call_and_spoils_nothing(T, mode):
     x = lazy(T, [1.0, 2.0])
-    before, written = x + 1, x.clone().add_(1)
-    spoiled = None
-    with pytest.raises(IndexError, match="7" if mode == "eager" else r"7.*test_data_errors.py:\d+"):
-        spoiled = x[on_device_only(lazy(T, [7]))] * 2
-        written.add_(10)
-        before.tolist()
+    before, written, index = x + 1, x.clone().add_(1), on_device_only(lazy(T, [7]))
+    with pytest.raises(IndexError, match="index 7"):
+        x[index]
+    with pytest.raises(IndexError, match="index 7"):
+        written.index_fill_(0, index, 9.0)
     assert before.tolist() == written.tolist() == [2, 3]
-    if spoiled is not None:
-        with pytest.raises(IndexError, match="earlier error"):
-            (spoiled + 1).tolist()
 
 
 @both
-def test_an_error_is_raised_even_if_its_result_was_dropped(T):
-    lazy(T, [1.0])[on_device_only(lazy(T, [3]))]
+def test_an_error_in_an_interpreted_graph_keeps_what_was_pending(T, cold):
+    total = lazy(T, [0.0])
+    for _ in range(150):
+        total += 1
     with pytest.raises(IndexError):
-        lazy(T, 1.0).item()
+        lazy(T, [1.0])[total.long()]
+    assert total.item() == 150 and counts("compiles") == 0
 
 
 @both
-def test_an_op_on_a_spoiled_tensor_raises_at_the_call_and_writes_nothing(T):
-    x = lazy(T, [1.0])
-    spoiled = x[on_device_only(lazy(T, [7]))]
-    with pytest.raises(IndexError):
-        x.item()
-    x.add_(1)
-    with pytest.raises(IndexError, match="earlier error"):
-        x.add_(spoiled)
-    assert x.item() == 2
+def test_a_factorisation_can_be_tried_again_with_jitter(T, mode):
+    eye = lazy(T, [[1.0, 0.0], [0.0, 1.0]])
+    for jitter in 0, 3:
+        with contextlib.suppress(T.linalg.LinAlgError):
+            factor = T.linalg.cholesky(eye * jitter + 1 - eye * 1e-3)
+            break
+    assert jitter == 3 and factor[0, 0].item() == pytest.approx(2, abs=1e-3)
+
+
+@both
+def test_a_loop_raises_for_the_ops_in_its_body(T, compiled):
+    table, rows = lazy(T, [1.0, 2.0]), on_device_only(lazy(T, [[0], [1], [2]]))
+    with pytest.raises(IndexError, match="index 2"):
+        lt.scan(lambda total, row: (total + table[row], None), table[:1], rows)
+    total, _ = lt.scan(lambda total, row: (total + table[row], None), table[:1], rows[:2])
+    assert total.item() == 4
 
 
 CHECKED = {
@@ -62,6 +71,10 @@ CHECKED = {
     "scatter_add": lambda T, x, i: x.scatter_add(1, i[:, None], x),
     "index_select": lambda T, x, i: x.index_select(0, i),
     "index_add": lambda T, x, i: x.index_add(0, i, x),
+    "scaled index_add": lambda T, x, i: x.index_add(0, i, x, alpha=2),
+    "index with a known one": lambda T, x, i: x[i, T.arange(3, device=i.device)],
+    "scatter_reduce": lambda T, x, i: x.scatter_reduce(1, i[:, None], x, "amax"),
+    "accumulating index_put": lambda T, x, i: x.index_put((i,), x, accumulate=True),
     "index_copy": lambda T, x, i: x.index_copy(0, i, x),
     "index_fill": lambda T, x, i: x.index_fill(0, i, 2.0),
     "take": lambda T, x, i: x.take(i),
@@ -77,7 +90,90 @@ def test_what_derives_from_the_hosts_integers_raises_at_the_call(T, name):
     with pytest.raises((IndexError, RuntimeError), match=r"50|zero"):
         CHECKED[name](T, x, shifted)
     CHECKED[name](T, x, shifted % 3)
-    assert counts("executions", "interpreted") == (0, 0) and not local.state.checks
+    assert counts("executions", "interpreted") == (0, 0)
+
+
+@both
+@pytest.mark.parametrize("name", CHECKED)
+def test_an_interval_proves_a_check_and_a_wider_one_does_not(T, name, compiled):
+    x = lazy(T, [[1.0] * 3] * 3).sin()
+    CHECKED[name](T, x, x.argmax(1))
+    assert counts("executions") == 0
+    with pytest.raises((IndexError, RuntimeError), match=r"50|zero"):
+        CHECKED[name](T, x, 50 - 25 * x.argmax(1))
+
+
+@both
+@pytest.mark.parametrize(("label", "is_bad"), [(-100, False), (-50, True)])
+def test_labels_between_the_ignored_one_and_zero_are_not_proved(T, label, is_bad):
+    x = lazy(T, [[1.0, 2.0]] * 2).exp()
+    labels = (x.argmax(1) * label).clamp(-100, 1)
+    with pytest.raises(IndexError) if is_bad else contextlib.nullcontext():
+        T.nn.functional.cross_entropy(x, labels)
+
+
+@both
+def test_an_upload_too_large_to_keep_leaves_its_interval(T, compiled, monkeypatch):
+    monkeypatch.setattr(facts, "DATASET", 4)
+    monkeypatch.setattr(facts, "SMALL", 4)
+    data, table = lazy(T, [0, 1, 2] * 3), lazy(T, [1.0, 2.0, 3.0])
+    (data + table.sum()).tolist()
+    lt.metrics.reset()
+    picked = table[data[table.argmax()[None]]]
+    assert counts("executions", "bytes_to_host") == (0, 0) and picked.item() == 3
+
+
+def test_a_replay_proves_its_checks_anew_for_each_argument(compiled):
+    table = lt.tensor([1.0, 2.0, 3.0])
+    pick = lt.compile(lambda scores, offset: table[scores.argmax(0, True) + offset])
+    for _ in range(4):
+        assert pick(lt.tensor([0.0, 1.0]), lt.tensor([1])).item() == 3
+    assert counts("op.argmax", "executions") == (2, 4)
+    with pytest.raises(IndexError):
+        pick(lt.tensor([0.0, 1.0]), lt.tensor([2]))
+
+
+def test_a_function_with_a_check_on_the_device_is_not_replayed(compiled):
+    loss = lt.compile(lambda p: lt.nn.functional.binary_cross_entropy(p, p * 0))
+    with pytest.warns(lt.PerformanceWarning, match="only the device can check"):
+        for _ in range(4):
+            loss(lt.full((2,), 0.5))
+    with pytest.raises(RuntimeError, match="between 0 and 1"):
+        loss(lt.full((2,), 1.5))
+
+
+def test_intervals_reach_from_a_compiled_graph_to_its_backward_pass(compiled):
+    model = torch.compile(lambda x: x.gather(1, x.detach().topk(2).indices).sum())
+    x = lazy(torch, [[1.0, 3.0, 2.0]], requires_grad=True)
+    for _ in range(3):
+        torch.autograd.grad(model(x), x)
+    assert counts("executions") == 0
+
+
+@both
+@pytest.mark.parametrize("dim", [0, 1, 2])
+@pytest.mark.parametrize("name", ["index_add", "index_copy", "index_select"])
+def test_on_bounded_sizes_a_bad_index_raises_the_same_type(T, name, dim, cold):
+    def call(x, index):
+        source = () if name == "index_select" else (x.narrow(dim, 0, 2),)
+        return getattr(x, name)(dim, on_device_only(index), *source)
+
+    for size in range(3, 8):
+        x = torch.ones(size, size, size)
+        with pytest.raises((IndexError, RuntimeError)) as expected:
+            call(x, torch.tensor([0, size]))
+        with pytest.raises(expected.type):
+            call(lazy(T, x.tolist()), lazy(T, [0, size]))
+    assert counts("bounded")
+
+
+@both
+def test_nonzero_takes_its_count_and_its_positions_from_one_mask(T, cold):
+    x = lazy(T, [1e-40, 0.0, 1.0])
+    # So large a graph is interpreted, while the small one after it is compiled.
+    for _ in range(150):
+        x = x + 0.0
+    assert x.nonzero().flatten().tolist() == [0, 2]
 
 
 @both
@@ -103,7 +199,13 @@ def test_a_loop_over_large_integers_does_not_pile_them_up_on_the_host():
     for step in range(1, 30):
         counters = counters + 1
         assert counters[0].item() == step
-        assert sum(hasattr(node, "known") for node in local.state.nodes) <= 8
+        assert (
+            sum(
+                hasattr(node, "known") and node.known.values is not None
+                for node in local.state.nodes
+            )
+            <= 8
+        )
 
 
 @both
@@ -119,29 +221,6 @@ def test_a_task_in_a_pool_gets_its_own_error(T):
         pool.submit(train)
         bad, good = pool.submit(task, 5), pool.submit(task, 1)
     assert isinstance(bad.exception(), IndexError) and good.result().item() == 2
-
-
-@both
-def test_an_error_stays_with_its_thread_when_another_reads_the_value(T):
-    spoiled = lazy(T, [1.0])[on_device_only(lazy(T, [5]))]
-    with ThreadPoolExecutor(1) as pool:
-        assert isinstance(pool.submit(spoiled.item).exception(), IndexError)
-        assert pool.submit(lambda: (lazy(T, 1.0) + 1).item()).result() == 2
-    with pytest.raises(IndexError):
-        lt.sync()
-
-
-def test_an_error_that_nobody_saw_fails_the_program_and_loses_no_output():
-    source = """
-        import atexit
-        atexit.register(print, "last handler")
-        import lazytensor as lt
-        lt.ones(2)[lt.tensor([7.0]).long()]
-        print("done")
-    """
-    result = run_source(source, check=False)
-    assert (result.returncode, result.stdout) == (1, "done\nlast handler\n")
-    assert "IndexError: index: index 7" in result.stderr
 
 
 @both
@@ -167,15 +246,6 @@ def test_good_batches_after_a_bad_one_count_without_any_barrier_of_the_users(T, 
     found = {"metric": total, "buffer": tally.total, "gradient": weight.grad}[habit]
     assert skipped == [2]
     assert found.item() == pytest.approx(-4 if habit == "gradient" else 4 * 0.693147)
-
-
-@both
-def test_a_leaf_of_no_optimizer_keeps_no_bad_gradient(T):
-    weight = lazy(T, [2.0], requires_grad=True)
-    with pytest.raises(RuntimeError):
-        T.nn.functional.binary_cross_entropy(weight * 1, lazy(T, [1.0])).backward()
-        lt.sync()
-    assert weight.grad is None
 
 
 @both

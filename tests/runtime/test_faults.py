@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import jax
 import pytest
@@ -15,6 +16,9 @@ import torch
 import lazytensor as lt
 from lazytensor.lowering.executable import Executable
 from lazytensor.ops.definition import table
+from lazytensor.runtime.bounded.families import Family
+from lazytensor.runtime.bounded.translation import Translation
+from lazytensor.runtime.execute import policy
 from tests.front_ends import both, counts, lazy, on_device_only, place, run_source
 
 pytestmark = pytest.mark.usefixtures("cold")
@@ -132,6 +136,78 @@ def test_a_kernel_that_fails_on_the_host_spoils_only_its_own_result(monkeypatch)
     assert good.item() == 2
 
 
+def training(T):
+    """A step on a batch of any length, and a way to read the weights."""
+    model = place(T, T.nn.Linear(2, 2))
+    model.load_state_dict({name: x * 0 + 0.1 for name, x in model.state_dict().items()})
+    optimizer = T.optim.Adam(model.parameters(), lr=0.1)
+
+    def step(length, activation="tanh"):
+        optimizer.zero_grad()
+        getattr(model(lazy(T, [[1.0, 2.0]] * length)), activation)().mean().backward()
+        optimizer.step()
+
+    return step, lambda: [x for each in model.parameters() for x in each.flatten().tolist()]
+
+
+@both
+@pytest.mark.parametrize(
+    ("owner", "name"),
+    [
+        (Family, "note"),
+        (Translation, "finished"),
+        (policy, "note"),
+        (Executable, "_packs"),
+    ],
+)
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
+def test_a_fault_before_the_launch_leaves_the_step_pending(T, owner, name, error, monkeypatch):
+    (step, weights), (other_step, expected) = training(T), training(T)
+    step(3), step(4)
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, name, Mock(side_effect=error))
+        faults = 0
+        for length in 5, 6:
+            try:
+                step(length)
+            except error:
+                faults += 1
+            # A fault of ours may well come again, and the weights can be saved all the same.
+            if error is not KeyboardInterrupt:
+                weights()
+    step(7)
+    for length in range(3, 8):
+        other_step(length)
+    assert faults and weights() == pytest.approx(expected(), abs=1e-5)
+
+
+@both
+def test_an_interrupt_while_a_family_of_sizes_changes_leaves_no_trace(T, monkeypatch):
+    (step, weights), (other_step, expected) = training(T), training(T)
+    step(3)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Family, "_describe", Mock(side_effect=KeyboardInterrupt))
+        step(4)
+    lt.sync()
+    for length in range(5, 9):
+        step(length)
+    for length in range(3, 9):
+        other_step(length)
+    assert counts("bounded") and weights() == pytest.approx(expected(), abs=1e-5)
+
+
+@both
+@pytest.mark.usefixtures("xla_refuses_cosine", "compiled")
+def test_a_step_with_an_op_that_cannot_run_is_taken_back_whole(T):
+    (step, weights), (other_step, expected) = training(T), training(T)
+    step(3)
+    # The gradient has the cosine.
+    with pytest.raises(RuntimeError, match="no cosine"):
+        step(3, "sin")
+    step(3), other_step(3), other_step(3)
+    assert weights() == pytest.approx(expected())
+
+
 class Interrupter:
     """Raises KeyboardInterrupt at the nth point in the package where Python takes signals."""
 
@@ -148,17 +224,19 @@ class Interrupter:
 # Python drops an interrupt that arrives while it closes a generator.
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.filterwarnings("ignore::lazytensor.PerformanceWarning")
-@pytest.mark.parametrize(("T", "replayed"), [(lt, False), (lt, True), (torch, False)])
+@pytest.mark.parametrize(
+    ("T", "way"), [(lt, "plain"), (lt, "replayed"), (lt, "checked"), (torch, "plain")]
+)
 @pytest.mark.usefixtures("compiled")
-def test_ctrl_c_at_any_point_of_a_step_loses_nothing(T, replayed):
+def test_ctrl_c_at_any_point_of_a_step_loses_nothing(T, way):
     index, interrupted = lazy(T, [0, 1]), 0
     x = lazy(T, [0.0, 0.0])
 
     def step():
-        x.add_(x[index] * 0 + 1)
+        x.add_(x[on_device_only(index) if way == "checked" else index] * 0 + 1)
         lt.sync()
 
-    step = lt.compile(step) if replayed else step
+    step = lt.compile(step) if way == "replayed" else step
     for n in itertools.count():
         step()
         before = x.tolist()[0]

@@ -16,17 +16,14 @@ from lazytensor.runtime.bounded.values import Size, Value, bound_of, plain
 
 
 def _checked(
-    step: Rewrite,
-    x: Value,
-    indices: dict[int, Value],
-    wraps: bool = False,
-    error_type: type[Exception] = IndexError,
+    step: Rewrite, x: Value, indices: dict[int, Value], wraps: bool = False
 ) -> dict[int, Value]:
     """By the axes that they run along. The op itself would check them against the bounds."""
     if not any(x.dims[axis] for axis in indices):
         return indices
     sizes = [Size(x.shape[axis]) for axis in indices]
-    arguments = list(indices.values()), sizes, wraps, error_type is IndexError
+    is_index_error = any(each.error_type is IndexError for each in step.instruction.checks)
+    arguments = list(indices.values()), sizes, wraps, is_index_error
     found = step.checked(padding.positions, *arguments)
     return {axis: new._replace(dims=old.dims) for (axis, old), new in zip(indices.items(), found)}
 
@@ -88,7 +85,7 @@ def _(step: Rewrite) -> Any:
             index, step.args["src"] = (_repeated(step, y, [axis]) for y in (index, step["src"]))
         else:
             step.fill("src")
-    step.args["index"] = _checked(step, step["x"], {axis: index}, error_type=RuntimeError)[axis]
+    step.args["index"] = _checked(step, step["x"], {axis: index})[axis]
     return step.run(step["x" if "src" in step.args else "index"].dims)
 
 
@@ -106,8 +103,7 @@ def _(step: Rewrite) -> Any:
     else:
         step.args["index"] = _repeated(step, step["index"], [0])
         step.args |= {"source": _repeated(step, step["source"], [axis])} if len(labels) > 2 else {}
-    kind = RuntimeError if axis == 1 and "source" not in step.args else IndexError
-    step.args["index"] = _checked(step, step["x"], {axis: step["index"]}, error_type=kind)[axis]
+    step.args["index"] = _checked(step, step["x"], {axis: step["index"]})[axis]
     return step.run(list(map(found.get, range(rank) if "source" in step.args else picked)))
 
 
@@ -134,7 +130,7 @@ def _through_a_mask(step: Rewrite, first: int) -> Any:
     need(values.ndim <= len(selection), "its values have too many dimensions")
     spans: dict[str, Any] = {"x": labels, "indices": labels[first:last], "values": selection}
     found = step.align(spans, compact=[*labels[first:last], "picked"])
-    if step.instruction.check_count:
+    if step.instruction.checks:
         size = values.shape[last - len(labels) - 1]
         step["indices"][first] = _picking(step, step["indices"][first], size, exactly=True)
     return step.run(list(map(found.get, labels)))

@@ -9,6 +9,7 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.errors import Refusal, refuse, require
+from lazytensor.ir import intervals
 from lazytensor.ir.promotion import same_dtype_unwidened
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape, TensorType
@@ -156,6 +157,9 @@ def mask_positions(xp: Namespace, mask: Mask, size: int) -> list[Index]:
     return unravel(true_positions(xp, mask != 0, size), mask.shape)
 
 
+mask_positions.interval(lambda mask_type: tuple(map(intervals.below, mask_type.shape)))
+
+
 def _through_masks(count: Count, x: Any, indices: list[Any]) -> Any:
     """`index` on nodes. Each mask becomes the positions that it picks."""
     like = [
@@ -173,6 +177,7 @@ def _through_masks(count: Count, x: Any, indices: list[Any]) -> Any:
     return emit(instruction.verified if is_in_range and instruction.checked else instruction, *rest)
 
 
+index.interval(intervals.among_input)
 index.staged = _through_masks
 
 
@@ -260,6 +265,9 @@ def index_put(
     selection, in_use = _select_for_values(xp, x.shape, found, values.shape)
     values = _fitted(xp, values, selection.shape)
     return xp.scatter_at(x, selection.key, values, "sum" if accumulate else "set", in_use)
+
+
+index_put.interval(lambda x, values, accumulate: None if accumulate else x | values)
 
 
 @index_put.gradient("x")

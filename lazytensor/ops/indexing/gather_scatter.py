@@ -7,6 +7,7 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import Array, Index, Namespace, Operand, Trait
 from lazytensor.ir.promotion import same_dtype
@@ -46,6 +47,9 @@ def gather(xp: Namespace, x: Array, dim: int, index: Index, sparse_grad: bool = 
         return xp.zeros(index.shape, x.dtype)
     found = xp.gather_along(xp.atleast_1d(x), dim, _positions(xp, x, dim, index))
     return xp.reshape(found, index.shape)
+
+
+gather.interval(intervals.among_input)
 
 
 @gather.gradient
@@ -114,6 +118,9 @@ def scatter(
     if reduce:
         x, src = xp.widen(x), xp.widen(src)
     return xp.cast(_scattered(xp, x, dim, index, src, _OLD_NAMES[reduce]), dtype)
+
+
+scatter.interval(lambda x, src, reduce: None if reduce else x | src)
 
 
 @op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS)

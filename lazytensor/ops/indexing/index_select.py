@@ -6,6 +6,7 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.op import Array, Index, Namespace, Number, Scalar, Trait
 from lazytensor.ir.promotion import same_dtype, same_dtype_unwidened
 from lazytensor.ir.shapes import wrap_dim
@@ -70,6 +71,9 @@ def index_select(xp: Namespace, x: Array, dim: int, index: Index) -> Array:
     if not x.size:
         return xp.zeros((*x.shape[:dim], index.size, *x.shape[dim + 1 :]), x.dtype)
     return xp.gather_at(x, key) if x.ndim else x
+
+
+index_select.interval(intervals.among_input)
 
 
 @index_select.gradient
@@ -168,6 +172,9 @@ def index_copy(xp: Namespace, x: Array, dim: int, index: Index, source: Array) -
     return xp.reshape(xp.scatter_at(xp.atleast_1d(x), _key(xp, x, dim, index), source), x.shape)
 
 
+index_copy.interval(lambda x, source: x | source)
+
+
 @index_copy.gradient("x")
 def _cleared(grad: Value, dim: int, index: Value) -> Value:
     return index_fill(grad, dim, index, 0)
@@ -192,6 +199,7 @@ def index_fill(xp: Namespace, x: Array, dim: int, index: Index, value: Number) -
     return xp.where(chosen, xp.cast(value, x.dtype), x)
 
 
+index_fill.interval(lambda x, value: x | value)
 index_fill.validate(lambda x, value: basics.check_fits(value, x.dtype))
 index_fill.gradient("x")(_cleared)
 
@@ -209,6 +217,9 @@ def take(xp: Namespace, x: Array, index: Index) -> Array:
     flat = xp.reshape(x, -1)
     key = _key(xp, flat, 0, index, wraps=True)
     return xp.reshape(xp.gather_at(flat, key) if x.size else flat, index.shape)
+
+
+take.interval(intervals.among_input)
 
 
 @take.gradient

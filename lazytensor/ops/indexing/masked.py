@@ -6,9 +6,12 @@ import math
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir import intervals
+from lazytensor.ir.intervals import Interval
 from lazytensor.ir.promotion import same_dtype_unwidened
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape
+from lazytensor.ops.basics import convert
 from lazytensor.ops.definition import (
     MUTABLE,
     PUBLIC,
@@ -83,7 +86,9 @@ def _(grad: Value, grad_output_type: Value, mask: Value) -> Value:
 
 @staged(differentiable=False)
 def nonzero(count: Count, x: Array) -> Array:
-    return record(nonzero_static, (x, count(record(count_nonzero, (x,)))))
+    # The count and the positions may come from two executors, which differ on a denormal float.
+    mask = x if x.dtype is dtypes.bool_ else record(convert, (x, dtypes.bool_))
+    return record(nonzero_static, (mask, count(record(count_nonzero, (mask,))), 0))
 
 
 @op(forms=PUBLIC, differentiable=False)
@@ -95,3 +100,8 @@ def nonzero_static(xp: Namespace, x: Array, size: int, fill_value: int = -1) -> 
     mask = x != 0
     found = xp.stack(unravel(true_positions(xp, mask, size), x.shape), 1)
     return xp.where(xp.arange(size)[:, None] < xp.sum(mask), found, fill_value)
+
+
+@nonzero_static.interval
+def _(x_type: Value, fill_value: int) -> Interval:
+    return intervals.below(max(x_type.shape, default=0)) | Interval(fill_value, fill_value)

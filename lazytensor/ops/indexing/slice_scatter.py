@@ -66,6 +66,7 @@ def slice_scatter(
     return xp.write_window(x, xp.cast(src, x.dtype), starts, tuple(steps))
 
 
+slice_scatter.interval(lambda x, src: x | src)
 slice_scatter.validate(
     lambda x, src, dim, start, end, step: _check_slice(x.shape, src.shape, dim, start, end, step)
 )
@@ -106,6 +107,7 @@ def select_scatter(xp: Namespace, x: Array, src: Array, dim: int, index: Number)
     return slice_scatter.kernel(xp, x, xp.expand_dims(src, dim), dim, index)
 
 
+select_scatter.interval(lambda x, src: x | src)
 select_scatter.validate(lambda x, src, dim, index: _check_select(x.shape, src.shape, dim, index))
 select_scatter.gradient("x")(
     lambda grad, src_type, dim, index: select_scatter(grad, zeros_for(src_type, grad), dim, index)

@@ -29,7 +29,7 @@ def linalg_cholesky_ex(
 def cholesky(xp: Namespace, x: Array, upper: bool = False) -> Array:
     """The lower triangular `L` with `L @ L.mH == input`, or `L.mH` if `upper`.
 
-    A matrix that is not positive-definite raises by the next host read, not at the call.
+    A matrix that is not positive-definite raises `LinAlgError`.
     """
     return linalg_cholesky_ex.kernel(xp, x, upper, check_errors=True)[0]
 

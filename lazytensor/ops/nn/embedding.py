@@ -6,6 +6,7 @@ import math
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.intervals import Interval
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array, Index, Namespace, Scalar, Value, op
@@ -48,6 +49,9 @@ def embedding(
     has_no_rows = weight.shape[:1] == (0,)  # PyTorch then blames the table, not the index.
     check_rows(xp, weight, indices, RuntimeError if has_no_rows else IndexError)
     return rows_at(xp, weight, indices)
+
+
+embedding.interval(lambda weight: weight)
 
 
 @embedding.gradient
@@ -104,3 +108,6 @@ def one_hot(xp: Namespace, x: Index, num_classes: int = -1) -> Array:
     require(count > 0, f"num_classes must be positive or -1, not {count}")
     xp.check((x >= 0) & (x < count), RuntimeError, f"class {{}} is not in [0, {count})", x)
     return xp.cast(x[..., None] == xp.arange(count), dtypes.int64)
+
+
+one_hot.interval(lambda: Interval(0, 1))

@@ -9,6 +9,8 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.dtypes import DType, Kind
 from lazytensor.errors import refuse, require
+from lazytensor.ir import intervals
+from lazytensor.ir.intervals import Interval
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import Array, Namespace, Op, Operand, Scalar, Trait
 from lazytensor.ir.promotion import arithmetic, int_to_float, selection
@@ -57,6 +59,9 @@ def rsub(xp: Namespace, x: Operand, other: Operand, alpha: Scalar | None = None)
     return sub.kernel(xp, other, x, alpha)
 
 
+add.interval(lambda x, other, alpha: x + other * (alpha or intervals.ONE))
+sub.interval(lambda x, other, alpha: x - other * (alpha or intervals.ONE))
+rsub.interval(lambda x, other, alpha: other - x * (alpha or intervals.ONE))
 add.gradient("x")(lambda grad: grad)
 add.gradient("other")(lambda grad, alpha: through_scale(grad, alpha))
 sub.gradient("x")(lambda grad: grad)
@@ -71,6 +76,7 @@ def neg(xp: Namespace, x: Array) -> Array:
     return xp.negative(x)
 
 
+neg.interval(lambda x: -x)
 neg.gradient(lambda grad: -grad)
 
 
@@ -80,6 +86,7 @@ def mul(xp: Namespace, x: Operand, other: Operand) -> Array:
     return xp.multiply(x, other)
 
 
+mul.interval(lambda x, other: x * other)
 mul.gradient("x")(lambda grad, other: grad * conjugate(other))
 mul.gradient("other")(lambda grad, x: grad * conjugate(x))
 
@@ -127,7 +134,7 @@ def _checked_divisor(xp: Namespace, x: Array, other: Array) -> Array:
 
 @pointwise(arithmetic, shape=None, accepts=ORDERED, forms=MUTABLE)
 def floor_divide(xp: Namespace, x: Operand, other: Operand) -> Array:
-    """`input / other`, rounded down. A zero in an integer tensor raises by the next host read."""
+    """`input / other`, rounded down. Integers cannot be divided by zero."""
     if not dtypes.of(x).is_inexact:
         return xp.floor_divide(x, _checked_divisor(xp, x, other))
     # As in Python, the quotient agrees with the remainder: 1 // 0.1 is 9, not floor(1 / 0.1).
@@ -150,6 +157,17 @@ def trunc_divide(xp: Namespace, x: Operand, other: Operand, half: DType | None =
 
 
 floor_mode_divide = _rounding_mode("floor")(floor_divide.kernel)
+
+
+@floor_divide.interval
+@floor_mode_divide.interval
+def _floor_interval(x: Interval, other: Interval) -> Interval | None:
+    if other.low <= 0:
+        return None
+    return Interval.around(*(a // b for a in x.ends for b in other.ends))
+
+
+trunc_divide.interval(lambda x, other: _floor_interval(x, other) if x.low >= 0 else None)
 
 
 @floor_divide.gradient("x", "other")
@@ -191,6 +209,14 @@ def fmod(xp: Namespace, x: Operand, other: Operand) -> Array:
     return xp.fmod(x, _checked_divisor(xp, x, other))
 
 
+@remainder.interval
+def _remainder_interval(x: Interval, other: Interval) -> Interval | None:
+    if other.low <= 0:
+        return None
+    return x if x.low >= 0 and x.high < other.low else intervals.below(other.high)
+
+
+fmod.interval(lambda x, other: _remainder_interval(x, other) if x.low >= 0 else None)
 remainder.gradient("x")(lambda grad: grad)
 remainder.gradient("other")(lambda grad, x, other: -grad * floor_mode_divide(x, other))
 fmod.gradient("x")(lambda grad: grad)

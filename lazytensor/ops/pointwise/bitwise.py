@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from lazytensor import dtypes
+from lazytensor.ir.intervals import Interval
 from lazytensor.ir.promotion import selection, to_bool
 from lazytensor.ops.definition import MUTABLE, Array, Namespace, Operand, pointwise
 
@@ -47,6 +48,12 @@ def bitwise_not(xp: Namespace, x: Array) -> Array:
 def bitwise_and(xp: Namespace, x: Operand, other: Operand) -> Array:
     """`input & other`, for integers or bools."""
     return x & other
+
+
+@bitwise_and.interval
+def _(x: Interval, other: Interval) -> Interval | None:
+    limits = [each.high for each in (x, other) if each.low >= 0]
+    return Interval(0, min(limits)) if limits else None
 
 
 @pointwise(selection, **_BITWISE)

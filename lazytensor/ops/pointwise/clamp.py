@@ -6,6 +6,7 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.intervals import Interval
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import MUTABLE, Array, Namespace, Operand, Value, pointwise
@@ -29,6 +30,16 @@ def clamp_min(xp: Namespace, x: Array, min: Operand) -> Array:
 def clamp_max(xp: Namespace, x: Array, max: Operand) -> Array:
     """Each element lowered to at most `max`."""
     return xp.minimum(x, max)
+
+
+@clamp.interval
+def _(x: Interval, min: Interval | None, max: Interval | None) -> Interval:
+    x = x.at_least(min) if min else x
+    return x.at_most(max) if max else x
+
+
+clamp_min.interval(lambda x, min: x.at_least(min))
+clamp_max.interval(lambda x, max: x.at_most(max))
 
 
 def _check_bounds(x: Any, *bounds: Any) -> None:

@@ -6,6 +6,7 @@ import math
 
 from lazytensor import dtypes
 from lazytensor.errors import RetypedIn, require
+from lazytensor.ir import intervals
 from lazytensor.ir.op import Array, Namespace, Trait
 from lazytensor.ir.promotion import Promotion, arithmetic, complex_to_real, selection
 from lazytensor.ops.definition import FUNCTION, MUTABLE, PUBLIC, Form, Value, op, pointwise
@@ -49,6 +50,7 @@ def sgn(xp: Namespace, x: Array) -> Array:
     return xp.make_complex(xp.real(x) / size, xp.imag(x) / size)
 
 
+absolute.interval(lambda x: x.at_least(-x).at_least(intervals.ZERO))
 absolute.gradient(lambda grad, x: grad * sgn(x))
 
 

@@ -34,6 +34,7 @@ def where(xp: Namespace, condition: Mask, x: Operand, other: Operand) -> Array:
     return xp.where(condition, x, other)
 
 
+where.interval(lambda x, other: x | other)
 where.gradient("x")(lambda grad, condition: where(condition, grad, 0))
 where.gradient("other")(lambda grad, condition: where(condition, 0, grad))
 
@@ -57,6 +58,7 @@ def _(x: Any, value: Any) -> None:
     check_fits(value, x.dtype)
 
 
+masked_fill.interval(lambda x, value: x | value)
 masked_fill.gradient("x")(lambda grad, mask: where(mask, 0, grad))
 masked_fill.gradient("value")(lambda grad, mask: where(mask, grad, 0))
 
@@ -77,6 +79,8 @@ def shared(grad: Value, tied: Value, lost: Value) -> Value:
     return where(lost, 0, where(tied, grad / 2, grad))
 
 
+maximum.interval(lambda x, other: x.at_least(other))
+minimum.interval(lambda x, other: x.at_most(other))
 maximum.gradient("x")(lambda grad, x, other: shared(grad, x == other, x < other))
 maximum.gradient("other")(lambda grad, x, other: shared(grad, x == other, x > other))
 minimum.gradient("x")(lambda grad, x, other: shared(grad, x == other, x > other))

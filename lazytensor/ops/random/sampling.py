@@ -17,6 +17,8 @@ import numpy as np
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
+from lazytensor.ir import intervals
+from lazytensor.ir.intervals import Interval
 from lazytensor.ir.op import Array, Namespace, Number, Operand, Seed, Uncast
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import broadcast_shapes, check_sizes
@@ -155,6 +157,10 @@ def _check_range(dtype: DType, low: Any, high: Any) -> None:
         require(fits, f"the range from {low} to {high} is out of bounds for {dtype.name}")
 
 
+def _drawn(low: Interval, high: Interval) -> Interval | None:
+    return Interval(low.low, high.high - 1) if low.high < high.low else None
+
+
 @sampler(dtypes.REAL)
 def randint(
     xp: Namespace, size: Shape, dtype: DType, high: Number, low: Number = 0, generator: Seed = None
@@ -162,6 +168,7 @@ def randint(
     return _integers(xp, generator, size, dtype, low, high - 1)
 
 
+randint.interval(lambda high, low: _drawn(low, high))
 randint.validate(_check_range)
 
 
@@ -178,6 +185,7 @@ def random(
     return _integers(xp, generator, size, dtype, from_, last)
 
 
+random.interval(lambda from_, to: to and _drawn(from_, to))
 random.validate(lambda dtype, from_, to: _check_range(dtype, from_, to))
 
 
@@ -186,6 +194,9 @@ def randperm(xp: Namespace, n: int, dtype: DType = dtypes.int64, generator: Seed
     require_implemented(dtype, ORDERED)
     require(n - 1 <= _largest_whole(dtype), f"n={n} is too large for {dtype.name}")
     return xp.cast(xp.argsort(bits.bits32(xp, generator, check_sizes((n,)))), dtype)
+
+
+randperm.interval(lambda n: intervals.below(n))
 
 
 def check_probability(p: Any) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ops.definition import PUBLIC, Array, Definition, Namespace, Trait, documented, op
 from lazytensor.ops.pointwise.powers import logaddexp
@@ -29,6 +30,7 @@ def _refuse_bool(x: Any, dtype: DType | None) -> None:
     require(not (runs and dtype is dtypes.bool_), "not implemented for bool", NotImplementedError)
 
 
+cumsum.interval(lambda x, x_type, dim: x * (intervals.positions(x_type, dim) + intervals.ONE))
 cumsum.gradient(lambda grad, dim: cumsum(grad.flip(dim), dim).flip(dim))
 
 
@@ -61,6 +63,7 @@ def _running_extreme(name: str) -> Definition:
         return xp.reshape(xp.cast(values, x.dtype), x.shape), xp.reshape(indices, x.shape)
 
     scan.gradient(to_selected)
+    scan.interval(intervals.values_and_positions)
     return scan
 
 

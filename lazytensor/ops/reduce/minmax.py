@@ -7,6 +7,7 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.op import Array, Index, Namespace, Trait, Uncast
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import wrap_dim
@@ -100,6 +101,10 @@ def _extreme(name: str) -> tuple[Definition, ...]:
     of_all.gradient(among_equals)
     over_dims.gradient(_among_ties)
     with_indices.gradient(to_selected)
+    of_all.interval(intervals.among_input)
+    over_dims.interval(intervals.among_input)
+    position.interval(intervals.positions)
+    with_indices.interval(intervals.values_and_positions)
     return of_all, over_dims, position, with_indices
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.intervals import Interval
 from lazytensor.ir.promotion import Promotion
 from lazytensor.ops.definition import FUNCTION, Array, Index, Namespace, Operand, op
 from lazytensor.ops.requirements import ORDERED
@@ -62,6 +63,10 @@ def bucketize(
     """The bucket that each element falls in, given the rising `boundaries` between them."""
     require(boundaries.ndim == 1, f"the boundaries must be 1-d, not {list(boundaries.shape)}")
     return searchsorted.kernel(xp, boundaries, x, out_int32, right)
+
+
+searchsorted.interval(lambda sorted_sequence_type: Interval(0, sorted_sequence_type.shape[-1]))
+bucketize.interval(lambda boundaries_type: Interval(0, boundaries_type.size))
 
 
 @op(

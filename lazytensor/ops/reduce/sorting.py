@@ -7,6 +7,7 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
@@ -110,6 +111,7 @@ nanmedian_all, nanmedian_dim = _median("nanmedian", skips_nan=True)
 
 for _selecting in (sort, topk, kthvalue, mode, median_dim, nanmedian_dim):
     _selecting.gradient(minmax.to_selected)
+    _selecting.interval(intervals.values_and_positions)
 
 _ROUNDINGS = {"lower": "floor", "higher": "ceil", "nearest": "round"}
 _INTERPOLATIONS = ("linear", "midpoint", *_ROUNDINGS)

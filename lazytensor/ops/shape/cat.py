@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.promotion import selection
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape, TensorType
@@ -44,6 +45,9 @@ def cat(xp: Namespace, tensors: list[Array], dim: int = 0) -> Array:
     return xp.concatenate(kept, dim) if kept else tensors[0]
 
 
+cat.interval(intervals.among_tensors)
+
+
 @cat.gradient
 def _(grad: Value, tensors_type: Value, dim: int) -> Value:
     shapes = [each.shape for each in tensors_type]
@@ -69,4 +73,5 @@ def stack(xp: Namespace, tensors: list[Array], dim: int = 0) -> Array:
     return xp.stack(tensors, dim)
 
 
+stack.interval(intervals.among_tensors)
 stack.gradient(lambda grad, dim: grad.unbind(dim))

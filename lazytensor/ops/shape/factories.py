@@ -8,6 +8,7 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.shapes import check_sizes
 from lazytensor.ir.types import Shape
 from lazytensor.ops.basics import check_fits
@@ -18,6 +19,9 @@ from lazytensor.ops.requirements import NUMERIC, ORDERED, require_implemented
 @op(shape=lambda length, start, step, dtype: (length,), aten=False, differentiable=False)
 def arange(xp: Namespace, length: int, start: Number, step: Number, dtype: DType) -> Array:
     return xp.cast(start + step * xp.arange(length, dtype=step.dtype), dtype)
+
+
+arange.interval(lambda length, start, step: start + step * intervals.below(length))
 
 
 def arange_arguments(

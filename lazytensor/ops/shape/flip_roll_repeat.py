@@ -6,6 +6,7 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.shapes import check_sizes, wrap_dim, wrap_dims
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.basics import check_fits
@@ -25,6 +26,7 @@ def flip(xp: Namespace, x: Array, dims: Shape) -> Array:
     return xp.flip(x, axes) if x.ndim else x
 
 
+flip.interval(intervals.among_input)
 flip.gradient(lambda grad, dims: flip(grad, dims))
 
 
@@ -46,6 +48,7 @@ def roll(xp: Namespace, x: Array, shifts: list[Number], dims: Shape = ()) -> Arr
     return x
 
 
+roll.interval(intervals.among_input)
 roll.gradient(lambda grad, shifts, dims: roll(grad, [-shift for shift in shifts], dims))
 
 
@@ -62,6 +65,9 @@ def _repeated_shape(x: TensorType, repeats: Shape) -> Shape:
 @op(shape=_repeated_shape, accepts=dtypes.STORABLE)
 def repeat(xp: Namespace, x: Array, repeats: Shape) -> Array:
     return xp.tile(x, repeats)
+
+
+repeat.interval(intervals.among_input)
 
 
 @repeat.gradient
@@ -128,5 +134,6 @@ def constant_pad_nd(xp: Namespace, x: Array, pad: Shape, value: Number = 0) -> A
     return xp.pad(x[kept], widths, constant_values=xp.cast(value, x.dtype))
 
 
+constant_pad_nd.interval(lambda x, value: x | value)
 constant_pad_nd.validate(lambda x, value: check_fits(value, x.dtype))
 constant_pad_nd.gradient(lambda grad, pad: constant_pad_nd(grad, [-amount for amount in pad]))

@@ -8,6 +8,7 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
+from lazytensor.ir import intervals
 from lazytensor.ir.shapes import same_shape
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import Array, Namespace, Number, Trait, op
@@ -66,6 +67,12 @@ def strided_scatter(
     positions = _positions(xp, update.shape, strides, offset)
     flat = xp.scatter_at(xp.reshape(x, -1), (positions,), update, "sum" if accumulate else "set")
     return xp.reshape(flat, x.shape)
+
+
+for _reading in reshape, permute, expand, read_window, strided_gather:
+    _reading.interval(intervals.among_input)
+write_window.interval(lambda x, update: x | update)
+strided_scatter.interval(lambda x, update, accumulate: None if accumulate else x | update)
 
 
 @strided_scatter.gradient("update")

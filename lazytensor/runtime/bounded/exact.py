@@ -69,35 +69,26 @@ class ExactPiece:
 
     def __init__(self, program: Program) -> None:
         self.program, self.first_device = program, platforms.present()[program.device]
-        # The check that failed is known only once it has.
-        self.checks = [[Check(0, RuntimeError, "")]] * program.instructions[0].checked
 
     def hlo(self) -> str:
         return ""
 
     def launch(
-        self, inputs: Sequence[Any], numbers: Sequence[Any], error_word: Any, into: list[Any]
-    ) -> None:
+        self, inputs: Sequence[Any], numbers: Sequence[Any], into: list[Any]
+    ) -> Check | None:
         program, (true, *own) = self.program, numbers
         padded = program.instructions[0]
         given = (inputs[wire - len(program.instructions)] for wire in program.wiring[: true.arity])
         operands = [np.asarray(x)[corner(kind.shape)] for x, kind in zip(given, true.operand_types)]
-        code, value, passed = np.asarray(error_word).tolist()
         run = interpreter.run_on_host if interpreter.is_host(true.device) else interpreter.run_alone
         try:
-            found = run(true, operands, own)
-            found, passed = (
-                found if type(found) is tuple else (found,),
-                passed + (not code) * true.checked,
-            )
+            found, failed = run(true, operands, own), None
+            found = found if type(found) is tuple else (found,)
         except CheckFailed as failure:
             found = [x and np.zeros(x.shape, x.dtype.numpy) for x in padded.type]
-            if not code:
-                self.checks[0][0] = Check(0, failure.error_type, failure.message)
-                code, value = 1, failure.value
+            failed = failure.at(0)
         picks = (program.instructions[each] for each in program.outputs)
         arrays = [padded_on_host(found[x.index], x.type.shape) for x in picks]  # type: ignore[attr-defined]
-        results = [platforms.put(each, true.device) for each in arrays]
-        word: Any = np.array([code, value, passed], np.int64)
-        into.append(results + [word] * program.guarded)
+        into.append([platforms.put(each, true.device) for each in arrays])
         tally["exact_pieces"] += 1
+        return failed

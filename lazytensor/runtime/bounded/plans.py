@@ -52,8 +52,9 @@ def find(graph: Graph, recording: Recording, ends_step: bool) -> Plan | None:
         family = Family(program, types)
         if not ends_step:
             _guess(family, program, graph.inputs)
-    _keep(process.families, name, family, _FAMILIES_KEPT)
     family.note(program, sizes := sizes_in(program, types))
+    # Only now, so that a family is forgotten if an interrupt left it half changed.
+    _keep(process.families, name, family, _FAMILIES_KEPT)
     if any(
         x and Trait.ITEMWISE in y.op.traits for x, y in zip(family.varies, program.instructions)
     ):

@@ -7,7 +7,7 @@ from typing import Any
 
 from lazytensor.ir import padding
 from lazytensor.ir.instruction import Instruction, NumberSlot
-from lazytensor.ir.op import Op, Role
+from lazytensor.ir.op import Op
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.runtime.bounded.families import Bounds
 from lazytensor.runtime.bounded.values import (
@@ -42,17 +42,8 @@ class Rewrite(Builder):
         super().__init__(instruction.device)
         self.instruction = instruction
         self._bounds, self._start = bounds, start
-        values, numbers = iter(operands), iter(range(len(instruction.number_dtypes)))
-
-        def filled(slot: Any) -> Any:
-            if type(slot) is list:
-                return list(map(filled, slot))
-            if type(slot) is NumberSlot and slot.default is None:
-                return Own(next(numbers), slot)
-            return next(values) if type(slot) is TensorType else slot
-
-        slots = zip(instruction.op.parameters, instruction.arguments)
-        self.args = {x.name: y if x.role is Role.STATIC else filled(y) for x, y in slots}
+        numbers = (Own(i, NumberSlot(x)) for i, x in enumerate(instruction.number_dtypes))
+        self.args = dict(zip(instruction.op.positions, instruction.filled(operands, numbers)))
 
     def __getitem__(self, name: str) -> Any:
         return self.args[name]

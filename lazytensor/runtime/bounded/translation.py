@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from lazytensor.errors import Refusal
 from lazytensor.ir import padding
-from lazytensor.ir.checks import guard
 from lazytensor.ir.instruction import Instruction, Projection
 from lazytensor.ir.op import Op, Trait
 from lazytensor.ir.program import Program
@@ -36,7 +35,7 @@ class Bounded(NamedTuple):
 
 
 def rule_for(op: Op) -> Any:
-    return op.bounded or (elementwise if op.pointwise or op is guard else None)
+    return op.bounded or (elementwise if op.pointwise else None)
 
 
 def elementwise(step: Rewrite) -> list[Value | None]:
@@ -181,7 +180,6 @@ class Translation:
             tuple(map(places.get, self._wiring, self._wiring)),
             tuple(map(results.__getitem__, order)),
             tuple((donations[value], results[value]) for value in order[: len(donations)]),
-            source.guarded,
         )
         positions = {value: i for i, value in enumerate(source.outputs)}
         return Bounded(
@@ -224,6 +222,6 @@ def _check(step: Rewrite, instruction: Instruction, results: list[Value | None])
             bounds = padded_shape(value.dims, true.shape)
             if value.shape != true.shape or bounds != value.type.shape:
                 raise Unbounded("the size of its result does not follow from its operands")
-    checks = sum(each.checked for each in step.instructions)
+    checks = any(each.checked for each in step.instructions)
     if checks != instruction.checked or not all(each.lowers for each in step.instructions):
         raise Unbounded("it would not check or run alike with padding")

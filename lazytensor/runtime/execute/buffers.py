@@ -11,7 +11,7 @@ from lazytensor.ir.padding import Padded, padded_on_host
 from lazytensor.ir.types import Shape
 from lazytensor.lowering import platforms
 from lazytensor.metrics import tally
-from lazytensor.runtime import known
+from lazytensor.runtime.known import facts
 
 
 def on_device(node: Node, bounds: Shape | None = None) -> Any:
@@ -21,7 +21,7 @@ def on_device(node: Node, bounds: Shape | None = None) -> Any:
         if buffer.array.shape == (bounds or buffer.shape):
             return buffer.array
     elif type(buffer) is np.ndarray:
-        known.keep(node)
+        facts.keep(node, node)
     elif bounds in (None, node.shape):
         return buffer
     if type(buffer) is not np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import weakref
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -11,9 +12,10 @@ import jax
 from lazytensor.ir.node import Node
 from lazytensor.ir.padding import Padded
 from lazytensor.ir.program import Recording
+from lazytensor.lowering import platforms
 from lazytensor.metrics import timed
 from lazytensor.runtime.context import process
-from lazytensor.runtime.faults import data_errors
+from lazytensor.runtime.faults import reports
 
 
 class Flight(NamedTuple):
@@ -52,7 +54,17 @@ def wait() -> None:
             with timed("executing"):
                 jax.block_until_ready(list(flight.buffers()))
         except jax.errors.JaxRuntimeError as cause:
-            raise data_errors.execution_error(flight.recording, cause) from cause
+            raise reports.execution_error(flight.recording, cause) from cause
+
+
+@atexit.register
+def _finish() -> None:
+    """XLA's threads would crash if the interpreter ended under them."""
+    if not platforms.Process.forked and process.barrier_lock.acquire(timeout=1):
+        try:
+            wait()
+        finally:
+            process.barrier_lock.release()
 
 
 def drop_witness(device: str) -> None:

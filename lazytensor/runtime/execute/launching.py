@@ -15,19 +15,17 @@ import numpy as np
 from lazytensor.config import settings
 from lazytensor.errors import (
     FallbackWarning,
-    OutOfMemoryError,
     describe,
     place_of,
     user_origin,
     warn,
 )
 from lazytensor.ir.call import inlined
-from lazytensor.ir.checks import Failure, guard
+from lazytensor.ir.checks import Check, Failure
 from lazytensor.ir.instruction import Projection
 from lazytensor.ir.node import Node, picker, resolve_all
 from lazytensor.ir.padding import Padded
 from lazytensor.ir.program import Program, Recording
-from lazytensor.lowering.executable import NO_ERROR
 from lazytensor.metrics import tally, timed
 from lazytensor.recorder.traces import Graph
 from lazytensor.runtime import memory
@@ -42,19 +40,17 @@ from lazytensor.runtime.diagnostics.text import in_units
 from lazytensor.runtime.execute import flights, interpreter, policy
 from lazytensor.runtime.execute.buffers import on_device
 from lazytensor.runtime.execute.flights import Flight
-from lazytensor.runtime.faults import data_errors, out_of_memory
+from lazytensor.runtime.faults import out_of_memory, reports
 from lazytensor.runtime.spmd import placement
 
 _origin_of = attrgetter("origin")
 _buffer_of = attrgetter("buffer")
-_EARLIER_ERROR = np.array([-1, 0, -1], np.int64)
 # An upload of this many bytes is worth waiting for, whatever becomes of the outputs.
 _WORTH_A_WITNESS = 1 << 20
 
 
 def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -> None:
-    """After an error the outputs hold it as a Failure. After an interrupt, or if memory is short,
-    they stay pending."""
+    """If it raises before the launch, or in an interpreted graph, all nodes stay pending."""
     start, origin, program = perf_counter(), user_origin(), graph.program
     recording = Recording(program, graph.numbers, list(map(_origin_of, graph.nodes)))
     process.last_run = recording
@@ -65,28 +61,22 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
         resolve_all(outputs, [np.zeros(node.shape, node.dtype.numpy) for node in outputs])
         events.log("interpreted", cause, origin, start, len(graph.nodes))
         return
-    try:
-        kind, executable, plan = _choose(graph, recording, place, cause, ends_step)
-        earlier, source, inputs = flights.unfinished(program.device), recording, graph.inputs
-        if plan:
-            process.last_run = recording = plan.recording(source)
-            inputs = list(picker(plan.bounded.inputs)(inputs))
-            outputs = list(picker(plan.bounded.outputs)(outputs))
-        if executable:
-            _launch(state, executable, recording, inputs, outputs, earlier, plan and plan.bounded)
-            data_errors.settle(state)
-            if settings.debug_nans:
-                placement.look_for_nans(state, recording, outputs)
-        else:
-            with timed("interpreting"):
-                _interpret(state, recording, graph.inputs, outputs)
-    except OutOfMemoryError:
-        raise
-    except Exception as error:
-        for node in graph.nodes:
-            if node.buffer is None:
-                node.resolve(Failure(error))
-        raise
+    is_wary, state.has_faulted = state.has_faulted, False
+    kind, executable, plan = _choose(graph, recording, place, cause, ends_step, is_wary)
+    earlier, source, inputs = flights.unfinished(program.device), recording, graph.inputs
+    if plan:
+        process.last_run = recording = plan.recording(source)
+        inputs = list(picker(plan.bounded.inputs)(inputs))
+        outputs = list(picker(plan.bounded.outputs)(outputs))
+    if executable:
+        failed = _launch(executable, recording, inputs, outputs, earlier, plan and plan.bounded)
+        if settings.debug_nans and not failed:
+            failed = placement.look_for_nans(outputs)
+        if failed:
+            raise reports.failed(failed, recording)
+    else:
+        with timed("interpreting"):
+            _interpret(recording, graph.inputs, outputs)
     explained = kind != "cache_hit" and cause is not events.SETUP and not settings.op_by_op
     change = changes.since_nearest(place_of(origin), recording) if explained and not plan else None
     summary = events.log(kind, cause, origin, start, len(graph.nodes), change)
@@ -97,12 +87,12 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
 
 
 def _choose(
-    graph: Graph, recording: Recording, place: Hashable, cause: str, ends_step: bool
+    graph: Graph, recording: Recording, place: Hashable, cause: str, ends_step: bool, is_wary: bool
 ) -> tuple[str, Runnable | None, Plan | None]:
     program = recording.program
     if program.placement:
         return *executables.find_or_build(program), None
-    if settings.op_by_op:
+    if settings.op_by_op or is_wary:
         return "interpreted", None, None
     site = policy.note(place, program)
     if executable := executables.find(program):
@@ -118,28 +108,34 @@ def _choose(
         )
     else:
         pays = settings.mode == "compile" or policy.will_pay(site, program, cause, ends_step)
-    built = _build(recording) if pays else None
+    built = _build(recording, plan) if pays else None
     return (*built, plan) if built else ("interpreted", None, None)
 
 
-def _build(recording: Recording) -> tuple[str, Runnable] | None:
+def _build(recording: Recording, plan: Plan | None) -> tuple[str, Runnable] | None:
     try:
         return executables.build(recording.program)
     except Exception as error:
-        if data_errors.is_out_of_memory(error):
-            raise data_errors.execution_error(recording, error) from error
-        _survive_compile_error(recording, error)
+        if reports.is_out_of_memory(error):
+            raise reports.execution_error(recording, error) from error
+        _survive_compile_error(recording, plan, error)
     return None
 
 
-def _survive_compile_error(recording: Recording, error: Exception) -> None:
+def _survive_compile_error(recording: Recording, plan: Plan | None, error: Exception) -> None:
     """From now on the op at fault falls back, unless the settings ask for an error."""
     program, _, origins = inlined(recording)
     step = _first_refused(program)
     what = "the graph that ends" if step is None else program.instructions[step].op.family
     message = f"XLA cannot compile {what} at {describe(origins[-1 if step is None else step])}"
     if settings.mode == "compile" or settings.fallback == "error":
-        raise RuntimeError(f"{message}: {error}") from error
+        refusal = RuntimeError(f"{message}: {error}")
+        refusal.__cause__ = error
+        raise (
+            refusal
+            if step is None
+            else reports.OpFailed(refusal, plan.bounded.steps[step] if plan else step)
+        )
     process.refused.append(hash(recording.program))
     if step is not None:
         program.instructions[step].lowers = False
@@ -150,8 +146,7 @@ def _survive_compile_error(recording: Recording, error: Exception) -> None:
 def _first_refused(program: Program) -> int | None:
     """The first instruction that does not compile by itself, if there is one."""
     for instruction in dict.fromkeys(program.instructions):
-        is_own = instruction.op is not guard and type(instruction) is not Projection
-        if is_own and not instruction.runs_apart:
+        if type(instruction) is not Projection and not instruction.runs_apart:
             try:
                 executables.for_one(instruction)
             except Exception:
@@ -160,15 +155,15 @@ def _first_refused(program: Program) -> int | None:
 
 
 def _launch(
-    state: ThreadState,
     executable: Runnable,
     recording: Recording,
     inputs: Sequence[Node],
     outputs: Sequence[Node],
     earlier: Flight | None,
     bounded: Bounded | None,
-) -> None:
-    """Start `executable`, and give `outputs` their buffers, come what may."""
+) -> Check | None:
+    """Start `executable`, and give `outputs` their buffers, come what may. Returns the check of
+    data that failed."""
     device, buffers, uploaded = executable.program.device, list(map(_buffer_of, inputs)), 0
     if is_from_host := np.ndarray in map(type, buffers):
         uploaded = sum(each.nbytes for each in buffers if type(each) is np.ndarray)
@@ -178,13 +173,10 @@ def _launch(
         flights.wait()
     elif earlier:
         load += earlier.load
-    word = NO_ERROR if state.error is None else _EARLIER_ERROR
     launched: list[list[Any]] = []
 
     def hand_out(results: list[Any]) -> None:
-        """It may be called twice. The word comes first, so that no value is out unwatched."""
-        if executable.program.guarded:
-            state.unsettled = data_errors.Launch(results[-1], executable.checks, recording, outputs)
+        """It may be called twice."""
         stored = list(results)
         for i in bounded.padded_outputs if bounded else ():
             stored[i] = Padded(results[i], outputs[i].shape)
@@ -194,7 +186,7 @@ def _launch(
 
     try:
         if executable.program.placement:
-            buffers = placement.inputs_on_mesh(state, recording, inputs)
+            buffers = placement.inputs_on_mesh(recording, inputs)
         elif bounded or is_from_host or Padded in map(type, buffers):
             shapes = dict(bounded.input_shapes if bounded else ())
             for i, kind in enumerate(map(type, buffers)):
@@ -203,12 +195,12 @@ def _launch(
         if not out_of_memory.finds_room(executable, flights.wait):
             raise MemoryError(f"out of memory: the graph needs {in_units(executable.need)} more")
         with timed("executing"):
-            executable.launch(buffers, recording.numbers, word, launched)
+            failed_check = executable.launch(buffers, recording.numbers, launched)
         hand_out(*launched)
     except BaseException as cause:
         # Donated inputs may be gone, and then the outputs cannot be computed again.
         failed = isinstance(cause, jax.errors.JaxRuntimeError | MemoryError)
-        error = data_errors.execution_error(recording, cause) if failed else cause
+        error = reports.execution_error(recording, cause) if failed else cause
         if launched:
             hand_out(*launched)
         elif any(isinstance(each, jax.Array) and each.is_deleted() for each in buffers):
@@ -221,15 +213,14 @@ def _launch(
     tally["executions"] += 1
     if bounded:
         tally["bounded"] += 1
+    return failed_check
 
 
-def _interpret(
-    state: ThreadState, recording: Recording, inputs: list[Node], outputs: list[Node]
-) -> None:
+def _interpret(recording: Recording, inputs: list[Node], outputs: list[Node]) -> None:
     device = recording.program.device
     on_host = interpreter.is_host(device)
     buffers = [node.buffer if on_host else on_device(node) for node in inputs]
-    resolve_all(outputs, interpreter.interpret(state, recording, buffers))
+    resolve_all(outputs, interpreter.interpret(recording, buffers))
     process.on_host.update(zip(map(id, outputs), outputs))
     memory.gauge(device).note(sum(node.type.nbytes for node in outputs))
     tally["interpreted"] += 1

@@ -1,1 +1,1 @@
-"""Errors in data: finding them, and undoing what came after."""
+"""When a graph cannot run, or is interrupted: saying why, and keeping the weights."""

@@ -1,4 +1,4 @@
-"""Refusing a graph that does not fit before it takes the weights, and taking its step back."""
+"""Refusing a graph that does not fit before it takes the weights, and finding what is to blame."""
 
 from __future__ import annotations
 
@@ -9,15 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from lazytensor.errors import OutOfMemoryError
 from lazytensor.ir.call import Call
-from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import pending_ancestry
 from lazytensor.runtime.cache.executables import Runnable
 from lazytensor.runtime.context import ThreadState
-from lazytensor.runtime.faults import rollback
 
 # Asking would show in a step that needs less than this.
 _WORTH_ASKING = 1 << 20
@@ -64,29 +61,15 @@ def fits(executable: Runnable) -> bool:
     return True
 
 
-def recover(state: ThreadState, message: str) -> None:
-    """For a graph that has not run. As in eager code, what came before the failure stays.
-
-    The step's writes are undone, and the values that are to blame fail, so that the rest can run.
-    """
-    replaced = [(slot(), old(), in_step) for slot, old, in_step in reversed(state.replaced)]
-    needed = set(pending_ancestry(old for _, old, in_step in replaced if old and in_step))
-    failure = Failure(OutOfMemoryError(message))
-    blamed = _to_blame([node for node in state.nodes if node not in needed])
-    for node in state.nodes:
-        if node in blamed or any(each.buffer is failure for each in node.operands):
-            node.resolve(failure)
-    for slot, old, in_step in replaced:
-        if slot and old and (in_step or slot.node.buffer is failure):
-            slot.node = old
-    rollback.perform(state, checks_passed=-1)
-
-
-def _to_blame(nodes: list[Node]) -> set[Node]:
+def to_blame(state: ThreadState) -> set[Node]:
     """The large activations, if modules made most of the bytes; otherwise the largest value.
 
-    A frozen weight that is still pending may be larger than any one activation.
+    A frozen weight that is still pending may be larger than any one activation. As in eager code,
+    what the weights were before the step stays.
     """
+    before = (old() for _, old, in_step in state.replaced if in_step)
+    needed = set(pending_ancestry(filter(None, before)))
+    nodes = [node for node in state.nodes if node not in needed]
     sizes = {node: _bytes(node.instruction) for node in nodes}
     active = {
         x: n for x, n in sizes.items() if type(x.instruction) is Call or (x.origin and x.origin[2])

@@ -1,28 +1,28 @@
-"""Undoing, when a data error is raised, what was done on the host after the op that failed.
-
-Guards undo the writes to tensors. But a step also makes gradients and optimizer state, and counts
-in Python; eager code would have stopped before all that.
-"""
+"""Taking a step back when its graph cannot run, so that the weights keep their values."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Collection
 
-from lazytensor.runtime.context import ThreadState, local
-
-
-def on_error(undo: Callable[[], Any], even_if_later: bool = False) -> None:
-    """Call `undo` if an earlier op fails or, with `even_if_later`, any op of the pending graph."""
-    state = local.state
-    state.undos.append((sys.maxsize if even_if_later else state.checks, undo))
+from lazytensor.errors import OutOfMemoryError
+from lazytensor.ir.checks import Failure
+from lazytensor.ir.node import Node
+from lazytensor.runtime.context import ThreadState
 
 
-def perform(state: ThreadState, checks_passed: int) -> None:
-    """After an interrupt it can be called again: an undo does no harm if it is repeated."""
-    while state.undos:
-        checks_before, undo = state.undos[-1]
-        if checks_before > checks_passed:
-            undo()
-        state.undos.pop()
+def take_back(state: ThreadState, blamed: Collection[Node], error: Exception) -> None:
+    """Fail the `blamed` nodes and what needs them, and undo the writes of those. The rest stays
+    pending. A step is undone as a whole, with what its optimizer keeps on the host."""
+    # First, since only the nodes that are about to fail may hold the old values.
+    writes = [(slot(), old(), in_step) for slot, old, in_step in reversed(state.replaced)]
+    failure = Failure(error)
+    for node in state.nodes:
+        if node in blamed or any(each.buffer is failure for each in node.operands):
+            node.resolve(failure)
+    is_torn = any(slot and in_step and slot.node.buffer is failure for slot, _, in_step in writes)
+    undoes_step = is_torn or isinstance(error, OutOfMemoryError)
+    for slot, old, in_step in writes:
+        if slot and old and ((in_step and undoes_step) or slot.node.buffer is failure):
+            slot.node = old
+    for undo in reversed(state.undos) if undoes_step else ():
+        undo()

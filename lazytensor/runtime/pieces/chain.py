@@ -17,7 +17,6 @@ from lazytensor.runtime.pieces.cutting import Piece
 class Chain:
     def __init__(self, program: Program, pieces: list[Piece], built: list[Executable]) -> None:
         self.program, self.first_device = program, built[0].first_device
-        self._checked = [(x.positions, y) for x, y in zip(pieces, built) if y.checks]
         self.need, self.fresh = peak(program, pieces, [each.need for each in built])
         self._built = built
         # The values have one more place at the end, for results that nobody wants.
@@ -27,17 +26,9 @@ class Chain:
                 picker(x.numbers),
                 [-1 if i is None else i for i in x.outputs],
                 x.spent,
+                x.positions,
             )
             for x in pieces
-        ]
-
-    @property
-    def checks(self) -> list[list[Check]]:
-        """Not to be cached: a piece that runs at its true sizes has those of its last launch."""
-        return [
-            [check._replace(step=positions[check.step]) for check in group]
-            for positions, executable in self._checked
-            for group in executable.checks
         ]
 
     def hlo(self) -> str:
@@ -45,23 +36,24 @@ class Chain:
 
     @interrupts.shielded
     def launch(
-        self, inputs: Sequence[Any], numbers: Sequence[Any], error_word: Any, into: list[Any]
-    ) -> None:
+        self, inputs: Sequence[Any], numbers: Sequence[Any], into: list[Any]
+    ) -> Check | None:
         """Ctrl-C waits, since the first pieces may have taken their inputs' buffers."""
         interrupts.install()
         values = [*[None] * len(self.program.instructions), *inputs, None]
         launched: list[list[Any]] = []
-        for executable, (operands, own, outputs, spent) in zip(self._built, self._links):
-            executable.launch(operands(values), own(numbers), error_word, launched)
-            if executable.program.guarded:
-                error_word = launched[0][-1]
+        first_failed = None
+        for executable, (operands, own, outputs, spent, positions) in zip(self._built, self._links):
+            failed = executable.launch(operands(values), own(numbers), launched)
+            if failed and not first_failed:
+                first_failed = failed._replace(step=positions[failed.step])
             for place, buffer in zip(outputs, launched.pop()):
                 values[place] = buffer
             for place in spent:
                 values[place] = None
-        results = [values[place] for place in self.program.outputs]
-        into.append(results + [error_word] * self.program.guarded)
+        into.append([values[place] for place in self.program.outputs])
         tally["pieces"] += len(self._built)
+        return first_failed
 
 
 def peak(program: Program, pieces: list[Piece], needs: list[int]) -> tuple[int, int]:

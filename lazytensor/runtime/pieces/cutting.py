@@ -8,7 +8,6 @@ from functools import lru_cache
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from lazytensor.ir.checks import guard
 from lazytensor.ir.control import recompute
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.op import Trait
@@ -156,9 +155,8 @@ def _finished(program: Program, drafts: list[_Draft]) -> list[Piece]:
         instructions, wiring, pairs = key
         places = tuple(dict.fromkeys([*(new for _, new in pairs), *sorted(wanted[key])]))
         values = {place: value for value, place in draft.made.items() if value in needed}
-        guarded = any(each.checked or each.op is guard for each in instructions)
-        if places or guarded:
-            own = Program(instructions, wiring, places, pairs, guarded and program.guarded)
+        if places or any(each.checked for each in instructions):
+            own = Program(instructions, wiring, places, pairs)
             spent = [x for x in draft.inputs if last_reader[x] == i and x not in kept]
             outputs = list(map(values.get, places))
             pieces.append(

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count, groupby, pairwise
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
-from lazytensor.ir.checks import guard
 from lazytensor.ir.instruction import Instruction, NumberSlot, Projection
 from lazytensor.ir.op import Role, Trait
 from lazytensor.ir.program import Program
@@ -62,8 +61,7 @@ def steps_of(program: Program) -> list[Step]:
 
 def arranged(steps: list[Step]) -> list[Step]:
     stretches = groupby(steps, lambda step: Trait.ITEMWISE in step.instruction.op.traits)
-    ordered = [x for is_lists, some in stretches for x in (_by_layer(some) if is_lists else some)]
-    return _with_early_guards(ordered)
+    return [x for is_lists, some in stretches for x in (_by_layer(some) if is_lists else some)]
 
 
 def _by_layer(steps: Iterator[Step]) -> list[Step]:
@@ -97,24 +95,3 @@ def _part(step: Step, start: int, end: int) -> Step:
     results = [x for i, x in enumerate(step.results) if start <= i % length < end]
     part = inference.with_arguments(whole, slots, whole.device)
     return Step(part, operands, numbers, results, step.position)
-
-
-def _with_early_guards(steps: list[Step]) -> list[Step]:
-    """Beside the write that it guards, so that the new value can take the old one's buffer."""
-    made = {value: i for i, step in enumerate(steps) for value in step.results}
-    checks = [-1, *(i for i, step in enumerate(steps) if step.instruction.checked)]
-
-    def place(step: Step, own: int) -> tuple[int, int]:
-        if step.instruction.op is not guard:
-            return own, -1
-        check = checks[min(step.instruction.arguments[2], len(checks) - 1)]
-        after = min(max(check, *(made.get(each, -1) for each in step.operands)), own)
-        made[step.results[0]] = after
-        # In the order of the results, which is the same for equal steps.
-        results = steps[after].results
-        return after, results.index(new) if (new := step.operands[0]) in results else len(
-            results
-        ) + own
-
-    keys = list(map(place, steps, count()))
-    return [steps[i] for i in sorted(range(len(steps)), key=keys.__getitem__)]

@@ -17,8 +17,7 @@ from lazytensor.errors import describe, user_origin
 from lazytensor.lowering import platforms
 from lazytensor.runtime.context import process
 from lazytensor.runtime.execute import flights
-from lazytensor.runtime.faults import exit_status
-from lazytensor.runtime.spmd import preemption
+from lazytensor.runtime.spmd import exit_status, preemption
 from lazytensor.runtime.spmd.preemption import Notice
 
 _HOSTS_SHOWN = 4

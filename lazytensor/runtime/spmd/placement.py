@@ -12,18 +12,18 @@ import jax
 import numpy as np
 
 from lazytensor import dtypes
-from lazytensor.ir.checks import Check, Violation
+from lazytensor.ir.checks import Check
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import Capture, Program, Recording
 from lazytensor.ir.sharding import Grid, Placement, Sharding, constraint
 from lazytensor.ir.types import TensorType
 from lazytensor.lowering import meshes
-from lazytensor.lowering.executable import NO_ERROR
 from lazytensor.recorder import inference
 from lazytensor.recorder.traces import Graph
 from lazytensor.runtime.cache import executables
 from lazytensor.runtime.context import ThreadState, process
-from lazytensor.runtime.faults import data_errors, out_of_memory
+from lazytensor.runtime.faults import out_of_memory
+from lazytensor.runtime.known import facts
 from lazytensor.runtime.spmd import agreement
 
 # By the id of a node: the sharding that it must get, or None for whole on any mesh.
@@ -92,10 +92,10 @@ class Planner:
 
     def __init__(self, state: ThreadState) -> None:
         self._has_collected = False
-        self._replaced = [(reference, id(old)) for reference, old, _ in reversed(state.writes)]
+        self._replaced = [(reference, id(old)) for reference, old in reversed(state.writes)]
         # What is written in place keeps the sharding of the value that it replaces.
         self._written = []
-        for reference, old, _ in state.writes:
+        for reference, old in state.writes:
             slot = reference()
             if slot is not None and slot.node.type is old.type:
                 before = sharding_of(old)
@@ -146,23 +146,23 @@ class Planner:
         return False
 
 
-def inputs_on_mesh(state: ThreadState, recording: Recording, inputs: Sequence[Node]) -> list[Any]:
+def inputs_on_mesh(recording: Recording, inputs: Sequence[Node]) -> list[Any]:
     """The buffers to launch with. A plain value stays on the mesh, so that it moves only once."""
     program, buffers = recording.program, []
     assert program.placement
     for node, sharding in zip(inputs, program.placement.inputs):
         buffer, found = node.buffer, meshes.sharding_of(node.buffer)
         if found is None:
+            facts.keep(node, node)
             buffer = node.buffer = spread(buffer, sharding)
         elif found is not sharding:
             buffer = meshes.put(readable(node), sharding)
         buffers.append(buffer)
     if agreement.count() > 1:
         digest, has_room = _digest(program), _has_room(program, buffers)
-        meets = bool(state.error) or not (has_room and process.lease.covers(digest))
+        meets = not (has_room and process.lease.covers(digest))
         if meets:
-            action = "launch a graph" + (" after an error" if state.error else "")
-            agreement.agree(action, (digest, recording.numbers), has_room=has_room)
+            agreement.agree("launch a graph", (digest, recording.numbers), has_room=has_room)
         process.lease.note(digest, recording.numbers, is_seen=meets)
     return buffers
 
@@ -174,12 +174,12 @@ def _has_room(program: Program, inputs: list[Any]) -> bool:
     return executable is None or out_of_memory.finds_room(executable, wait)
 
 
-def look_for_nans(state: ThreadState, recording: Recording, outputs: Sequence[Node]) -> None:
+def look_for_nans(outputs: Sequence[Node]) -> Check | None:
     """`debug_nans` for a graph that cannot be interpreted. It is one op, which all hosts run."""
     for node in outputs:
-        if node.dtype.is_inexact and not state.error and np.isnan(np.asarray(readable(node))).any():
-            violation = Violation(Check(0, FloatingPointError, "its result holds a NaN"), 0)
-            data_errors.report(state, violation, recording)
+        if node.dtype.is_inexact and np.isnan(np.asarray(readable(node))).any():
+            return Check(0, FloatingPointError, "its result holds a NaN")
+    return None
 
 
 def spread(buffer: Any, sharding: Sharding) -> Any:
@@ -203,5 +203,5 @@ def readable(node: Node) -> Any:
     _, executable = executables.find_or_build(program._replace(placement=placement))
     launched: list[Any] = []
     agreement.agree(f"read a sharded {node.type}", sharding)
-    executable.launch([buffer], (), NO_ERROR, launched)
+    executable.launch([buffer], (), launched)
     return launched[0][0]

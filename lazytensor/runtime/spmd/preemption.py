@@ -85,7 +85,7 @@ def _after_graph(event: Any) -> None:
         Notice.is_fed &= not ends_step
         Notice.graphs_since += Notice.is_agreed
         is_due |= Notice.graphs_since > _GRAPHS and (ends_step or not state.is_stepping)
-        if is_due and Notice.is_agreed and not state.error:
+        if is_due and Notice.is_agreed:
             _handle(signal.getsignal(signal.SIGTERM))
 
 

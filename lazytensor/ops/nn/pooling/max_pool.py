@@ -9,6 +9,7 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.promotion import same_dtype_unwidened
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Definition, Index, Namespace, Trait, Value, op
@@ -48,6 +49,12 @@ def _define_fixed(rank: int) -> None:
     ) -> tuple[Array, Index]:
         axes = pool_slides(x, rank, kernel_size, stride, padding, dilation, ceil_mode)
         return window_argmax.largest_in_slides(xp, x, axes)
+
+    @forward.interval
+    def _(x_type: Value, dilation: Sizes) -> Any:
+        # A dilated window may lie wholly in the padding.
+        is_dense = set(per_axis("dilation", dilation, rank)) == {1}
+        return None, intervals.below(math.prod(x_type.shape[-rank:])) if is_dense else None
 
     @_backward_op(name, rank)
     def backward(

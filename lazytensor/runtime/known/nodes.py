@@ -1,0 +1,113 @@
+"""Finding what is known of a node. Each node keeps what was found, so nothing is derived twice."""
+
+from __future__ import annotations
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import jax
+import numpy as np
+
+from lazytensor.ir.call import Call
+from lazytensor.ir.checks import Failure
+from lazytensor.ir.instruction import Projection
+from lazytensor.ir.node import Node
+from lazytensor.ir.sharding import Sharding
+from lazytensor.lowering import meshes
+from lazytensor.metrics import tally
+from lazytensor.runtime import barrier
+from lazytensor.runtime.context import local, process
+from lazytensor.runtime.known import facts
+from lazytensor.runtime.known.facts import UNKNOWN, Derivation, Fact
+from lazytensor.runtime.spmd import placement
+
+# Pending nodes keep the values derived for them, so between two barriers only this many bytes are.
+_BUDGET = 64 << 20
+# By the instruction that picks a result of a Call.
+_derivations: WeakKeyDictionary[Projection, Derivation] = WeakKeyDictionary()
+
+
+def fact_of(node: Node) -> Fact:
+    """Nobody may write to its values."""
+    if node.buffer is not None or hasattr(node, "known"):
+        return _found(node)
+    # Another thread's barrier may be handing these nodes their buffers.
+    with process.barrier_lock:
+        stack = [node]
+        while stack:
+            top = stack.pop()
+            if _is_due(top):
+                if missing := list(filter(_is_due, _sources(top))):
+                    stack += top, *missing
+                else:
+                    top.known = _derived(top)
+        return _found(node)
+
+
+def _is_due(node: Node) -> bool:
+    return node.buffer is None and not hasattr(node, "known") and facts.is_followed(node.type)
+
+
+def _call_behind(node: Node) -> Node | None:
+    is_pick = type(node.instruction) is Projection
+    return node.operands[0] if is_pick and type(node.operands[0].instruction) is Call else None
+
+
+def _derivation(pick: Any, call: Any) -> Derivation:
+    if pick not in _derivations:
+        body = call.body.program
+        _derivations[pick] = Derivation(body, [body.outputs[pick.index]])
+    return _derivations[pick]
+
+
+def _sources(node: Node) -> list[Node]:
+    """The nodes whose facts its own follows from."""
+    if call := _call_behind(node):
+        return [call.operands[i] for i in _derivation(node.instruction, call.instruction).inputs]
+    return list(node.operands) if facts.can_tell(node.instruction) else []
+
+
+def _derived(node: Node) -> Any:
+    instruction: Any = node.instruction
+    # For its interval alone, a large operand is not worth a transfer.
+    limit = facts.DATASET if facts.is_cheap(instruction) else facts.SMALL
+    given, state = [_found(each, limit) for each in _sources(node)], local.state
+    if call := _call_behind(node):
+        found = _derivation(instruction, call.instruction).facts(given, call.numbers)
+        return found.get(call.instruction.body.program.outputs[instruction.index], UNKNOWN)  # type: ignore[attr-defined]
+    if not facts.can_tell(instruction):
+        return UNKNOWN
+    has_room = state.known_bytes + getattr(node.type, "nbytes", 0) <= _BUDGET
+    fact = facts.derive(instruction, given, node.numbers, may_compute=has_room)
+    if type(fact) is Fact and fact.values is not None:
+        state.known_bytes += fact.values.nbytes
+    return fact
+
+
+def _found(node: Node, limit: int = facts.DATASET) -> Any:
+    """For a node that has been looked at, or is computed. Up to `limit` elements are fetched."""
+    fact, buffer = getattr(node, "known", UNKNOWN), node.buffer
+    if buffer is None:
+        return fact
+    if type(buffer) is Failure or not facts.is_followed(node.type):
+        return UNKNOWN
+    if fact.values is None and type(buffer) is np.ndarray:
+        fact = node.known = Fact(buffer)
+    elif fact.values is None and node.type.size <= limit:
+        fact = node.known = Fact(np.array(_whole(node)))
+        tally["bytes_to_host"] += node.type.nbytes
+    return fact
+
+
+def _whole(node: Node) -> Any:
+    """Each host fetches the others' parts of a batch, so that all of them raise for a bad one."""
+    buffer = node.buffer
+    if not isinstance(buffer, jax.Array) or buffer.is_fully_addressable:
+        return buffer
+    sharding = meshes.sharding_of(buffer)
+    if not (sharding and sharding.is_split):
+        return buffer
+    everywhere = placement.constraining(node.type, Sharding.replicated(sharding.mesh, buffer.ndim))
+    copy = Node(everywhere, (node,), (), local.state.current_origin())
+    barrier.run_foreign([copy], "gathering integers to check them")
+    return copy.buffer
