@@ -24,6 +24,8 @@ class Padded:
 
     array: Any
     shape: Shape
+    # How many events the process had logged when a graph last made or read it.
+    used_at: int
 
     is_fully_addressable = True
 

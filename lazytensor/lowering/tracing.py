@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Sequence
+from functools import cache
+from itertools import count
 from typing import Any
 
 import jax
@@ -17,6 +20,18 @@ from lazytensor.ir.types import Shape, TensorType
 from lazytensor.lowering.namespace import JaxNamespace, tracing
 from lazytensor.lowering.platforms import platform_of
 
+# After this many inferences JAX forgets its traces, which take about 20 KiB for each.
+_TRACES_KEPT = 2048
+_inferences = count(1)
+
+
+@cache
+def _library_functions() -> list[Any]:
+    """The jitted functions of JAX itself. Each keeps a trace for every shape, without limit."""
+    jitted = type(jax.jit(abs))
+    found = (each for each in gc.get_objects() if type(each) is jitted)
+    return [each for each in found if getattr(each, "__module__", "").startswith("jax.")]
+
 
 def abstract(shape: Shape, dtype: DType, sharding: Any = None) -> jax.ShapeDtypeStruct:
     return jax.ShapeDtypeStruct(shape, dtype.numpy, sharding=sharding)
@@ -24,6 +39,10 @@ def abstract(shape: Shape, dtype: DType, sharding: Any = None) -> jax.ShapeDtype
 
 def infer(instruction: Instruction) -> tuple[ResultType, list[Check]]:
     """The type of the kernel's result, and the checks that it makes of its data."""
+    if not next(_inferences) % _TRACES_KEPT:
+        # `jax.clear_caches` would also make the user's own functions compile again.
+        for function in _library_functions():
+            function.clear_cache()
     xp = JaxNamespace(platform_of(instruction.device))
     xp.only_types = True
     operands = [abstract(each.shape, each.dtype) for each in instruction.operand_types]

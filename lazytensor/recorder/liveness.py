@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections import Counter
+from collections.abc import Iterable
 from itertools import chain
 from operator import attrgetter
 from sys import getrefcount
@@ -41,9 +42,14 @@ def sweep(nodes: list[Node]) -> None:
         nodes.extend(reversed(kept))
 
 
-def held_outside(graph: list[Node], nodes: list[Node], lists: int = 1) -> list[bool]:
-    """Whether more holds each of `nodes` than the operands of `graph` and so many `lists`."""
-    uses = Counter(map(id, chain.from_iterable(map(attrgetter("operands"), graph))))
+def held_outside(
+    graph: list[Node], nodes: list[Node], lists: int = 1, also_by: Iterable[Node] = ()
+) -> list[bool]:
+    """Whether more holds each of `nodes` than the operands of `graph` and so many `lists`.
+
+    `also_by` has a node for each further reference that does not count.
+    """
+    uses = Counter(map(id, chain(also_by, chain.from_iterable(map(attrgetter("operands"), graph)))))
     pairs = zip(list(map(getrefcount, nodes)), map(id, nodes))
     return [count >= UNHELD + lists + uses[key] for count, key in pairs]
 

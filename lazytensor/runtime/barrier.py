@@ -20,7 +20,7 @@ from lazytensor.runtime.diagnostics import events
 from lazytensor.runtime.execute import flights, launching
 from lazytensor.runtime.faults import out_of_memory, reports, rollback
 from lazytensor.runtime.slots import close_writes
-from lazytensor.runtime.spmd import placement
+from lazytensor.runtime.spmd import agreement, placement
 
 _buffer_of = attrgetter("buffer")
 _device_of = attrgetter("instruction.device")
@@ -75,7 +75,10 @@ def _attempt(state: ThreadState, cause: str, ends_step: bool) -> list[Exception]
         return []
     except OutOfMemoryError as shortage:
         error: Exception = OutOfMemoryError(str(shortage))
-        blamed = out_of_memory.to_blame(state)
+        blamed = out_of_memory.to_blame(rollback.dispensable(state))
+    except agreement.HostError as difference:
+        # Left pending, the graph would keep the hosts from ever agreeing again.
+        error, blamed = copy(difference), set(rollback.dispensable(state))
     except reports.OpFailed as failure:
         error, blamed = failure.error, failure.nodes
     except Exception:
@@ -133,11 +136,16 @@ def before_rebinding() -> None:
 
 def run_foreign(roots: list[Node], cause: str) -> None:
     """Compute nodes from outside this thread's graph, such as another's. Nothing is donated."""
+    states = filter(None, map(call, process.threads.valuerefs()))
+    owners = [state for state in states if any(map(state.nodes.__contains__, roots))]
     with process.barrier_lock:
         while nodes := pending_ancestry(roots):
             capture = Capture(_take_one_device(nodes))
             if not _spread_failures(capture):
                 _run_apart(roots, capture, cause)
+    # A thread that only feeds others has no barrier at which to let go of them.
+    for state in owners:
+        state.has_computed_nodes, state.next_size_check = True, 0
 
 
 def _run_apart(roots: list[Node], capture: Capture, cause: str) -> None:

@@ -72,6 +72,8 @@ class ThreadState:
         self.undos: list[Callable[[], Any]] = []
         # Set by a fault in planning or launching. The next graph is interpreted, in case it recurs.
         self.has_faulted = False
+        # Set by another thread that has computed some of `nodes`.
+        self.has_computed_nodes = False
         self.devices: list[str] = []
         self.scope = ""
         # Set while gradients are recorded, so that they point at the line of the forward op.
@@ -91,6 +93,7 @@ class ThreadState:
 class _Local(threading.local):
     def __init__(self) -> None:
         self.state = ThreadState()
+        process.threads[id(self.state)] = self.state
 
 
 class ProcessState:
@@ -99,6 +102,7 @@ class ProcessState:
         self.barrier_lock = threading.RLock()
         self.drawing_lock = threading.Lock()
         self.logging_lock = threading.RLock()
+        self.threads: weakref.WeakValueDictionary[int, ThreadState] = weakref.WeakValueDictionary()
 
         # The instruction for each call that has been seen.
         self.calls: dict[tuple[Any, ...], Instruction] = {}
@@ -126,6 +130,9 @@ class ProcessState:
         self.gauges: dict[str, Gauge] = {}
         # By their ids, the nodes that were given an array of NumPy's.
         self.on_host: weakref.WeakValueDictionary[int, Node] = weakref.WeakValueDictionary()
+        # The nodes that were given padded buffers, and the bytes of padding since the last trim.
+        self.padded: list[weakref.ref[Node]] = []
+        self.new_padding = 0
         # How often the hosts have met, and how many seconds each waits for the others.
         self.meetings = 0
         self.host_timeout = 300
@@ -151,5 +158,5 @@ class ProcessState:
         self.pieces.clear()
 
 
-local = _Local()
 process = ProcessState()
+local = _Local()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ from lazytensor.views.routes import Move, route
 
 # From an accelerator, a view this many bytes smaller than its storage is cut out before it moves.
 _WORTH_SLICING = 1 << 20
+# Picking an element costs as much as putting this many of a permuted or padded array in order.
+_WORTH_PICKING = 4
 
 
 class Storage(Slot):
@@ -160,17 +163,21 @@ class Storage(Slot):
         if spare > _WORTH_SLICING and platforms.platform_of(self.device) != "cpu":
             return np.array(transfers.read(Slot(self.read(view)), cause), order="C")
         array = transfers.read(self, cause)
-        if view is not self.layout:
-            memory = np.ascontiguousarray(array.transpose(self.layout.outermost_first()))
-            width = view.dtype.itemsize
-            array = np.ndarray(
-                view.shape,
-                view.dtype.numpy,
-                memory.reshape(-1).view(np.uint8),
-                view.offset * width if view.size else 0,
-                [stride * width for stride in view.strides],
-            )
-        return np.array(array, order="C")
+        return np.array(array if view is self.layout else self._part(array, view), order="C")
+
+    def _part(self, array: np.ndarray, view: Layout) -> np.ndarray:
+        memory, width = array.transpose(self.layout.outermost_first()), view.dtype.itemsize
+        is_small = view.dtype is self.layout.dtype and view.size * _WORTH_PICKING < memory.size
+        if is_small and not memory.flags.c_contiguous:
+            steps = map(mul, np.indices(view.shape, sparse=True), view.strides)
+            return memory.flat[sum(steps, view.offset)]
+        return np.ndarray(
+            view.shape,
+            view.dtype.numpy,
+            np.ascontiguousarray(memory).reshape(-1).view(np.uint8),
+            view.offset * width if view.size else 0,
+            [stride * width for stride in view.strides],
+        )
 
 
 def sharded(node: Node, sharding: Sharding) -> Node:

@@ -106,10 +106,11 @@ def test_pytorchs_state_is_saved_in_pieces(jobs, expected):
     assert reports(jobs, "pytorch_checkpoint") == [[losses, [0]], [losses, [1]]]
 
 
-def test_a_steady_step_needs_no_meeting_and_a_difference_in_it_still_shows(jobs):
-    for meetings, error in reports(jobs, "steady"):
-        assert meetings[2] == 2 and meetings[12:].count(0) >= len(meetings[12:]) - 1
-        assert error.startswith("HostError: the hosts have differed within their last")
+def test_a_steady_step_needs_no_meeting_and_does_not_run_on_numbers_that_differ(jobs):
+    for meetings, errors, values in reports(jobs, "steady"):
+        assert meetings[2] > 0 and meetings[12:].count(0) >= len(meetings[12:]) - 1
+        assert errors.pop(13).startswith("HostError: the hosts differ in the numbers")
+        assert not any(errors) and values == [15] * 4
 
 
 def test_a_host_that_strays_from_a_steady_loop_ends_the_job(tmp_path):

@@ -300,7 +300,7 @@ def pytorch_checkpoint(mesh, host, folder):
 
 
 def steady(mesh, host):
-    """The meetings in each step of a long loop; and the error when its numbers come to differ."""
+    """The meetings in each step of a long loop; and what follows when its numbers differ."""
     (_, step), meetings = trainer(mesh), []
     with mock.patch.object(lease, "_SECONDS", 1000):
         for x, y in own_batches(mesh, range(40)):
@@ -308,8 +308,10 @@ def steady(mesh, host):
             step(x, y).item()
             meetings.append(process.meetings - before)
         x = on_mesh(mesh)
-        errors = (error_of(lambda i=i: (x.add_(host * (i > 12)), lt.sync())) for i in range(200))
-        return meetings, next(filter(None, errors), None)
+        errors = [
+            error_of(lambda i=i: (x.add_(1 + host * (i == 13)), lt.sync())) for i in range(15)
+        ]
+        return meetings, errors, x.tolist()
 
 
 def stray(mesh, folder):

@@ -29,6 +29,8 @@ _SMALLEST_PROMPT = 64
 _SLACK = 2
 # In bytes of memory traffic: the cost of recording an op, and the products that equal one byte.
 _COST_OF_AN_OP, _PRODUCTS_FOR_A_BYTE = 50_000, 8
+# Results of this many bytes take memory, so their padding counts for this share of the work.
+_WORTH_SPARING, _SHARE_OF_RESULTS = 4096, 0.5
 
 _sizes_of, _shape_of = attrgetter("sizes"), attrgetter("shape")
 
@@ -152,7 +154,7 @@ class Family:
 class Bounds:
     """How the entries of one of a family's Programs are padded."""
 
-    def __init__(self, family: Family, program: Program, sizes: np.ndarray) -> None:
+    def __init__(self, family: Family, program: Program, sizes: np.ndarray, is_step: bool) -> None:
         self._family, self.sizes = family, sizes.tolist()
         self._dims: dict[tuple[int, int], Dim] = {}
         self.chosen: dict[int, int] = {}
@@ -160,6 +162,10 @@ class Bounds:
         costs = [(n * _cost(x), varies) for (x, varies), n in counts.items()]
         total = sum(cost for cost, _ in costs) + _COST_OF_AN_OP * len(program.instructions)
         self._share = sum(cost for cost, varies in costs if varies) / total
+        results = (program.instructions[i].type for i in program.outputs if family.varies[i])
+        # The results of a step or of a token are replaced by the next one's. Others may be kept.
+        if not (is_step or family.grows) and sum(each.nbytes for each in results) >= _WORTH_SPARING:
+            self._share = max(self._share, _SHARE_OF_RESULTS)
 
     def varies(self, entry: int) -> bool:
         return self._family.variables[entry] > 0 and self.sizes[entry] > 1

@@ -63,7 +63,8 @@ def find(graph: Graph, recording: Recording, ends_step: bool) -> Plan | None:
         return None
     if not (family.grows or len(family.sightings) >= _SIGHTINGS):
         return None
-    translation = Translation(program, types, family, bounds := Bounds(family, program, sizes))
+    bounds = Bounds(family, program, sizes, ends_step)
+    translation = Translation(program, types, family, bounds)
     bounded = translation.finished(graph.spare)
     if bounded not in family.programs:
         family.variants[choice := tuple(bounds.chosen.items())] += 1

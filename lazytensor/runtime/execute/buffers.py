@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import weakref
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,14 @@ from lazytensor.ir.padding import Padded, padded_on_host
 from lazytensor.ir.types import Shape
 from lazytensor.lowering import platforms
 from lazytensor.metrics import tally
+from lazytensor.runtime import memory
+from lazytensor.runtime.context import process
 from lazytensor.runtime.known import facts
+
+# In barriers and reads. A token of generated text has a few, and its cache must stay padded.
+_IDLE = 16
+# What the note of a padded buffer counts for, so that the notes are cleared out too.
+_LEAST_PADDING = 1024
 
 
 def on_device(node: Node, bounds: Shape | None = None) -> Any:
@@ -19,6 +28,7 @@ def on_device(node: Node, bounds: Shape | None = None) -> Any:
     buffer = node.buffer
     if type(buffer) is Padded:
         if buffer.array.shape == (bounds or buffer.shape):
+            buffer.used_at = process.events
             return buffer.array
     elif type(buffer) is np.ndarray:
         facts.keep(node, node)
@@ -31,5 +41,29 @@ def on_device(node: Node, bounds: Shape | None = None) -> Any:
     is_ready = type(buffer) is np.ndarray and not bounds
     host = buffer if is_ready else padded_on_host(buffer, bounds or node.shape)
     array = platforms.put(host, node.type.device)
-    node.buffer = Padded(array, node.shape) if bounds else array
+    node.buffer = padded(node, array) if bounds else array
     return array
+
+
+def padded(node: Node, array: Any) -> Padded:
+    """The buffer for `node`, of which `trim` takes note."""
+    process.padded.append(weakref.ref(node))
+    process.new_padding += max(array.size * node.dtype.itemsize - node.type.nbytes, _LEAST_PADDING)
+    return Padded(array, node.shape, process.events)
+
+
+def trim(device: str) -> None:
+    """Whenever the padding may have grown by the budget, take it off the tensors that lie idle."""
+    if process.new_padding < memory.budget(device):
+        return
+    nodes = dict.fromkeys(filter(None, map(call, process.padded)))
+    process.padded, process.new_padding = [], 0
+    for node in nodes:
+        if type(buffer := node.buffer) is not Padded or buffer.array.is_deleted():
+            continue
+        if process.events - buffer.used_at < _IDLE:
+            process.padded.append(weakref.ref(node))
+        else:
+            # It stays on the host, since a result that was put aside is mostly read there.
+            node.buffer, process.on_host[id(node)] = np.array(buffer), node
+            tally["bytes_to_host"] += node.type.nbytes

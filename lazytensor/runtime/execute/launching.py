@@ -38,7 +38,7 @@ from lazytensor.runtime.context import ThreadState, process
 from lazytensor.runtime.diagnostics import changes, events
 from lazytensor.runtime.diagnostics.text import in_units
 from lazytensor.runtime.execute import flights, interpreter, policy
-from lazytensor.runtime.execute.buffers import on_device
+from lazytensor.runtime.execute.buffers import on_device, padded, trim
 from lazytensor.runtime.execute.flights import Flight
 from lazytensor.runtime.faults import out_of_memory, reports
 from lazytensor.runtime.spmd import placement
@@ -179,7 +179,7 @@ def _launch(
         """It may be called twice."""
         stored = list(results)
         for i in bounded.padded_outputs if bounded else ():
-            stored[i] = Padded(results[i], outputs[i].shape)
+            stored[i] = padded(outputs[i], results[i])
         resolve_all(outputs, stored)
         witness = results[-1] if uploaded >= _WORTH_A_WITNESS else None
         process.launched[device] = Flight(recording, list(map(weakref.ref, outputs)), load, witness)
@@ -213,6 +213,7 @@ def _launch(
     tally["executions"] += 1
     if bounded:
         tally["bounded"] += 1
+        trim(device)
     return failed_check
 
 

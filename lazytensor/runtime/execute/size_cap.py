@@ -12,7 +12,7 @@ from lazytensor.ir.node import Node
 from lazytensor.lowering import allocator
 from lazytensor.recorder import liveness
 from lazytensor.runtime import barrier, memory
-from lazytensor.runtime.context import SIZE_CHECK_INTERVAL, ThreadState
+from lazytensor.runtime.context import SIZE_CHECK_INTERVAL, ThreadState, process
 
 # A body that has run this often is a loop, not a stack of layers or an unrolled RNN.
 _LOOP_REPEATS = 256
@@ -30,6 +30,8 @@ def enforce(state: ThreadState) -> None:
     """
     if state.effects or state.is_body:
         return
+    if state.has_computed_nodes:
+        _drop_computed(state)
     size, cap = len(state.nodes), settings.max_graph_size
     period = _period(state.nodes, size // _LOOP_REPEATS)
     if period is None and 4 * size >= 3 * cap:
@@ -39,6 +41,19 @@ def enforce(state: ThreadState) -> None:
         barrier.run("the cap on graph size")
     else:
         state.next_size_check = size + to_go
+
+
+def _drop_computed(state: ThreadState) -> None:
+    """Let go of the nodes that another thread has computed, and of those that only they needed."""
+    state.has_computed_nodes = False
+    # As after a barrier, positions in the graph are no longer valid.
+    state.barriers, state.epoch = state.barriers + 1, object()
+    with process.barrier_lock:
+        if state.step_start is None:
+            state.writes = [
+                x for x in state.writes if (slot := x[0]()) and slot.node.buffer is None
+            ]
+        liveness.sweep(state.nodes)
 
 
 def before_upload(state: ThreadState, node: Node) -> None:
@@ -67,7 +82,7 @@ def _pinned(state: ThreadState) -> int:
     """From now on, the uploads that a tensor holds do not bring the next look nearer."""
     nodes = list(filter(None, map(call, state.uploads)))
     state.uploads = list(map(weakref.ref, nodes))
-    held = liveness.held_outside(state.nodes, nodes)
+    held = liveness.held_outside(state.nodes, nodes, also_by=(old for _, old in state.writes))
     state.uploaded = sum(node.type.nbytes for node, is_held in zip(nodes, held) if not is_held)
     return state.uploaded
 

@@ -12,9 +12,7 @@ import numpy as np
 from lazytensor.ir.call import Call
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
-from lazytensor.ir.program import pending_ancestry
 from lazytensor.runtime.cache.executables import Runnable
-from lazytensor.runtime.context import ThreadState
 
 # Asking would show in a step that needs less than this.
 _WORTH_ASKING = 1 << 20
@@ -61,15 +59,11 @@ def fits(executable: Runnable) -> bool:
     return True
 
 
-def to_blame(state: ThreadState) -> set[Node]:
+def to_blame(nodes: list[Node]) -> set[Node]:
     """The large activations, if modules made most of the bytes; otherwise the largest value.
 
-    A frozen weight that is still pending may be larger than any one activation. As in eager code,
-    what the weights were before the step stays.
+    A frozen weight that is still pending may be larger than any one activation.
     """
-    before = (old() for _, old, in_step in state.replaced if in_step)
-    needed = set(pending_ancestry(filter(None, before)))
-    nodes = [node for node in state.nodes if node not in needed]
     sizes = {node: _bytes(node.instruction) for node in nodes}
     active = {
         x: n for x, n in sizes.items() if type(x.instruction) is Call or (x.origin and x.origin[2])

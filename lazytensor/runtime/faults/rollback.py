@@ -7,7 +7,15 @@ from collections.abc import Collection
 from lazytensor.errors import OutOfMemoryError
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
+from lazytensor.ir.program import pending_ancestry
 from lazytensor.runtime.context import ThreadState
+
+
+def dispensable(state: ThreadState) -> list[Node]:
+    """The pending nodes, but for those that give the weights their values before the step."""
+    before = (old() for _, old, in_step in state.replaced if in_step)
+    needed = set(pending_ancestry(filter(None, before)))
+    return [node for node in state.nodes if node not in needed]
 
 
 def take_back(state: ThreadState, blamed: Collection[Node], error: Exception) -> None:

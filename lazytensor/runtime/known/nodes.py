@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,6 +18,7 @@ from lazytensor.lowering import meshes
 from lazytensor.metrics import tally
 from lazytensor.runtime import barrier
 from lazytensor.runtime.context import local, process
+from lazytensor.runtime.effects import Effects
 from lazytensor.runtime.known import facts
 from lazytensor.runtime.known.facts import UNKNOWN, Derivation, Fact
 from lazytensor.runtime.spmd import placement
@@ -109,5 +111,7 @@ def _whole(node: Node) -> Any:
         return buffer
     everywhere = placement.constraining(node.type, Sharding.replicated(sharding.mesh, buffer.ndim))
     copy = Node(everywhere, (node,), (), local.state.current_origin())
-    barrier.run_foreign([copy], "gathering integers to check them")
+    gather = partial(barrier.run_foreign, [copy], "gathering integers to check them")
+    # It is no part of a function that `lt.compile` may be recording.
+    (local.state.effects or Effects()).perform(gather)
     return copy.buffer

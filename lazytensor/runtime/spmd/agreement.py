@@ -17,7 +17,7 @@ from lazytensor.errors import describe, user_origin
 from lazytensor.lowering import platforms
 from lazytensor.runtime.context import process
 from lazytensor.runtime.execute import flights
-from lazytensor.runtime.spmd import exit_status, preemption
+from lazytensor.runtime.spmd import preemption
 from lazytensor.runtime.spmd.preemption import Notice
 
 _HOSTS_SHOWN = 4
@@ -25,7 +25,7 @@ _HOSTS_SHOWN = 4
 _LOOK_SECONDS = 0.5
 # Folders in the coordinator's store.
 _COMPILING, _ENDED = "lazytensor/compiling/", "lazytensor/ended/"
-_RULE = (
+RULE = (
     "All must record the same ops, with the same numbers and seed, and keep the same tensors "
     "alive; feed what differs through lt.distributed.shard_batches"
 )
@@ -43,7 +43,6 @@ class _Post(NamedTuple):
     has_signal: bool
     # The fields of its lease.
     unseen: int
-    history: str
     wish: int
 
 
@@ -60,13 +59,13 @@ def agree(action: str, details: Any = None, final: bool = True, has_room: bool =
     action = f"{action} at {describe(user_origin())}"
     lease = process.lease
     while True:
-        state = lease.unseen, lease.history, lease.wish()
+        state = lease.unseen, lease.wish()
         own = _Post(fingerprint, action, final, has_room, Notice.is_received, *state)
         posts = [_Post(*each) for each in gather(action, own).values()]
         Notice.is_agreed |= any(each.has_signal for each in posts)
-        if len({(each.unseen, each.history) for each in posts}) > 1:
+        if len({each.unseen for each in posts}) > 1:
             lease.revoke()
-            raise HostError(_earlier_difference(max(each.unseen for each in posts)))
+            raise HostError(f"the hosts have launched different numbers of graphs. {RULE}")
         if all(each.fingerprint == fingerprint for each in posts):
             lease.renew(min(each.wish for each in posts))
             if short := [host for host, each in enumerate(posts) if not each.has_room]:
@@ -142,9 +141,9 @@ def _posts_in(folder: str) -> list[tuple[int, str]]:
     return sorted((int(key.rpartition("/")[2]), value) for key, value in found)
 
 
-def ended() -> dict[int, list[Any]]:
-    """The hosts whose script has ended, each with the unseen launches and history of its lease."""
-    return {host: json.loads(post) for host, post in _posts_in(_ENDED)}
+def ended() -> dict[int, int]:
+    """The hosts whose script has ended, each with the unseen launches of its lease."""
+    return {host: int(post) for host, post in _posts_in(_ENDED)}
 
 
 def lost_launch() -> str | None:
@@ -156,7 +155,7 @@ def lost_launch() -> str | None:
     posts = _posts_in(f"lazytensor/{meetings + 1}/posts/")
     elsewhere = {host: _Post(*json.loads(post)) for host, post in posts}
     reasons = [f"{x} was about to {y.action}" for x, y in elsewhere.items() if y.unseen < unseen]
-    reasons += [f"{host} has ended" for host, (theirs, _) in ended().items() if theirs < unseen]
+    reasons += [f"{host} has ended" for host, theirs in ended().items() if theirs < unseen]
     is_busy = lease.is_launching or any(map(flights.unfinished, list(process.launched)))
     if meetings != process.meetings or not is_busy:
         return None
@@ -191,14 +190,11 @@ def wait_for_the_others() -> None:
     """At exit. JAX's own wait, which comes next, kills a host that works on past its limit."""
     if not global_state.client or platforms.Process.forked:
         return
-    Notice.is_overdue, lease = True, process.lease
-    _announce(_ENDED, json.dumps([lease.unseen, lease.history]))
+    Notice.is_overdue = True
+    _announce(_ENDED, str(process.lease.unseen))
     # After a crash that limit is wanted: the others may be stuck in a graph that needs us.
     while not hasattr(sys, "last_value") and len(ended()) < count():
         time.sleep(_LOOK_SECONDS)
-    if len({history for unseen, history in ended().values() if unseen == lease.unseen}) > 1:
-        print(f"HostError: {_earlier_difference(lease.unseen)}", file=sys.stderr)
-        exit_status.fail()
 
 
 def _difference(posts: list[_Post]) -> str:
@@ -206,8 +202,4 @@ def _difference(posts: list[_Post]) -> str:
     for host, (fingerprint, action, *_) in enumerate(posts):
         line = f"host {host} was about to {action} ({fingerprint[:8]})"
         first_of_each.setdefault(fingerprint, line)
-    return f"the hosts differ: {'; '.join(list(first_of_each.values())[:_HOSTS_SHOWN])}. {_RULE}"
-
-
-def _earlier_difference(launches: int) -> str:
-    return f"the hosts have differed within their last {launches} graphs on the mesh. {_RULE}"
+    return f"the hosts differ: {'; '.join(list(first_of_each.values())[:_HOSTS_SHOWN])}. {RULE}"

@@ -1,20 +1,18 @@
 """Letting hosts launch the graphs of a steady loop without meeting.
 
 Once all have launched the same cycle of graphs for a while, each may go on with that cycle for an
-agreed number of launches. What they launch goes into a hash, which the next meeting compares.
+agreed number of launches. They compare only the runtime numbers, and do that on the mesh.
 """
 
 from __future__ import annotations
 
-import hashlib
 from collections import deque
 from time import monotonic
-from typing import Any
 
 # A cycle is steady once it has come three times, and over this many launches.
 _STEADY = 8
 _LONGEST_CYCLE = 128
-# A lease should last this long, since a signal or a difference waits for its end.
+# A lease should last this long, since a signal waits for its end.
 _SECONDS, _MOST_LAUNCHES = 2, 1000
 
 
@@ -25,7 +23,6 @@ class Lease:
         self._met_at = monotonic()
         # Launches in all, and those since the last meeting that no other host has seen.
         self.launches = self.unseen = 0
-        self.history = ""
         self.launched_at = 0.0
         # The CPU may run all of a graph within the call that launches it.
         self.is_launching = False
@@ -37,13 +34,12 @@ class Lease:
     def covers(self, digest: str) -> bool:
         return self._left > 0 and self._recent[-self._period] == digest
 
-    def note(self, digest: str, numbers: Any, is_seen: bool) -> None:
+    def note(self, digest: str, is_seen: bool) -> None:
         self._recent.append(digest)
         self.launches, self.launched_at = self.launches + 1, monotonic()
         self.is_launching = True
         if not is_seen:
             self._left, self.unseen = self._left - 1, self.unseen + 1
-            self.history = hashlib.sha256(repr((self.history, numbers)).encode()).hexdigest()
 
     def wish(self) -> int:
         """How many launches this host would like. A host that runs ahead seems fast, so it grows
@@ -58,7 +54,7 @@ class Lease:
         periods = (n for n in range(1, len(recent) // 3 + 1) if _repeats(recent, n))
         self._period = next(periods, 0)
         self._left = launches if self._period else 0
-        self._met_at, self.unseen, self.history = monotonic(), 0, ""
+        self._met_at, self.unseen = monotonic(), 0
 
     def revoke(self) -> None:
         """The hosts have differed, so a cycle must prove itself anew."""

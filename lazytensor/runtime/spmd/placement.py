@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import math
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache, partial
@@ -163,8 +164,22 @@ def inputs_on_mesh(recording: Recording, inputs: Sequence[Node]) -> list[Any]:
         meets = not (has_room and process.lease.covers(digest))
         if meets:
             agreement.agree("launch a graph", (digest, recording.numbers), has_room=has_room)
-        process.lease.note(digest, recording.numbers, is_seen=meets)
+        process.lease.note(digest, is_seen=meets)
+        if recording.numbers and not meets:
+            _compare_numbers(program, recording.numbers)
     return buffers
+
+
+def _compare_numbers(program: Program, numbers: Sequence[Any]) -> None:
+    """With another learning rate or seed, one host's copy of the weights would drift off."""
+    assert program.placement
+    mesh, own = program.placement.mesh, zlib.crc32(repr(list(numbers)).encode())
+    by_device = Sharding(mesh, (tuple(mesh.shape),))
+    checksums = np.full(math.prod(mesh.shape.values()), own, np.uint32)
+    kind = TensorType(checksums.shape, dtypes.uint32, program.device)
+    if (np.asarray(_replicated(meshes.put(checksums, by_device), kind)) != own).any():
+        process.lease.revoke()
+        raise agreement.HostError(f"the hosts differ in the numbers of a graph. {agreement.RULE}")
 
 
 def _has_room(program: Program, inputs: list[Any]) -> bool:
@@ -197,11 +212,19 @@ def readable(node: Node) -> Any:
     buffer, sharding = node.buffer, meshes.sharding_of(node.buffer)
     if sharding is None or buffer.is_fully_addressable or buffer.is_fully_replicated:
         return buffer
+    return _replicated(buffer, node.type, f"read a sharded {node.type}")
+
+
+def _replicated(buffer: Any, kind: TensorType, meeting: str = "") -> Any:
+    """With `meeting`, the hosts first make sure that all are about to do that."""
+    sharding = meshes.sharding_of(buffer)
+    assert sharding
     whole = Sharding.replicated(sharding.mesh, buffer.ndim)
-    program = Program.of_one(constraining(node.type, whole))
+    program = Program.of_one(constraining(kind, whole))
     placement = Placement(sharding.mesh, (sharding,), (whole,))
     _, executable = executables.find_or_build(program._replace(placement=placement))
     launched: list[Any] = []
-    agreement.agree(f"read a sharded {node.type}", sharding)
+    if meeting:
+        agreement.agree(meeting, sharding)
     executable.launch([buffer], (), launched)
     return launched[0][0]
