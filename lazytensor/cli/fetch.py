@@ -7,18 +7,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from lazytensor.cli import worker_pack
 from lazytensor.cli.gcloud import Tpu
 
-# If gcloud starts again in mid-stream, gzip's checksum fails. Often only one worker has the path.
-_PACK = (
-    "cd {home}/project && if [ -d {path} ]; then set -- {path}/.; "
-    "elif [ -e {path} ]; then set -- -h {path}; else set -- -T /dev/null; fi "
-    "&& tar -I 'gzip -1' -cf - \"$@\""
-)
+# The program comes on standard input. If a repeated command finds that empty, it has no `main`.
+_PACK = "python3 -I -X utf8 -c 'import sys; exec(sys.stdin.read()); sys.exit(main(*sys.argv[1:]))'"
 
 
-def pack_command(home: str, path: Path) -> str:
-    return _PACK.format(home=home, path=shlex.quote(f"./{path}"))
+def pack_command(choose_home: str, path: Path) -> str:
+    return f"{choose_home}; {_PACK} ~/$home/project {shlex.quote(f'./{path}')}"
 
 
 def new_folder(results: Path) -> Path:
@@ -35,13 +32,14 @@ def from_worker(tpu: Tpu, command: str, folder: Path, worker: int) -> int:
     """The worker's folder appears only if it is whole and not empty."""
     partial = folder / f"worker-{worker}.partial"
     partial.mkdir()
-    with subprocess.Popen(
-        tpu.ssh(command, worker), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
-    ) as sender:
+    with (
+        open(worker_pack.__file__, "rb") as program,
+        subprocess.Popen(tpu.ssh(command, worker), stdin=program, stdout=subprocess.PIPE) as sender,
+    ):
         unpacked = subprocess.run(["tar", "-xzf", "-"], cwd=partial, stdin=sender.stdout)
-    status = sender.returncode or unpacked.returncode
-    if status or not any(partial.iterdir()):
+    whole = sender.returncode in (0, worker_pack.DANGLING) and not unpacked.returncode
+    if not whole or not any(partial.iterdir()):
         shutil.rmtree(partial)
     else:
         partial.rename(partial.with_suffix(""))
-    return status
+    return sender.returncode or unpacked.returncode

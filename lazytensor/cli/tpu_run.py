@@ -16,7 +16,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from lazytensor.cli import bundle, fetch, scripts
+from lazytensor.cli import bundle, fetch, home, scripts, worker_pack
 from lazytensor.cli.gcloud import Tpu
 from lazytensor.cli.selection import RESULTS, Selection, inside
 from lazytensor.runtime.diagnostics.text import counted, in_units, printable
@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--project", help="its Google Cloud project (default: gcloud's)")
     add("--internal-ip", action="store_true", help="connect from inside its network")
     add("--folder", type=Path, default=Path(), help="the project to copy (default: this folder)")
+    add("--name", type=_home_name, help="use the workers' ~/lazytensor-NAME, whoever made it")
     many = partial(add, action="append", default=[])
     many("--include", metavar="PATH", type=Path, help="also copy this file or folder")
     many("--overwrite", metavar="PATH", type=Path, help="replace what a job wrote here")
@@ -62,6 +63,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _tpu_name(text: str) -> str:
     if not re.fullmatch(r"(\w[\w.-]*@)?\w[\w-]*", text, re.ASCII):
         raise argparse.ArgumentTypeError(f"{text!r} is not the name of a TPU, or USER@NAME")
+    return text
+
+
+def _home_name(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+", text, re.ASCII):
+        raise argparse.ArgumentTypeError(f"{text!r} has more than ASCII letters, digits, _ and -")
     return text
 
 
@@ -114,6 +121,7 @@ class _Session:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
         self.folder = options.folder.resolve()
+        self.choose_home = home.choice(self.folder, options.name)
         self.tpu = Tpu(options.tpu, options.zone, options.project, options.internal_ip)
         self.stage = "packing"
 
@@ -149,7 +157,7 @@ class _Session:
         self._perform("stopping", self.tpu.ssh(_on_worker("stop", job, str(self.options.grace))))
 
     def fetch(self, path: Path) -> None:
-        command = fetch.pack_command(bundle.home_of(self.folder), inside(self.folder, path))
+        command = fetch.pack_command(self.choose_home, inside(self.folder, path))
         if not self._begin("fetching", self.tpu.describe(), self.tpu.ssh(command, "N")):
             return
         folder = fetch.new_folder(self.folder / RESULTS)
@@ -170,6 +178,8 @@ class _Session:
             more = len(paths) - len(paths[:limit])
             rest = f" and {more:,} more, which --dry-run lists" if more else ""
             _say(f"left out ({reason}): {names}{rest}")
+        for path, kind in list(selection.secrets.items())[:limit]:
+            _say(f"the scanner's rule {kind} matches in {path}")
         if selection.left_out:
             _say("--include PATH copies what was left out")
         if self.options.dry_run:
@@ -178,7 +188,7 @@ class _Session:
 
     def _install(self, job: str, selection: Selection) -> None:
         overwrite = [inside(self.folder, path) for path in self.options.overwrite]
-        script = bundle.install_script(selection, self.options.install, overwrite)
+        script = bundle.install_script(selection, self.choose_home, self.options.install, overwrite)
         self._perform("connecting", self.tpu.ssh(_CHECK))
         with tempfile.TemporaryDirectory() as scratch:
             archive = Path(scratch, f"{job}.tar.gz")
@@ -195,7 +205,7 @@ class _Session:
     def _start(self, job: str, argv: list[str]) -> None:
         """Arguments and variables go by standard input: gcloud logs its command line."""
         variables = dict(self.options.env)
-        request = {"home": bundle.home_of(self.folder), "argv": argv, "variables": variables}
+        request = {"argv": argv, "variables": variables}
         command, text = partial(self.tpu.ssh, _on_worker("start", job)), json.dumps(request)
         if not self._begin("starting", self.tpu.describe(), command("N")):
             given = [counted(len(argv) - 1, "argument"), *variables]
@@ -229,6 +239,8 @@ class _Session:
             _say("a job is running on this TPU; --follow shows it, and --stop ends it")
         elif (self.stage, status) == ("running", 255):
             _say("the connection was lost, but the job goes on; --follow shows it again")
+        elif (self.stage, status) == ("fetching", worker_pack.DANGLING):
+            _say("fetching failed for the links above, which lead nowhere")
         else:
             _say(f"{self.stage} failed with status {status}")
         raise _Failed(max(status, 1))

@@ -35,14 +35,23 @@ def update(incoming: Path, home: Path, overwrite: list[Path]) -> None:
                 else:
                     copied.pop(name, None)
                 continue
-            forced = any(each in (Path(name), *Path(name).parents) for each in overwrite)
-            if found and found != copied.get(name) and not forced:
-                if path.suffix != ".py":
-                    print(f"kept {name}, which was written here; --overwrite replaces it")
+            # A job may have put a file where the project has a folder.
+            above = [project / each for each in Path(name).parents]
+            files_above = [each for each in above if os.path.lexists(each) and not each.is_dir()]
+            obstacle = files_above[0] if files_above and name in new else path
+            if obstacle != path or (found and found != copied.get(name)):
+                shown = obstacle.relative_to(project)
+                forced = name in new and any(project / x in (path, *above) for x in overwrite)
+                if not forced and path.suffix != ".py":
+                    advice = "; --overwrite replaces it" * (name in new)
+                    print(f"kept {shown}, which was written here{advice}")
                     copied.pop(name, None)
                     continue
-                print(f"moved {name}, which was edited here, to {name}.orig")
-                shutil.copy2(path, f"{path}.orig")
+                # Only a file replaces a file. A link or a folder does not stand for what it held.
+                if not (forced and _is_plain_file(path) and _is_plain_file(incoming / name)):
+                    spare = _spare_name(shown, project, incoming)
+                    obstacle.rename(project / spare)
+                    print(f"moved {shown}, which was written here, to {spare}")
             if found:
                 _remove(path, project)
             copied.pop(name, None)
@@ -57,12 +66,21 @@ def update(incoming: Path, home: Path, overwrite: list[Path]) -> None:
         record.with_suffix(".new").replace(record)
 
 
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
+
+
+def _spare_name(name: Path, project: Path, incoming: Path) -> str:
+    spare, number = f"{name}.orig", 1
+    while os.path.lexists(project / spare) or os.path.lexists(incoming / spare):
+        number += 1
+        spare = f"{name}.orig.{number}"
+    return spare
+
+
 def _remove(path: Path, project: Path) -> None:
     """Bytecode can outlive its source, and even an empty folder can be imported."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink()
+    path.unlink(missing_ok=True)
     for folder in path.parents:
         shutil.rmtree(folder / "__pycache__", ignore_errors=True)
         if folder == project or folder.is_symlink() or any(folder.iterdir()):

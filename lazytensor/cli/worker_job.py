@@ -55,7 +55,10 @@ def install(job: Path) -> int:
 
 
 def start(job: Path) -> int:
-    """The arguments and variables come on standard input, and reach no file."""
+    """The arguments and variables come on standard input, and reach no file.
+
+    The install script has written the name of the project's folder to `home`.
+    """
     with _alone():
         if (job / "pid").exists():
             return 0
@@ -63,7 +66,7 @@ def start(job: Path) -> int:
         if _read(INSTALLED) != job.name:
             sys.exit("another tpu-run has installed its project in the meantime")
         request = json.load(sys.stdin)
-        home = Path.home() / request["home"]
+        home = Path.home() / _read(JOBS / "home")
         path = f"{home}/venv/bin:{os.environ['PATH']}"
         ours = {"VIRTUAL_ENV": f"{home}/venv", "PATH": path, "PYTHONUNBUFFERED": "1"}
         job.mkdir(exist_ok=True)

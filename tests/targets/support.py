@@ -12,3 +12,9 @@ needs_gpu_compiler = pytest.mark.skipif(
     not (settings.gpu_python or find_spec("jax_cuda13_plugin")),
     reason="needs jax[cuda13], here or in the interpreter that LAZYTENSOR_GPU_PYTHON names",
 )
+
+
+@pytest.fixture
+def scanner_cache(tmp_path_factory, monkeypatch):
+    """The scanner takes seconds to compile its rules, and would keep them in the user's home."""
+    monkeypatch.setenv("KF_RULE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "scanner"))

@@ -11,16 +11,20 @@ import subprocess
 import sys
 import tarfile
 import time
-import tomllib
+import venv
+from importlib import metadata
 from pathlib import Path
 
 import jax
 import pytest
+from packaging.requirements import Requirement
 
-from lazytensor.cli import bundle, main
+from lazytensor.cli import main, secret_files, wheel, worker_pack
 from tests.debug.support import blocks, without_measures
 from tests.front_ends import ROOT
+from tests.targets.support import scanner_cache
 
+pytestmark = pytest.mark.usefixtures(scanner_cache.__name__)
 TOOLS = (
     "bash",
     "sh",
@@ -42,6 +46,7 @@ case "$*" in *"-r - "*) cat > ~/uv.input;; esac
 [ "$1" != venv ] || {{ mkdir -p venv/bin && ln -sf {python} venv/bin/python; }}
 case "$*" in *no-such-package*) echo "no solution found"; exit 3;; esac
 """
+ALL_OF_LAZYTENSOR = wheel._files
 RUN = ["tpu-run", "--tpu", "my-tpu", "--zone", "us-west4-a"]
 # In parts, so that this file does not look as if it held secrets.
 TOKEN = "hf_" + "a" * 34
@@ -82,8 +87,7 @@ def homes(tmp_path, monkeypatch):
     monkeypatch.setenv("WORKERS", str(tmp_path / "workers"))
     monkeypatch.chdir(project)
     # Packing all of lazytensor would take most of each run.
-    keep, needed = bundle._unless_litter, re.compile(r"library/lazytensor($|/cli|/debug)")
-    monkeypatch.setattr(bundle, "_unless_litter", lambda x: needed.match(x.name) and keep(x))
+    monkeypatch.setattr(wheel, "_files", dict)
     write("train.py", "print('trained')")
     yield homes
     for home in homes:
@@ -139,20 +143,44 @@ def test_it_copies_installs_and_runs_on_every_worker(homes, capfd):
     assert "left out (may hold a secret): .env" in err
     for home in homes:
         assert copied(home) == {"requirements.txt", "data/words.txt", "code/train.py", "train.py"}
-        library = home / "lazytensor-my_project/library"
-        assert (library / "lazytensor/debug/assets/graph.js").is_file()
         *_, ours, theirs = (home / "uv.log").read_text().splitlines()
-        assert ours.endswith("./library") and theirs.endswith("-r requirements.txt -- torch>=2")
+        assert ours.endswith(wheel.NAME) and theirs.endswith("-r requirements.txt -- torch>=2")
 
 
-def test_the_workers_get_this_jax_and_every_other_dependency(homes):
+def link_with_needs(requirement, site, done):
+    """Stands in for a download: the package from this environment, and only what it asks for."""
+    if str(requirement) in done or requirement.name == "libtpu":
+        return
+    done.add(str(requirement))
+    (package, *_) = metadata.distributions(name=requirement.name, path=[str(site), *sys.path])
+    assert requirement.specifier.contains(package.version, prereleases=True)
+    for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+        if not (site / top).exists():
+            (site / top).symlink_to(package.locate_file(top))
+    for need in map(Requirement, package.requires or []):
+        extras = ["", *requirement.extras]
+        if not need.marker or any(need.marker.evaluate({"extra": each}) for each in extras):
+            link_with_needs(need, site, done)
+
+
+def test_the_bundle_runs_pytorch_in_a_new_environment(homes, monkeypatch, tmp_path):
+    monkeypatch.setattr(wheel, "_files", ALL_OF_LAZYTENSOR)
     assert main([*RUN, "train.py"]) == 0
-    ours, theirs = (
-        tomllib.loads((folder / "pyproject.toml").read_text())["project"]["dependencies"]
-        for folder in (ROOT, homes[0] / "lazytensor-my_project/library")
+    venv.create(tmp_path / "new", symlinks=True)
+    python, site = tmp_path / "new/bin/python", next(tmp_path.glob("new/lib/*/site-packages"))
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index"]
+    subprocess.run([*pip, "--no-compile", remote(homes[0]) / "../library" / wheel.NAME], check=True)
+    assert (site / "lazytensor/debug/assets/graph.js").is_file()
+    assert (site / "lazytensor/cli/secret_rules.yml").is_file()
+    link_with_needs(Requirement("lazytensor-xla"), site, done := set())
+    assert f"jax[tpu]=={jax.__version__}" in done and not (site / "torch").exists()
+    link_with_needs(Requirement("torch"), site, done)
+    source = (
+        "import torch, lazytensor.torch; print(torch.ones(3, device='lazytensor').sum().item())"
     )
-    others = [each for each in ours if not each.startswith("jax")]
-    assert theirs == [f"jax[tpu]=={jax.__version__}", *others]
+    monkeypatch.setenv("JAX_PLATFORMS", "cpu")
+    assert subprocess.check_output([python, "-I", "-c", source], text=True) == "3.0\n"
 
 
 def test_the_documented_command_finds_its_script(homes, capfd, monkeypatch):
@@ -229,6 +257,73 @@ def test_ignored_files_and_inner_repositories(homes, capfd, monkeypatch):
         assert plan(capfd, "--include", path, "train.py")[0] == {*always, *names}
 
 
+def refusal(capfd, homes, *arguments):
+    with pytest.raises(SystemExit):
+        main([*RUN, *arguments, "train.py"])
+    assert not any(list(home.iterdir()) for home in homes)
+    return capfd.readouterr().err
+
+
+@pytest.mark.parametrize("place", [".", "..", "inner"])
+@pytest.mark.parametrize("fault", ["owner", "no git", "index", "moved", "rules", "UTF-16"])
+def test_nothing_is_copied_if_git_cannot_say_what_it_ignores(
+    homes, capfd, monkeypatch, tmp_path, place, fault
+):
+    write(f"{place}/a.py")
+    with monkeypatch.context() as patch:
+        patch.chdir(place)
+        git_add("a.py")
+    if fault == "owner":
+        monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+        monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    elif fault == "no git":
+        (tmp_path / "bin/git").unlink()
+    elif fault == "index":
+        write(f"{place}/.git/index", "damaged")
+    elif fault == "moved":
+        shutil.rmtree(f"{place}/.git")
+        write(f"{place}/.git", "gitdir: /no/such/worktree")
+    elif fault == "rules":
+        Path(place, ".gitignore").symlink_to("a.py")
+    else:
+        Path(place, ".gitignore").write_text("private.py\r\n", "utf-16")
+    assert "git cannot " in refusal(capfd, homes)
+
+
+@pytest.mark.parametrize("in_ignored_folder", [False, True])
+def test_a_gitignore_counts_without_a_repository(homes, capfd, monkeypatch, in_ignored_folder):
+    if in_ignored_folder:
+        write(".gitignore", "scratch/")
+        git_add(".gitignore")
+    write("scratch/copy/train.py")
+    monkeypatch.chdir("scratch/copy")
+    Path(".gitignore").write_text("private.py\r\n", "utf-8-sig")
+    write("lib/.gitignore", "local.py")
+    ignored = dict.fromkeys(["private.py", "lib/local.py", "lib/private.py"], "ignored by git")
+    for name in *ignored, "lib/a.py":
+        write(name)
+    hidden = dict.fromkeys([".gitignore", "lib/.gitignore"], "hidden")
+    assert plan(capfd, "train.py") == ({"train.py", "lib/a.py"}, ignored | hidden)
+
+
+def test_a_project_without_git_needs_none(homes, capfd, tmp_path):
+    (tmp_path / "bin/git").unlink()
+    assert plan(capfd, "train.py") == ({"train.py"}, {})
+
+
+def test_nothing_is_copied_without_the_scanner(homes, capfd, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kingfisher_sdk", None)
+    monkeypatch.setattr(secret_files, "_scanner", secret_files._scanner.__wrapped__)
+    assert "pip install kingfisher-secret-scanner" in refusal(capfd, homes)
+
+
+def test_a_script_with_a_key_is_refused_and_the_key_is_not_shown(homes, capfd):
+    write("train.py", f"login('{TOKEN}')")
+    message = refusal(capfd, homes)
+    assert "access-token matches in train.py" in message and TOKEN not in message
+
+
 def test_links_never_bring_in_what_is_outside(homes, capfd, tmp_path):
     write(tmp_path / "outside/private.py")
     Path("folder").symlink_to(tmp_path / "outside")
@@ -280,6 +375,60 @@ def test_what_a_job_wrote_is_never_overwritten_or_removed(homes, capfd):
     for home in homes:
         texts = [(remote(home) / name).read_text() for name in [*outputs, "config.txt"]]
         assert texts == ["trained", "old", "trained", "2"]
+
+
+def test_overwrite_deletes_only_what_a_file_replaces(homes, capfd):
+    write("out/resumed.pt", "old")
+    assert main([*RUN, "--include", "out", "train.py"]) == 0
+    there = remote(homes[0]) / "out"
+    for name in "resumed.pt", "folder/a.pt", "file", "link":
+        write(there / name, "trained")
+    Path("out/resumed.pt").unlink()
+    write("out/folder", "mine")
+    write("out/file/a.pt", "mine")
+    Path("out/link").symlink_to("nowhere")
+    assert main([*RUN, "--include", "out", "--overwrite", "out/resumed.pt", "train.py"]) == 0
+    assert files(there) == {"resumed.pt", "folder/a.pt", "file", "link"}
+    assert main([*RUN, "--include", "out", "--overwrite", ".", "train.py"]) == 0
+    trained = dict.fromkeys(["resumed.pt", "folder.orig/a.pt", "file.orig", "link.orig"], "trained")
+    texts = {name: (there / name).read_text() for name in files(there)}
+    assert texts == trained | {"folder": "mine", "file/a.pt": "mine"}
+
+
+def test_every_edit_on_a_worker_is_kept(homes):
+    write("train.py.orig", "mine")
+    for edit in "first", "second":
+        write(remote(homes[0]) / "train.py", edit)
+        assert main([*RUN, "--include", ".", "--overwrite", "train.py.orig", "train.py"]) == 0
+    texts = [path.read_text() for path in sorted(remote(homes[0]).iterdir())]
+    assert texts == ["print('trained')", "mine", "first", "second"]
+
+
+@pytest.mark.parametrize(
+    "names", [("模型", "数据"), ("a b", "a.b"), ("a/src", "b/src"), ("n" * 255, "n" * 254)]
+)
+def test_projects_do_not_share_a_folder(homes, names):
+    homes.pop().rmdir()
+    for name in names:
+        write(f"{name}/train.py", f"open('model', 'a').write({json.dumps(name)!r})")
+        assert main([*RUN, "--folder", name, f"{name}/train.py"]) == 0
+    for name in names:
+        assert main([*RUN, "--folder", name, "--fetch", "model"]) == 0
+        assert json.loads(Path(name, "tpu-results/1/worker-0/model").read_text()) == name
+
+
+def test_results_stay_in_reach_after_an_upgrade_or_a_move(homes, capfd, monkeypatch):
+    write(remote(homes[0]) / "model", "trained")
+    assert main([*RUN, "--fetch", "model"]) == main([*RUN, "train.py"]) == 0
+    assert copied(homes[0]) == {"model", "train.py"}
+    write("moved/my project/train.py", "import os; print(os.path.exists('model'))")
+    monkeypatch.chdir("moved/my project")
+    assert main([*RUN, "--fetch", "model"]) == 1
+    assert "--name=my_project takes the folder" in capfd.readouterr().err
+    named = [*RUN, "--name=my_project"]
+    assert main([*named, "--fetch", "model"]) == main([*named, "train.py"]) == 0
+    assert "[0] True" in capfd.readouterr().out
+    assert Path("tpu-results/1/worker-0/model").read_text() == "trained"
 
 
 def test_deleted_source_cannot_be_imported(homes, capfd):
@@ -400,6 +549,50 @@ def test_each_fetch_keeps_every_workers_results_and_all_local_files(homes, capfd
     assert plan(capfd, "train.py")[1] == {"tpu-results": "fetched results"}
 
 
+def test_fetched_links_lead_to_their_data_once_the_worker_is_gone(homes):
+    there = remote(homes[0])
+    write(there / "out/step-1/a.pt", "inside")
+    write(there / "elsewhere.pt", "beside")
+    write(homes[0] / "disk/b.pt", "far")
+    links = {"last": there / "out/step-1", "best": "../elsewhere.pt", "disk": homes[0] / "disk"}
+    for name, target in (links | {"disk/back": there / "out", "same": "disk/b.pt"}).items():
+        (there / "out" / name).symlink_to(target)
+    assert main([*RUN, "--fetch", "out"]) == main([*RUN, "--fetch", "out/last"]) == 0
+    shutil.rmtree(homes[0])
+    here = Path("tpu-results/1/worker-0/out")
+    texts = [(here / name).read_text() for name in ("last/a.pt", "disk/back/best", "same")]
+    assert texts == ["inside", "beside", "far"] and os.readlink(here / "last") == "step-1"
+    assert Path("tpu-results/2/worker-0/out/last/a.pt").read_text() == "inside"
+
+
+@pytest.mark.parametrize(("path", "rest"), [("out", {"worker-0/out/a.pt"}), ("out/best", set())])
+def test_a_link_that_leads_nowhere_fails_a_fetch(homes, capfd, path, rest):
+    write(remote(homes[0]) / "out/a.pt")
+    (remote(homes[0]) / "out/best").symlink_to("deleted.pt")
+    write(remote(homes[1]) / "out/best")
+    assert main([*RUN, "--fetch", path]) > 0
+    assert "out/best links to deleted.pt, which is not there" in capfd.readouterr().err
+    assert files(Path("tpu-results/1")) == {"worker-1/out/best", *rest}
+
+
+def test_a_fetch_that_is_sent_again_is_not_trusted(homes, monkeypatch):
+    monkeypatch.setenv("REPEAT", "")
+    write(remote(homes[1]) / "a.pt")
+    assert main([*RUN, "--fetch", "a.pt"]) > 0
+    assert not Path("tpu-results/1").exists()
+
+
+def test_a_file_that_changes_fails_a_fetch(tmp_path):
+    (tmp_path / "a.pt").write_bytes(os.urandom(2**22))
+    source = f"exec(open({worker_pack.__file__!r}).read()); main({str(tmp_path)!r}, 'a.pt')"
+    with subprocess.Popen([sys.executable, "-c", source], stdout=subprocess.PIPE) as process:
+        process.stdout.read(2**16)
+        with (tmp_path / "a.pt").open("ab") as file:
+            file.write(b"more")
+        process.communicate()
+    assert process.returncode == 1
+
+
 def test_the_workers_scripts_need_only_an_old_python():
     for path in ROOT.glob("lazytensor/cli/worker_*.py"):
         assert "lazytensor" not in ast.dump(ast.parse(path.read_text(), feature_version=(3, 8)))
@@ -467,6 +660,7 @@ def test_a_dry_run_needs_no_gcloud_but_a_real_one_says_what_to_install(homes, ca
         (["--include", "nothing", "train.py"], "to include"),
         (["--include", "..", "train.py"], "is outside"),
         (["--fetch", "../venv"], "is outside"),
+        (["--name", "../a", "train.py"], "more than ASCII letters"),
         (["--stop", "train.py"], "take no script"),
         (["--tpu=-oX", "train.py"], "not the name of a TPU"),
     ],
