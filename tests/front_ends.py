@@ -31,8 +31,9 @@ def lazy(T, data, **options):
 
 
 def on_device_only(indices):
-    """The same integers, by way of floats, so that the host does not know them."""
-    return indices.float().long()
+    """The same integers, by way of a product, so that the host does not know them."""
+    column = indices.double().reshape(-1, 1)
+    return (column @ column.new_ones(1, 1)).long().reshape(indices.shape)
 
 
 def counts(*names):

@@ -54,9 +54,11 @@ def flat(program: Program) -> Program:
 
 def outer_step(program: Program, step: int) -> int:
     """The step of `program` that holds this step of its flat form."""
+    # Each step stands in for its own origin, which inlining carries along.
     own: Any = range(len(program.instructions))
     recording, callers = inlined_with_calls(Recording(program, (), own))
-    return callers.get(step, recording.origins[step])  # type: ignore[return-value]
+    moved: Any = recording.origins
+    return callers[step] if step in callers else moved[step]
 
 
 def inlined_with_calls(recording: Recording) -> tuple[Recording, dict[int, int]]:

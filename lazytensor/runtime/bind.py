@@ -24,7 +24,7 @@ from lazytensor.runtime import barrier, devices, effects, transfers
 from lazytensor.runtime.context import ThreadState, local, process
 from lazytensor.runtime.execute import size_cap
 from lazytensor.runtime.known import facts, proofs
-from lazytensor.runtime.known.nodes import fact_of
+from lazytensor.runtime.known.nodes import compute_ahead, fact_of
 from lazytensor.runtime.random import RandomState, default_state
 from lazytensor.runtime.slots import Slot
 
@@ -153,9 +153,15 @@ def _checked_on_host(
     state.host_checks += 1
     followed = [node if facts.is_followed(node.type) else None for node in operands]
     try:
-        given = [fact_of(node) if node else facts.UNKNOWN for node in followed]
-        if not proofs.passes(instruction, given, numbers):
-            return instruction
+        while True:
+            given = [fact_of(node) if node else facts.UNKNOWN for node in followed]
+            if proofs.passes(instruction, given, numbers):
+                break
+            lacking = (node for node, fact in zip(followed, given) if node and fact.values is None)
+            # A recording must keep its nodes, and under mode="compile" XLA computes all of them.
+            is_free = not (state.effects or state.is_body or settings.mode == "compile")
+            if not (is_free and any(map(compute_ahead, lacking))):
+                return instruction
     except CheckFailed as failure:
         effects.obstruct("its data failed a check")
         raise failure.naming(instruction.op.family) from None

@@ -78,7 +78,7 @@ def masked_positions(d):
     return list(map(registry.find(lt.ones(())).wrap, nodes))
 
 
-CASES = {
+RULES = {
     "add": lambda d: lt.add(d.x(), d.operand(), alpha=d.rng.choice([1, 2, 0])),
     "sub": lambda d: lt.sub(d.x(), d.operand(), alpha=d.rng.choice([1, 3])),
     "rsub": lambda d: lt.rsub(d.x(), d.operand(), alpha=d.rng.choice([1, 3])),
@@ -170,15 +170,15 @@ def no_values(monkeypatch):
 
 
 def test_each_rule_has_a_case():
-    assert {name for name, op in table.items() if op.interval_rule} == set(CASES)
+    assert {name for name, op in table.items() if op.interval_rule} == set(RULES)
 
 
 @pytest.mark.usefixtures("no_values")
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", RULES)
 def test_results_lie_within_their_intervals(name):
     has_told = False
     for seed in range(16):
-        results = CASES[name](Draw(seed))
+        results = RULES[name](Draw(seed))
         results = [results] if isinstance(results, lt.Tensor) else results
         nodes = {x: registry.node_of(x) for x in results if not x.dtype.is_floating_point}
         assert table[name] in [x.instruction.op for x in pending_ancestry(nodes.values())]
@@ -194,13 +194,13 @@ def test_results_lie_within_their_intervals(name):
 
 @pytest.mark.usefixtures("compiled")
 @pytest.mark.parametrize(
-    "name", [x for x in CASES if "max" in x or x in ("sort", "topk", "searchsorted")]
+    "name", [x for x in RULES if "max" in x or x in ("sort", "topk", "searchsorted")]
 )
 def test_xla_keeps_positions_in_range_among_nans_and_infinities(name):
     for seed in range(6):
         draw = Draw(seed)
         draw.dtype, draw.ends = lt.int64, [0, 3]
-        results = CASES[name](draw)
+        results = RULES[name](draw)
         results = [results] if isinstance(results, lt.Tensor) else results
         integers = [x for x in results if not x.dtype.is_floating_point]
         claims = [fact_of(registry.node_of(x)).interval(x.dtype) for x in integers]

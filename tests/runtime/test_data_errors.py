@@ -33,7 +33,7 @@ def test_an_error_in_an_interpreted_graph_keeps_what_was_pending(T, cold):
     for _ in range(150):
         total += 1
     with pytest.raises(IndexError):
-        lazy(T, [1.0])[total.long()]
+        lazy(T, [1.0])[on_device_only(total)]
     assert total.item() == 150 and counts("compiles") == 0
 
 
@@ -110,6 +110,17 @@ def test_labels_between_the_ignored_one_and_zero_are_not_proved(T, label, is_bad
     labels = (x.argmax(1) * label).clamp(-100, 1)
     with pytest.raises(IndexError) if is_bad else contextlib.nullcontext():
         T.nn.functional.cross_entropy(x, labels)
+
+
+@both
+def test_integers_that_pass_through_floats_are_computed_once_on_the_host(T):
+    table, pending = lazy(T, [1.0, 2.0, 3.0]), lazy(T, [1.0]).exp()
+    buckets = lazy(T, [1, 3, 9]).float().log().long()
+    picked = table[buckets]
+    with pytest.raises(IndexError, match="index 3"):
+        table[(buckets * 1.5).long()]
+    assert counts("executions", "interpreted") == (0, 0) and lt.graph(pending).nodes
+    assert "log" not in str(lt.graph(picked)) and picked.tolist() == [1, 2, 3]
 
 
 @both

@@ -2,6 +2,7 @@
 
 import random
 import re
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -78,7 +79,23 @@ def test_a_token_is_one_execution_and_a_settled_loop_compiles_nothing(name):
         lt.metrics.reset()
         assert generate(model, length, **options) == generate(eager, length, **options)
         assert counts("compiles", "fallbacks", "exact_pieces") == (0, 0, 0), lt.explain()
-        assert TOKENS <= counts("bounded") <= counts("executions") <= TOKENS + 2, lt.explain()
+        # Only the device can tell that the beams which reorder the cache are none of the -1s.
+        least = TOKENS * (1 + (name == "beams"))
+        assert least <= counts("bounded") <= counts("executions") <= least + 2, lt.explain()
+        assert ("a check of the data" in lt.explain()) == (name in ("sampling", "beams"))
+
+
+def test_generate_streams_and_raises_as_eager_does():
+    eager = transformers.GPT2LMHeadModel(transformers.GPT2Config(**SIZES, n_positions=20)).eval()
+    with torch.no_grad():
+        eager.transformer.wpe.weight[16] = torch.nan
+    for options, error in ({"do_sample": True}, RuntimeError), ({}, IndexError):
+        streamed = []
+        for model in eager, twin(eager):
+            with pytest.raises(error):
+                generate(model, 5, streamer=(streamer := Mock()), **options)
+            streamed.append(streamer.put.call_count)
+        assert streamed[0] == streamed[1] > 10
 
 
 def test_the_cache_is_updated_in_place():

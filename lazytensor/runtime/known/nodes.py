@@ -9,10 +9,14 @@ from weakref import WeakKeyDictionary
 import jax
 import numpy as np
 
+from lazytensor.fallback import eager
+from lazytensor.fallback.namespace import NeedsXla
 from lazytensor.ir.call import Call
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.instruction import Projection
-from lazytensor.ir.node import Node
+from lazytensor.ir.node import Node, resolve_all
+from lazytensor.ir.op import Trait
+from lazytensor.ir.program import Capture, pending_ancestry
 from lazytensor.ir.sharding import Sharding
 from lazytensor.lowering import meshes
 from lazytensor.metrics import tally
@@ -25,6 +29,8 @@ from lazytensor.runtime.spmd import placement
 
 # Pending nodes keep the values derived for them, so between two barriers only this many bytes are.
 _BUDGET = 64 << 20
+# The most nodes that the host computes to spare a wait.
+_FEW = 64
 # By the instruction that picks a result of a Call.
 _derivations: WeakKeyDictionary[Projection, Derivation] = WeakKeyDictionary()
 
@@ -44,6 +50,34 @@ def fact_of(node: Node) -> Fact:
                 else:
                     top.known = _derived(top)
         return _found(node)
+
+
+def compute_ahead(node: Node) -> bool:
+    """Compute it on the host, if it derives from integers through a few small floats, as the buckets
+    of relative positions do. XLA may round those otherwise, so the graph takes the host's results."""
+    with process.barrier_lock:
+        capture = Capture(pending_ancestry([node]))
+        is_small = 0 < len(capture.nodes) <= _FEW and all(map(_is_small, capture.nodes))
+        if not is_small or any(each.dtype.is_inexact for each in capture.inputs):
+            return False
+        values = {each: _found(each).values for each in capture.inputs}
+        if any(each is None for each in values.values()):
+            return False
+        try:
+            for each in capture.nodes:
+                operands = [values[operand] for operand in each.operands]
+                values[each] = np.array(eager.run(each.instruction, operands, each.numbers))
+        except NeedsXla:
+            return False
+        resolve_all(capture.nodes, map(values.get, capture.nodes))
+        process.on_host.update(zip(map(id, capture.nodes), capture.nodes))
+        return True
+
+
+def _is_small(node: Node) -> bool:
+    op = node.instruction.op
+    is_plain = not (op.multiplier or Trait.OPAQUE in op.traits or node.instruction.sharding)
+    return is_plain and type(node.type) is not tuple and node.type.size <= facts.SMALL
 
 
 def _is_due(node: Node) -> bool:

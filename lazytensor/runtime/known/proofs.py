@@ -14,6 +14,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from lazytensor import dtypes
 from lazytensor.fallback.namespace import NeedsXla, NumpyNamespace
+from lazytensor.fallback.routines import elements
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.intervals import ONE, Interval, range_of
 from lazytensor.ir.op import Array, Trait
@@ -137,4 +138,4 @@ class _Checker(NumpyNamespace):
     def convert(self, x: Array, dtype: np.dtype) -> Array:
         if type(x) is _StandIn:
             return _StandIn(x.shape, dtype, x.interval)
-        return NumpyNamespace.convert(x, dtype)
+        return elements.convert(x, dtype)
