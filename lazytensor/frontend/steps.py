@@ -17,7 +17,8 @@ from lazytensor.runtime.faults.out_of_memory import Snapshot
 from lazytensor.runtime.spmd import placement
 
 T = TypeVar("T")
-_have_stepped: weakref.WeakSet[Any] = weakref.WeakSet()
+# By their ids, since an optimizer that defines `__eq__` may have no hash.
+_have_stepped: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 
 def note_setup(optimizer: Any) -> None:
@@ -43,8 +44,8 @@ def begin(optimizer: Any, arguments: Iterable[Any], snapshot: type[Snapshot] = S
 def end(optimizer: Any) -> None:
     """The barrier after the outermost step."""
     _follow_parameters(optimizer.state, optimizer.param_groups)
-    if optimizer not in _have_stepped:
-        _have_stepped.add(optimizer)
+    if id(optimizer) not in _have_stepped:
+        _have_stepped[id(optimizer)] = optimizer
         _note_fresh_state(optimizer.state)
     barrier.run("optimizer.step()", ends_step=True)
 
