@@ -80,3 +80,29 @@ def test_a_second_interrupt_is_not_held_back_and_a_users_handler_stays():
         print(signal.getsignal(signal.SIGINT) is print)
     """
     assert run_source(source).stdout == "held\nstopped True\nwoken\nTrue\n"
+
+
+def test_an_interrupt_that_is_held_back_leaves_profilers_and_debuggers_alone():
+    source = """
+        import cProfile, signal, sys, time, lazytensor as lt
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        weight, held = lt.ones(1, requires_grad=True), []
+        weight.register_hook(lambda _: held.append(signal.raise_signal(signal.SIGINT)))
+
+        def interrupt():
+            hooks = sys.getprofile(), sys.gettrace()
+            try:
+                (weight * 2).backward()
+                time.sleep(60)
+            except KeyboardInterrupt:
+                print(len(held), (sys.getprofile(), sys.gettrace()) == hooks)
+
+        interrupt()
+        with cProfile.Profile():
+            interrupt()
+        sys.setprofile(lambda *event: None)
+        interrupt()
+        sys.settrace(lambda *event: None)
+        interrupt()
+    """
+    assert run_source(source).stdout == "1 True\n2 True\n3 True\n4 True\n"

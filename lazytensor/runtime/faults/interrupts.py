@@ -26,6 +26,8 @@ _RETRY_SECONDS = 0.2
 _BETWEEN_CALLS = {
     code for name, code in dis.opmap.items() if name == "RESUME" or "JUMP_BACKWARD" in name
 }
+# Python's two ways of telling of each call. One that a profiler or a debugger has is left to it.
+_CALL_HOOKS = (sys.getprofile, sys.setprofile), (sys.gettrace, sys.settrace)
 # Whether an interrupt waits while this code is on the stack. The innermost entry decides.
 _shielded: dict[CodeType, bool] = {}
 
@@ -53,6 +55,8 @@ class _Handler:
     # Tells the interrupt that is waiting from earlier ones, whose timers may still be running.
     waiting: object = None
     is_retry = False
+    # The instruction at which it was last put off.
+    place: tuple[int, int] | None = None
 
     @shielded
     def __call__(self, number: int, frame: FrameType | None) -> None:
@@ -62,26 +66,34 @@ class _Handler:
         if frame is None or (self.waiting and not is_retry):
             self._raise()
         # At other instructions this may be running inside PyTorch's device guard, which aborts on
-        # an exception. A retry cannot be, since no op has been recorded for a while.
+        # an exception. A retry cannot be if no op has been recorded for a while: the hook would
+        # have seen one. Without a hook, that holds if the program has not moved.
+        place = id(frame), frame.f_lasti
+        is_idle = is_retry and (self._hooks() or place == self.place)
         is_between_calls = frame.f_code.co_code[frame.f_lasti] in _BETWEEN_CALLS
-        if (is_retry or is_between_calls) and not _is_shielded(frame):
+        if (is_idle or is_between_calls) and not _is_shielded(frame):
             self._raise()
-        self.waiting = object()
+        self.waiting, self.place = object(), place
         # Not `threading`: its locks may be held by the code that this has interrupted.
         _thread.start_new_thread(self._retry, (self.waiting,))
-        sys.setprofile(self._at_call)
+        free = [set_hook for get_hook, set_hook in _CALL_HOOKS if get_hook() is None]
+        if free and not self._hooks():
+            free[0](self._at_call)
+
+    def _hooks(self) -> list[Callable[[Any], None]]:
+        return [set_hook for get_hook, set_hook in _CALL_HOOKS if get_hook() == self._at_call]
 
     def _at_call(self, frame: FrameType, event: str, argument: Any) -> None:
         # Python drops an exception from a generator that it is closing.
         if event == "call" and not frame.f_code.co_flags & inspect.CO_GENERATOR:
             is_ours = frame.f_globals.get("__name__", "").startswith("lazytensor.")
-            if is_ours and not _is_shielded(frame):
+            if is_ours and self.waiting and not _is_shielded(frame):
                 self._raise()
 
     def _raise(self) -> NoReturn:
-        if self.waiting:
-            self.waiting = None
-            sys.setprofile(None)
+        self.waiting = None
+        for set_hook in self._hooks():
+            set_hook(None)
         raise KeyboardInterrupt
 
     def _retry(self, interrupt: object) -> None:
