@@ -90,6 +90,24 @@ def test_storage_methods(device):
     return other.tolist(), storage.clone()[1], storage.new().nbytes(), other.device.type == device
 
 
+def test_a_save_reaches_the_other_names_of_its_file(tmp_path):
+    torch.save(torch.zeros(2, device=DEVICE), tmp_path / "last")
+    (tmp_path / "link").hardlink_to(tmp_path / "last")
+    torch.save(torch.ones(2), tmp_path / "last")
+    assert torch.load(tmp_path / "link").tolist() == [1, 1]
+
+
+def test_a_save_reaches_a_file_that_cannot_be_renamed_over(tmp_path, monkeypatch):
+    def busy(*paths):
+        raise OSError("a file that is mounted into a container is busy")
+
+    torch.save(torch.zeros(2, device=DEVICE), tmp_path / "last")
+    monkeypatch.setattr(Path, "replace", busy)
+    torch.save(torch.ones(2), tmp_path / "last")
+    assert torch.load(tmp_path / "last").tolist() == [1, 1]
+    assert list(tmp_path.iterdir()) == [tmp_path / "last"]
+
+
 def test_safetensors_finds_tied_weights(tmp_path):
     def tied():
         model = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2))

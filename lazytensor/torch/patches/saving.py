@@ -29,8 +29,8 @@ def sparing_the_old_file(open_file: Callable[..., Any]) -> Callable[..., Any]:
                 yield file
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
-            shutil.copymode(path, draft)
-            draft.replace(path)
+            if not _take_the_place(draft, path):
+                shutil.copyfile(draft, path)
 
     def opener(target: Any, *mode: str) -> Any:
         is_saving = internals.Device.has_had_tensors and mode in ((), ("wb",))
@@ -41,6 +41,19 @@ def sparing_the_old_file(open_file: Callable[..., Any]) -> Callable[..., Any]:
         return open_file(target, *mode)
 
     return opener
+
+
+def _take_the_place(draft: Path, path: Path) -> bool:
+    """Rename it, unless the file would lose its other names or its owner, or is a mount point."""
+    try:
+        old, new = path.stat(), draft.stat()
+        if (old.st_nlink, old.st_uid, old.st_gid) != (1, new.st_uid, new.st_gid):
+            return False
+        shutil.copymode(path, draft)
+        draft.replace(path)
+    except OSError:
+        return False
+    return True
 
 
 def exported_for_the_cpu(package: Callable[..., Any]) -> Callable[..., Any]:
