@@ -65,6 +65,14 @@ def test_bfloat16_is_still_refused_for_a_model_on_the_cpu(tmp_path):
         transformers.Trainer(language_model(), transformers.TrainingArguments(tmp_path, bf16=True))
 
 
+@pytest.mark.parametrize("option", ["deepspeed", "fsdp"])
+def test_a_trainer_refuses_what_it_would_pass_over(tmp_path, option):
+    arguments = transformers.TrainingArguments(tmp_path)
+    setattr(arguments, option, True)
+    with pytest.raises(ValueError, match="neither `deepspeed` nor `fsdp`"):
+        transformers.Trainer(language_model().to(DEVICE), arguments)
+
+
 @pytest.mark.parametrize("device_map", [DEVICE, "auto", {"": DEVICE}, None], ids=str)
 def test_from_pretrained(tmp_path, device_map):
     torch.manual_seed(0)

@@ -100,6 +100,12 @@ def _place(args: Any, model: Any) -> None:
 def _move_to_device(args: Any) -> None:
     from accelerate.state import AcceleratorState, PartialState
 
+    if args.deepspeed or args.fsdp:
+        # accelerate would pass over them in silence, and over the optimizer that DeepSpeed names.
+        raise ValueError(
+            f"a Trainer on the {NAME} device supports neither `deepspeed` nor `fsdp`. Leave them "
+            "out: under torchrun it trains data-parallel."
+        )
     is_one_of_many = int(os.environ.get("WORLD_SIZE", 1)) > 1 and "LOCAL_RANK" in os.environ
     if is_one_of_many and not rendezvous.is_default():
         if torch.distributed.is_initialized():
