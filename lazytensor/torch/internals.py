@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -227,6 +228,7 @@ def below_autocast() -> Any:
 
 
 own_buffers = operator.attrgetter("_buffers")
+children = operator.attrgetter("_modules")
 # What PyTorch's C++ holds it to be, which never shrinks.
 stated_size = torch._C.StorageBase.nbytes
 write_storage = torch.UntypedStorage._write_file
@@ -280,6 +282,26 @@ def profiler_span(phase: str) -> Any:
 
 def is_in_backward() -> bool:
     return _C._current_graph_task_id() != -1
+
+
+def preserves_random_state(recompute: Any) -> bool:
+    """The option of `checkpoint`, which its function for recomputing closes over."""
+    cells = dict(zip(recompute.__code__.co_freevars, recompute.__closure__ or ()))
+    return "preserve_rng_state" not in cells or cells["preserve_rng_state"].cell_contents
+
+
+def script_alike(original: Any, replacement: Any) -> None:
+    """TorchScript knows PyTorch's own functions and classes by their ids."""
+    builtins = getattr(torch.jit, "_builtins", None)
+    if builtins and (op := builtins._find_builtin(original)):
+        builtins._register_builtin(replacement, op)
+
+
+def forget_dynamo_rules() -> None:
+    """Dynamo knows them by identity too, and may have been imported before they were replaced."""
+    if dynamo := sys.modules.get("torch._dynamo"):
+        dynamo.trace_rules.clear_lru_cache()
+        dynamo.variables.TorchInGraphFunctionVariable._get_handlers.cache_clear()
 
 
 after_backward = torch.autograd.Variable._execution_engine.queue_callback

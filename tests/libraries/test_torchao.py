@@ -60,3 +60,22 @@ def test_packed_int4_weights():
         ao.quantize_(model.to(DEVICE), config)
         assert error(model(x.to(DEVICE)), expected) < 0.15
     assert lt.metrics.counters()["op._weight_int4pack_mm"] == 2
+
+
+@pytest.mark.parametrize("name", ["float8", "int4"])
+@torch.no_grad()
+def test_no_other_code_is_told_of_a_gpu(name):
+    def answers():
+        return torch.cuda.get_device_capability, ao.quant_api._check_hardware_support
+
+    class Watching(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            seen.add(answers())
+            return function(*args, **kwargs or {})
+
+    int4 = ao.Int4WeightOnlyConfig(32, int4_packing_format="tile_packed_to_4d")
+    model, seen = model_and_input()[0].to(DEVICE), set()
+    with Watching():
+        ao.quantize_(model, int4 if name == "int4" else CONFIGS["float8 both"]())
+    assert type(model[0].weight) is not nn.Parameter
+    assert seen == {answers()}

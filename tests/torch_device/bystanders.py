@@ -8,6 +8,8 @@ import contextlib
 import importlib
 import json
 import os
+import pickle
+import signal
 import subprocess
 import sys
 import tempfile
@@ -15,6 +17,7 @@ import threading
 import traceback
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import torch
 import torch.distributed as dist
@@ -90,6 +93,50 @@ def backward(device):
 
 
 @program
+def backward_in_a_forked_child(device):
+    def fit():
+        torch.ones(2, requires_grad=True).sum().backward()
+
+    fit()
+    child = torch.multiprocessing.get_context("fork").Process(target=fit)
+    child.start()
+    child.join()
+    return child.exitcode
+
+
+@program
+def closure(device):
+    model = small_model(device)
+    optimizer = torch.optim.SGD(model.parameters(), 0.1)
+    found = optimizer.step(lambda: gradients(model, model(torch.ones(4, device=device)).sum()))
+    return found, type(signal.getsignal(signal.SIGINT)).__name__
+
+
+@program
+def classes_of_handles(device):
+    kinds = torch.Generator, torch.Stream, torch.Event
+    found = [pickle.loads(pickle.dumps(kind)) is kind for kind in kinds]
+    # Built for CUDA, PyTorch defaults to it even where there is none.
+    return found, bool(torch.version.cuda) or str(torch.Stream().device)
+
+
+@program
+def scripted_generator(device):
+    def draw():
+        generator = torch.Generator()
+        generator.manual_seed(1)
+        return torch.rand(2, generator=generator)
+
+    return hasattr(torch.jit, "script") and torch.jit.script(draw)().tolist()
+
+
+@program
+def own_kind_of_storage(device):
+    torch.serialization.register_package(0, lambda storage: None, lambda storage, location: None)
+    return pickle.loads(pickle.dumps(torch.ones(2, device=device))).tolist()
+
+
+@program
 def data_parallel(device):
     model = nn.DataParallel(small_model(device))
     return model.device_ids, gradients(model, model(torch.ones(2, 4, device=device)).sum())
@@ -150,9 +197,11 @@ def checkpointing(device):
 
 @program
 def forked_generator(device):
-    with torch.random.fork_rng():
+    torchrun = mock.patch.dict(os.environ, LOCAL_WORLD_SIZE="2")
+    recording = warnings.catch_warnings(record=True, action="always")
+    with torchrun, recording as warned, torch.random.fork_rng():
         inside = torch.rand(2, device=device)
-    return inside.tolist(), torch.rand(2, device=device).tolist()
+    return inside.tolist(), torch.rand(2, device=device).tolist(), len(warned)
 
 
 @program
@@ -170,7 +219,7 @@ def scaled_steps(device):
 
 @program
 def profiler(device):
-    with torch.profiler.profile() as profile:
+    with torch.profiler.profile(profile_memory=True) as profile:
         torch.ones(2, 2, device=device).mm(torch.ones(2, 2, device=device))
     events = profile.key_averages()
     headings = events.table().splitlines()[1].split()
@@ -190,6 +239,24 @@ def compiled(device):
     model = small_model(device)
     run = torch.compile(model, backend="aot_eager" if device == "cpu" else "inductor")
     return gradients(model, run(torch.ones(2, 4, device=device)).sum())
+
+
+@program
+def compiled_graphs(device):
+    """A wrapper of ours must not keep Dynamo from a module, or cut its graph."""
+
+    def backend(graph, inputs):
+        sizes.append(len(graph.graph.nodes))
+        return graph
+
+    sizes, x = [], torch.ones(1, 2, 4, device=device)
+    layer = nn.TransformerEncoderLayer(4, 2, 8, batch_first=True, device=device)
+    torch.compile(nn.TransformerEncoder(layer, 1), backend=backend, fullgraph=True)(x)
+    model = small_model(device)
+    model.compile(backend=backend)
+    model(x).sum().backward()
+    torch.compile(torch.optim.SGD(model.parameters(), foreach=True).step, backend=backend)()
+    return sizes
 
 
 @program

@@ -1,6 +1,7 @@
 """What real PyTorch code does around its arithmetic."""
 
 import contextlib
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ import torch.nn.functional as F
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils import rnn
+from torch.utils.checkpoint import checkpoint
 from torch.utils.data import DataLoader, TensorDataset
 
 import lazytensor as lt
@@ -250,6 +252,24 @@ def test_transformer_in_training_and_in_evaluation(device):
         return gradients(model), model.eval()(source, target, **masks)
 
 
+@pytest.mark.filterwarnings("ignore:The PyTorch API of nested tensors")
+@agrees(tolerance=1e-4)
+def test_an_encoder_clears_its_padding_where_the_cpu_does(device):
+    layer, norm = nn.TransformerEncoderLayer(8, 2, 16, 0.0, batch_first=True), nn.LayerNorm(8)
+    nn.init.normal_(norm.bias)
+    x, found = numbers(2, 4, 8).to(device), []
+    padding = (torch.arange(4) >= torch.tensor([[3], [2]])).to(device)
+    added = torch.zeros(2, 4, device=device).masked_fill(padding, -torch.inf)
+    for options in {}, {"norm": norm}, {"enable_nested_tensor": False}:
+        encoder = nn.TransformerEncoder(layer, 1, **options).to(device).eval()
+        found.append(encoder(x, None, padding))
+        with torch.no_grad():
+            found += [encoder(x, src_key_padding_mask=m) for m in (padding, added, padding.flip(1))]
+            found.append(encoder(x, torch.zeros(4, 4, dtype=torch.bool, device=device), padding))
+            found.append(encoder.train()(x, None, padding))
+    return found
+
+
 @agrees
 def test_foreach_forms(device):
     xs = [numbers(2, 3).to(device).t(), numbers(2, dtype=torch.float64).to(device)]
@@ -347,3 +367,66 @@ def test_a_lazy_module_takes_its_shapes_on_the_device():
     x = numbers(4, 3).to(DEVICE)
     x.record_stream(torch.accelerator.current_stream())
     assert_same(layer(x), F.linear(x.cpu(), layer.weight.cpu(), layer.bias.cpu()))
+
+
+# How `x` can reach a checkpointed `f`. The reentrant kind needs an argument with a gradient.
+WAYS = {
+    "position": lambda run, f, x, one: run(lambda one, x: f(x), one, x),
+    "containers": lambda run, f, x, one: run(lambda one, x: f(x[0]["x"]), one, [{"x": x}]),
+    "object": lambda run, f, x, one: run(lambda one, o: f(o.x), one, SimpleNamespace(x=x)),
+    "closure": lambda run, f, x, one: run(lambda one: f(x), one),
+    "upload": lambda run, f, x, one: run(lambda x: f(x.to(DEVICE)).cpu(), x.cpu()).to(DEVICE),
+    "nested": lambda run, f, x, one: run(lambda one: run(lambda one: f(f(x)), one), one),
+    "keyword": lambda run, f, x, one: run(lambda x: f(x), x=x),
+    "no argument": lambda run, f, x, one: run(lambda: f(x)),
+}
+CASES = [(way, False) for way in WAYS] + [(way, True) for way in list(WAYS)[:-2]]
+
+
+@pytest.mark.filterwarnings("ignore:None of the inputs have requires_grad")
+@pytest.mark.parametrize("casts", ["forward", "backward"])
+@pytest.mark.parametrize(("way", "reentrant"), CASES)
+def test_checkpointing_changes_nothing(way, reentrant, casts):
+    def outcome(run):
+        def layer(x):
+            product = x @ numbers(8, 8).to(DEVICE)
+            dtypes.add(product.dtype)
+            return F.dropout(product, 0.5).float().sin()
+
+        torch.manual_seed(0)
+        x, dtypes = numbers(8, 8).to(DEVICE).requires_grad_(), set()
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=casts == "forward"):
+            y = WAYS[way](run, layer, x, torch.ones((), requires_grad=True))
+        between = torch.rand(2, device=DEVICE)
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=casts == "backward"):
+            y.sum().backward()
+        return y, x.grad, between, torch.rand(2, device=DEVICE), dtypes
+
+    expected = outcome(lambda f, *args, **kwargs: f(*args, **kwargs))
+    actual = outcome(lambda *args, **kwargs: checkpoint(*args, use_reentrant=reentrant, **kwargs))
+    assert_same(actual, expected)
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+@pytest.mark.parametrize("preserves", [False, True])
+def test_a_checkpoint_keeps_the_random_state_only_if_asked_to(reentrant, preserves):
+    x, one = torch.ones(64, device=DEVICE, requires_grad=True), torch.ones((), requires_grad=True)
+    options = {"use_reentrant": reentrant, "preserve_rng_state": preserves}
+    y = checkpoint(lambda one: F.dropout(x, 0.5), one, **options)
+    y.sum().backward()
+    assert torch.equal(y, x.grad) is preserves
+
+
+@pytest.mark.parametrize("way", [x for x in WAYS if x != "upload"])
+def test_the_torch_free_checkpoint_keeps_random_state_and_autocast_too(way):
+    def layer(x):
+        product = x @ lt.eye(8)
+        dtypes.add(product.dtype)
+        return lt.nn.functional.dropout(product, 0.5).float()
+
+    x, dtypes = lt.ones(8, 8, requires_grad=True), set()
+    with lt.autocast():
+        y = WAYS[way](lt.checkpoint, layer, x, None)
+    y.sum().backward()
+    assert y.tolist() == x.grad.tolist()
+    assert dtypes == {lt.bfloat16}

@@ -4,12 +4,14 @@ import sys
 
 import pytest
 import torch
+from torch import nn
 
+import lazytensor as lt
 from lazytensor.torch.patches import accelerator
-from tests.front_ends import python
+from tests.front_ends import python, run_source
 from tests.torch_device import bystanders, neighbours
 from tests.torch_device.bystanders import Run
-from tests.torch_device.support import DEVICE
+from tests.torch_device.support import DEVICE, agrees
 
 CPU_PROGRAM = """
 import copy, pickle, sys, torch
@@ -29,7 +31,16 @@ def run():
     with torch.no_grad():
         output = model(x, src_key_padding_mask=torch.tensor([[False, False, True]] * 2))
     compiled = torch.compile(nn.Sequential(nn.Linear(4, 1)), backend="eager", fullgraph=True)
-    return output.tolist(), repr(output), compiled(x).tolist(), torch.rand(1).item()
+    return output.tolist(), repr(output), compiled(x).tolist(), torch.rand(1).item(), traced()
+
+def traced():
+    def wait(x):
+        torch.accelerator.synchronize("cpu")
+        return x + 1
+    try:
+        return torch.compile(wait, backend="eager", fullgraph=True)(torch.ones(1)).item()
+    except torch._dynamo.exc.TorchDynamoException:
+        return "this release cannot"
 
 before = run()
 import lazytensor.torch
@@ -120,3 +131,77 @@ def test_an_accelerator_that_cannot_be_made_way_for_is_warned_of(monkeypatch):
     with pytest.warns(UserWarning, match="on cuda will not work.*ROCm"):
         accelerator.make_way()
     assert accelerator.switch is None
+
+
+WITH_WORK_PENDING = """
+    import os, signal, torch, lazytensor as lt, lazytensor.torch
+    from torch.utils.data import DataLoader
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    pending = torch.ones(2, device="lazytensor", requires_grad=True) * 2
+
+    def train(_):
+        weight, path = torch.zeros(1, requires_grad=True), os.environ["FILE"]
+        optimizer = torch.optim.SGD([weight], 1)
+        optimizer.step(lambda: weight.sum().backward())
+        optimizer.step()
+        torch.save(weight, path)
+        return torch.load(path).item()
+
+    print(train(None), *DataLoader([0], num_workers=1, collate_fn=train))
+    print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+    print(bool(lt.graph(pending).nodes), pending.tolist())
+"""
+
+
+def test_the_cpu_trains_and_saves_here_and_in_a_forked_child(tmp_path):
+    printed = run_source(WITH_WORK_PENDING, FILE=str(tmp_path / "weight")).stdout
+    assert printed == "-2.0 -2.0\nTrue\nTrue [2.0, 2.0]\n"
+
+
+def test_a_step_inside_that_of_a_cpu_optimizer_is_a_barrier():
+    class Outer(torch.optim.SGD):
+        def step(self):
+            inner.step()
+
+    weight = torch.zeros(2, device=DEVICE, requires_grad=True)
+    inner = torch.optim.SGD([weight], 1)
+    weight.sum().backward()
+    Outer([torch.zeros(1)], 1).step()
+    assert not lt.graph(weight).nodes
+    assert weight.tolist() == [-1, -1]
+
+
+class Incomparable:
+    def __eq__(self, other):
+        raise AssertionError("it was compared")
+
+
+class Layer(Incomparable, nn.Linear):
+    pass
+
+
+class Descent(Incomparable, torch.optim.SGD):
+    pass
+
+
+@pytest.mark.filterwarnings("ignore:Descent is updating parameters on the CPU")
+@agrees
+def test_modules_and_optimizers_need_no_hash(device):
+    torch.ones(1, device=DEVICE)
+    layer, x = Layer(2, 2).to(device), torch.ones(2, device=device)
+    optimizer = Descent([layer.weight], 0.1)
+    with lt.device("cpu"):
+        for model in layer, layer, nn.Sequential(layer):
+            model(x).sum().backward()
+            optimizer.step()
+    return layer.weight
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.skipif(not hasattr(torch.jit, "script"), reason="this release has no TorchScript")
+@agrees
+def test_a_backward_pass_may_begin_in_torchscript(device):
+    def slope(x):
+        return torch.autograd.grad([x.square().sum()], [x])[0]
+
+    return torch.jit.script(slope)(torch.arange(3.0, device=device, requires_grad=True))

@@ -34,7 +34,7 @@ from lazytensor.torch.kernels import (
     stepwise,
     traced_attention,
 )
-from lazytensor.torch.patches import hook_errors, table
+from lazytensor.torch.patches import accelerator, hook_errors, table
 
 # The direct kernels that a step calls, and that do no more than record.
 _REPEATS = frozenset({"_to_copy", "clone", "copy_", "ones", "ones_like", "zeros", "zeros_like"})
@@ -44,6 +44,7 @@ routes: dict[str, str] = {}
 
 
 def install() -> None:
+    accelerator.keep_backward_safe_to_fork()
     internals.register_device(backend, hook_errors.guard_type)
     for name, route, kernel in _kernels():
         routes[name] = route

@@ -44,6 +44,20 @@ def make_way() -> None:
         )
 
 
+def keep_backward_safe_to_fork() -> None:
+    """Call it before the device is registered.
+
+    Autograd's first pass starts a thread for each device that it finds, after which it refuses to
+    run in a forked child. This device needs no thread, so that pass is made while there is none.
+    """
+    if OTHER:
+        return
+    with torch.inference_mode(False), torch.enable_grad():
+        torch.ones((), device="cpu", requires_grad=True).backward()
+    # A pass that C++ begins, as TorchScript's `grad` does, would look for the missing thread.
+    torch.autograd.set_multithreading_enabled(False)
+
+
 def for_its_device(run_backward: Function) -> Function:
     """The engine works only on tensors of the CPU and of what it takes for the accelerator."""
 
@@ -56,7 +70,7 @@ def for_its_device(run_backward: Function) -> Function:
         return on_this_thread
 
     def run(roots: Sequence[Any], *args: Any, **kwargs: Any) -> Any:
-        ours = _is_ours(roots)
+        ours = is_our_pass(roots)
         try:
             with switch.turned(ours):
                 return (on_this_thread if ours else run_backward)(roots, *args, **kwargs)
@@ -71,7 +85,7 @@ def for_its_device(run_backward: Function) -> Function:
     return run
 
 
-def _is_ours(roots: Sequence[Any]) -> bool:
+def is_our_pass(roots: Sequence[Any]) -> bool:
     """By the first device that the pass meets. Only a loss on the CPU needs a walk for that."""
     if not internals.Device.has_had_tensors:
         # Spare CPU programs the walk. A root may still be a fake tensor of the device.
@@ -111,7 +125,7 @@ def forking_both(original: Function) -> Function:
             named = kwargs.get("device_type") or any(args[2:])
             if not named:
                 devices = None if devices is None else list(devices)
-                stack.enter_context(original(None, enabled, device_type=NAME))
+                stack.enter_context(original([0], enabled, device_type=NAME))
             if named or (OTHER and not _names_ours(devices or ())):
                 stack.enter_context(original(devices, enabled, *args, **kwargs))
             yield

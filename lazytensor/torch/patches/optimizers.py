@@ -1,24 +1,29 @@
-"""`optimizer.step()` is a barrier, for every `torch.optim.Optimizer`."""
+"""`optimizer.step()` is a barrier, for every `torch.optim.Optimizer` of this device's tensors."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
-from weakref import WeakSet
 
 import torch
 from torch import Tensor
+from torch.compiler import is_compiling
 from torch.optim import Optimizer
+from torch.utils.weak import WeakIdKeyDictionary
 
 from lazytensor.errors import warn
 from lazytensor.frontend import steps
 from lazytensor.runtime.context import local
 from lazytensor.runtime.faults import interrupts
 from lazytensor.runtime.faults.out_of_memory import Snapshot
+from lazytensor.torch import internals
+from lazytensor.torch.patches.accelerator import is_our_pass
+from lazytensor.torch.tensors import is_lazy
 
-_examined: WeakSet[Optimizer] = WeakSet()
+# By identity, since an optimizer that defines `__eq__` may have no hash.
+_examined = WeakIdKeyDictionary()
 
 
 # The wrapper that PyTorch puts around every `step`, and the switches of grad mode and autocast.
@@ -49,8 +54,10 @@ class _WithCounts(Snapshot):
 
 
 def as_part_of_a_step(run_backward: Callable[..., Any]) -> Callable[..., Any]:
-    def run(*args: Any, **kwargs: Any) -> Any:
-        return steps.backward(partial(run_backward, *args, **kwargs))
+    def run(roots: Sequence[Any], *args: Any, **kwargs: Any) -> Any:
+        if not is_our_pass(roots):
+            return run_backward(roots, *args, **kwargs)
+        return steps.backward(partial(run_backward, roots, *args, **kwargs))
 
     return run
 
@@ -63,32 +70,43 @@ def noting_setup(initialise: Callable[..., None]) -> Callable[..., None]:
     return __init__
 
 
+def _parameters(optimizer: Optimizer) -> Iterator[Tensor]:
+    return (each for group in optimizer.param_groups for each in group["params"])
+
+
+def _is_ours(optimizer: Optimizer) -> bool:
+    return internals.Device.has_had_tensors and any(map(is_lazy, _parameters(optimizer)))
+
+
 def before_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
-    steps.begin(optimizer, (*args, *kwargs.values()), _WithCounts)
+    if _is_ours(optimizer):
+        steps.begin(optimizer, (*args, *kwargs.values()), _WithCounts)
 
 
 def after_step(optimizer: Optimizer, args: Any, kwargs: Any) -> None:
-    state = local.state
-    if state.devices and optimizer not in _examined:
-        _examined.add(optimizer)
-        if any(p.is_cpu for group in optimizer.param_groups for p in group["params"]):
+    if not is_compiling() and local.state.devices and optimizer not in _examined:
+        _examined[optimizer] = True
+        if any(each.is_cpu for each in _parameters(optimizer)):
             warn(
                 f"{type(optimizer).__name__} is updating parameters on the CPU. lt.device only "
                 'chooses the hardware; move the model there with .to("lazytensor")'
             )
+    if not _is_ours(optimizer):
+        return
+    state = local.state
     if (state.nodes or state.writes or state.undos) and not _is_inner_step():
         steps.end(optimizer)
 
 
 def _is_inner_step() -> bool:
-    """Whether another optimizer's step is running this one; that step then ends the graph.
+    """Whether another optimizer of this device is running this step, and so will end the graph.
 
     The stack tells. A count kept by hooks would go wrong when a step raises.
     """
     frame = sys._getframe(2)
     runs_hooks = frame.f_code
     while outer := frame.f_back:
-        if outer.f_code is runs_hooks:
+        if outer.f_code is runs_hooks and _is_ours(outer.f_locals["args"][0]):
             return True
         frame = outer
     return False

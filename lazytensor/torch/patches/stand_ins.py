@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from lazytensor.torch import handles
+from lazytensor.torch import handles, internals
 from lazytensor.torch.internals import NAME
 from lazytensor.torch.patches import accelerator
 
@@ -62,7 +62,11 @@ def event(native: type) -> type:
 
 def stream(native: type) -> type:
     def ours(device: Any = None, *identity: Any, **options: Any) -> Any:
-        is_named_by_id = identity or "stream_id" in options
-        return not is_named_by_id and _means_ours(device) and handles.Stream()
+        if identity or "stream_id" in options:
+            return None
+        if device is None and not (accelerator.OTHER or internals.Device.has_had_tensors):
+            # Without the import it is the CPU's, but C++ now takes this device for the default.
+            return native("cpu", **options)
+        return _means_ours(device) and handles.Stream()
 
     return stand_in(native, ours)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import re
 from collections.abc import Callable
 from pkgutil import resolve_name
@@ -20,6 +21,7 @@ from lazytensor.torch.patches import (
     accelerator,
     checkpointing,
     compiling,
+    encoder,
     hook_errors,
     optimizers,
     pinning,
@@ -48,20 +50,28 @@ class Patch(NamedTuple):
     when: str = ""  # One of CONDITIONS.
 
 
-def assign(target: str, value: Any) -> None:
+def _owner_and_name(target: str) -> tuple[Any, str]:
     owner, name = re.split(r"[.:](?=\w+$)", target)
-    setattr(resolve_name(f"{owner}:" if target[len(owner)] == ":" else owner), name, value)
+    return resolve_name(f"{owner}:" if target[len(owner)] == ":" else owner), name
+
+
+def assign(target: str, value: Any) -> None:
+    setattr(*_owner_and_name(target), value)
 
 
 def wrap(target: str, around: Callable[[Any], Any]) -> None:
     """`around` takes PyTorch's function and returns its replacement."""
-    original = resolve_name(target)
-    assign(
-        target,
-        functools.wraps(original, updated=() if isinstance(original, type) else ("__dict__",))(
-            around(original)
-        ),
-    )
+    owner, name = _owner_and_name(target)
+    original = getattr(owner, name)
+    is_class = isinstance(original, type)
+    replacement = around(original)
+    functools.update_wrapper(replacement, original, updated=() if is_class else ("__dict__",))
+    if is_class:
+        # pickle finds a class by the name of its module.
+        replacement.__module__ = owner.__name__
+    internals.script_alike(original, replacement)
+    is_static = isinstance(inspect.getattr_static(owner, name), staticmethod | classmethod)
+    setattr(owner, name, staticmethod(replacement) if is_static else replacement)
 
 
 def call(target: str, arguments: tuple[Any, ...]) -> None:
@@ -110,7 +120,11 @@ def _distributed(how: Callable[[str, Any], Any], target: str, value: Any) -> Pat
 _GROUP = internals.NAME, rendezvous.create_group, True, [internals.NAME, "cpu"]
 _TRAINER, _MODELS = "transformers.trainer:Trainer", "transformers.modeling_utils"
 _KERNELIZE = "transformers.integrations.hub_kernels:_kernels_kernelize"
-_QUANTIZE = "torchao.quantization.quant_api"
+_CHECKPOINT = "torch.utils.checkpoint"
+_FLOAT8 = "torchao.quantization.quant_api:_float8_dynamic_activation_float8_weight_quantize_tensor"
+_INT4 = "torchao.quantization:Int4TilePackedTo4dTensor.from_hp"
+# PyTorch sorts these entries, and fails on a tie. Other code's priorities are integers.
+_STORAGES = 0.5, storages.tag, storages.restored
 _HAS_BF16 = "transformers.training_args:is_torch_bf16_gpu_available"
 _BACKWARD, _OPTIMIZER = "torch.autograd._engine_run_backward", "torch.optim.optimizer"
 _INDUCTOR = "torch._TorchCompileInductorWrapper"
@@ -139,13 +153,13 @@ PATCHES: dict[str, list[Patch]] = {
         Patch(wrap, "torch.accelerator.synchronize", accelerator.synchronizing_both),
         Patch(wrap, "torch.random.fork_rng", accelerator.forking_both),
     ],
-    "A backward pass begins a step: Ctrl-C waits for it, and accumulating is a barrier.": [
+    "A backward pass here begins a step: Ctrl-C waits for it, and accumulating is a barrier.": [
         Patch(wrap, _BACKWARD, optimizers.as_part_of_a_step),
     ],
     "The exception of a gradient hook reaches the caller, where PyTorch would abort.": [
         Patch(wrap, _BACKWARD, hook_errors.raising_it_again),
     ],
-    "Global hooks make the step of every optimizer a barrier.": [
+    "Global hooks make the step of every optimizer with parameters on this device a barrier.": [
         Patch(call, f"{_OPTIMIZER}.register_optimizer_step_pre_hook", (optimizers.before_step,)),
         Patch(call, f"{_OPTIMIZER}.register_optimizer_step_post_hook", (optimizers.after_step,)),
     ],
@@ -164,6 +178,10 @@ PATCHES: dict[str, list[Patch]] = {
     "What a backward pass computes again is kept apart, so that checkpointing saves memory.": [
         Patch(wrap, "torch.enable_grad.__enter__", checkpointing.beginning),
         Patch(wrap, "torch.enable_grad.__exit__", checkpointing.ending),
+    ],
+    "A recomputation gets this device's random state and autocast, whatever its arguments.": [
+        Patch(wrap, f"{_CHECKPOINT}:CheckpointFunction.forward", checkpointing.for_reentrant),
+        Patch(wrap, f"{_CHECKPOINT}:_CheckpointFrame.__init__", checkpointing.for_non_reentrant),
     ],
     "They tell of this device's memory, if it is named or there is no other accelerator.": [
         Patch(wrap, f"torch.accelerator{module}.{name}", accelerator.or_ours)
@@ -185,6 +203,10 @@ PATCHES: dict[str, list[Patch]] = {
     ],
     "A call notes its module, so that graphs show modules.": [
         Patch(wrap, "torch.nn.Module._call_impl", scopes.within_scope),
+        Patch(wrap, "torch.nn.Module.compile", scopes.past_our_wrappers),
+    ],
+    "An encoder on this device clears its padded positions where the fused path would.": [
+        Patch(wrap, "torch.nn.TransformerEncoder._call_impl", encoder.clearing_the_padding),
     ],
     "An error or Ctrl-C in `torch.save` leaves the earlier file, once the device is in use.": [
         Patch(wrap, "torch.serialization._open_zipfile_writer", saving.sparing_the_old_file),
@@ -195,7 +217,7 @@ PATCHES: dict[str, list[Patch]] = {
     ],
     "A saved file says `cpu`, so that it opens without this package.": [
         Patch(wrap, "torch.export.pt2_archive._package:package_pt2", saving.exported_for_the_cpu),
-        Patch(call, "torch.serialization.register_package", (0, storages.tag, storages.restored)),
+        Patch(call, "torch.serialization.register_package", _STORAGES),
     ],
     "This device has no memory for PyTorch to read, so these copy, stand in or refuse.": [
         Patch(wrap, "torch.Tensor.__dlpack__", methods.refusing_export),
@@ -251,8 +273,8 @@ PATCHES: dict[str, list[Patch]] = {
         Patch(wrap, "accelerate.accelerator:get_grad_scaler", huggingface.scaling_here),
     ],
     "torchao quantises a weight on this device to float8 or packed int4 without a GPU.": [
-        Patch(wrap, f"{_QUANTIZE}:_{name}_quantize_tensor", torchao.without_asking_for_cuda)
-        for name in ("float8_dynamic_activation_float8_weight", "int4_weight_only")
+        Patch(wrap, _FLOAT8, torchao.float8_without_cuda),
+        Patch(wrap, _INT4, torchao.int4_without_cuda),
     ],
     "Lightning has an accelerator `lazytensor`, for which it does not assume the CPU or CUDA.": [
         patch for each in lightning.TRAINERS + lightning.FABRICS for patch in _lightning(each)
@@ -268,6 +290,7 @@ def apply() -> None:
                 wrapt.register_post_import_hook(functools.partial(_apply_late, patch), module)
             elif not patch.when or CONDITIONS[patch.when]():
                 patch.how(patch.target, patch.value)
+    internals.forget_dynamo_rules()
 
 
 def _apply_late(patch: Patch, module: Any) -> None:

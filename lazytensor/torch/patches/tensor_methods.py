@@ -10,16 +10,9 @@ from torch import Tensor
 
 from lazytensor.runtime import barrier
 from lazytensor.torch.internals import NAME
-from lazytensor.torch.kernels.memory import kernel
-from lazytensor.torch.tensors import is_lazy, ours_as_cpu
+from lazytensor.torch.tensors import is_lazy
 
 Function = Callable[..., Any]
-
-
-@kernel("_nested_tensor_from_mask_left_aligned")
-def _(x: Tensor, mask: Tensor) -> bool:
-    """Whether the encoder may take its fused path. It asks this before it looks at the device."""
-    return False
 
 
 def from_a_cpu_copy(format_values: Function) -> Function:
@@ -27,8 +20,13 @@ def from_a_cpu_copy(format_values: Function) -> Function:
 
 
 def as_on_the_cpu(adjust: Function) -> Function:
+    # Dynamo traces this for every device, and would break its graph at a function of `tensors`.
+    def renamed(value: Any) -> Any:
+        is_ours = isinstance(value, torch.device) and value.type == NAME
+        return torch.device("cpu") if is_ours else value
+
     def adjusted(*args: Any, **kwargs: Any) -> Any:
-        return adjust(*map(ours_as_cpu, args), **{k: ours_as_cpu(v) for k, v in kwargs.items()})
+        return adjust(*map(renamed, args), **{name: renamed(x) for name, x in kwargs.items()})
 
     return adjusted
 
