@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
+from lazytensor.errors import Untraceable
 from lazytensor.frontend import registry, trees
 from lazytensor.frontend.bodies import Body, Tracer, traced_or
 from lazytensor.frontend.registry import Autograd, FrontEnd, Pull
@@ -14,18 +16,22 @@ from lazytensor.ir.node import Node
 from lazytensor.ir.types import TensorType
 from lazytensor.ops import basics
 from lazytensor.ops.pointwise.arithmetic import add
+from lazytensor.replay.watching import Watch
+from lazytensor.runtime import random
 from lazytensor.runtime.bind import record
 
 # Takes the tensors of the carry and of one `x`. Returns those of the new carry, and then of `y`.
 Step = Callable[[list[Any]], list[Any]]
+_RESEEDING = dict.fromkeys((random.RandomState.reseed, random.set_from_bytes), "it sets the seed")
 
 
 def scan(fn: Callable[[Any, Any], tuple[Any, Any]], init: Any, xs: Any) -> tuple[Any, Any]:
     """Run `fn(carry, x) -> (carry, y)` over the first dimension of `xs`, as one loop.
 
     Returns the last carry and the stacked `y`. Each may be a tensor, None, or a list, tuple or dict
-    of those. `fn` is traced, so its Python runs once. If it reads a value, falls back, or writes to
-    a tensor that it did not make, it is then called for each step, with a warning.
+    of those. `fn` is called for the first step, and then traced. If it reads a value, falls back,
+    writes to a tensor that it did not make, or has state in Python, it is called for each step
+    instead, with a warning.
 
     >>> total, partial = lt.scan(lambda c, x: (c + x, c + x), lt.tensor(0), lt.arange(4))
     >>> total.item(), partial.tolist()
@@ -50,19 +56,25 @@ def scan(fn: Callable[[Any, Any], tuple[Any, Any]], init: Any, xs: Any) -> tuple
             raise ValueError(f"scan: the carry starts as {carry}, but fn makes it {new}")
         return new.tensors + ys.tensors
 
+    # The first turn shows whether all turns would do the same in Python. If not, it counts.
+    watch = Watch(fn, (), _RESEEDING)
+    first = watch.run(lambda: step(carry.tensors + [x[0] for x in rows.tensors]))
+
+    def traced() -> list[Any]:
+        if reason := watch.why_not():
+            raise Untraceable(reason)
+        return _as_one_loop(front, step, given, count)
+
     def in_python() -> list[Any]:
         assert front and front.autograd
-        last, found = carry.tensors, []
-        for row in zip(*(x.unbind() for x in rows.tensors)):
-            outputs = step([*last, *row])
-            last = outputs[:count]
-            found.append(outputs[count:])
-        return last + list(map(front.autograd.stack, zip(*found)))
+        turns = [first]
+        for row in islice(zip(*(x.unbind() for x in rows.tensors)), 1, None):
+            turns.append(step([*turns[-1][:count], *row]))
+        stacked = zip(*(outputs[count:] for outputs in turns))
+        return turns[-1][:count] + list(map(front.autograd.stack, stacked))
 
-    if all(registry.locate(each)[0] for each in given):
-        results = traced_or("scan", lambda: _as_one_loop(front, step, given, count), in_python)
-    else:
-        results = in_python()
+    is_lazy = all(registry.locate(each)[0] for each in given)
+    results = traced_or("scan", traced, in_python) if is_lazy else in_python()
     return carry.holding(results[:count]), ys.holding(results[count:])
 
 

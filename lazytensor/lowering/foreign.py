@@ -42,7 +42,6 @@ class JaxFunction(Foreign):
         with self._as_it_was_called():
             self._traced = jax.jit(function, keep_unused=True).trace(*operands)
         self._exported: dict[str, jax.export.Exported] = {}
-        self._gradients: dict[tuple[Any, ...], JaxFunction] = {}
         text = self._text(backend)
         if re.search(r"python_\w+_callback|is_host_transfer = true", text):
             raise ValueError(f"call_jax: {name} calls back to the host, which a graph cannot do")
@@ -89,11 +88,9 @@ class JaxFunction(Foreign):
             _, transposed = jax.vjp(forward, *(arrays[i] for i in wanted))
             return list(map(jnp.conj, transposed(list(map(jnp.conj, arrays[count:])))))
 
-        if (wanted, given) not in self._gradients:
-            seeds = [jax.ShapeDtypeStruct(results[i].shape, results[i].dtype) for i in given]
-            where = [*self._operands, *seeds], self._backend, self._settings
-            self._gradients[wanted, given] = JaxFunction(f"grad_{self.name}", pull_back, *where)
-        return self._gradients[wanted, given]
+        seeds = [jax.ShapeDtypeStruct(results[i].shape, results[i].dtype) for i in given]
+        where = [*self._operands, *seeds], self._backend, self._settings
+        return JaxFunction(f"grad_{self.name}", pull_back, *where)
 
 
 def _platform(backend: str) -> str:

@@ -9,10 +9,11 @@ from typing import Any
 
 from lazytensor.ir.namespace import defined_in
 from lazytensor.optim.optimizer import Group, Optimizer
+from lazytensor.replay.live import LiveObject
 from lazytensor.runtime import effects
 
 
-class LRScheduler:
+class LRScheduler(LiveObject):
     """The base class of schedules.
 
     A subclass defines `get_lr`, from `last_epoch` and `base_lrs` or the present rates.

@@ -2,52 +2,75 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sized
 from itertools import chain
 from operator import call, is_
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from lazytensor.errors import Origin
 from lazytensor.replay.purity import CONSTANTS
 
 
+class Place(NamedTuple):
+    """How a function gets at a thing: the line, and an expression such as `model.layers`."""
+
+    origin: Origin | None = None
+    name: str = ""
+
+    def attribute(self, name: str) -> Place:
+        return Place(self.origin, f"{self.name}.{name}" if self.name else name)
+
+
 class Guards:
     def __init__(self) -> None:
-        self._collections: list[Collection[Any]] = []
+        self._sized: list[Sized] = []
         self._lengths: list[int] = []
+        self._collections: list[Collection[Any]] = []
         self._contents: list[Any] = []
         self._questions: list[Callable[[], Any]] = []
         self._answers: list[Any] = []
-        # The lines that lead to each collection and each question.
-        self._origins: tuple[list[Origin | None], list[Origin | None]] = [], []
+        # The place of each length, each item and each answer.
+        self._places: tuple[list[Place], list[Place], list[Place]] = [], [], []
 
-    def on_items(self, collection: Collection[Any], origin: Origin | None) -> None:
-        self._collections.append(collection)
-        self._lengths.append(len(collection))
-        self._contents += collection
-        self._origins[0].append(origin)
+    def on_length(self, sized: Sized, place: Place) -> None:
+        self._sized.append(sized)
+        self._lengths.append(len(sized))
+        self._places[0].append(place)
 
-    def on_answer(self, question: Callable[[], Any], answer: Any, origin: Origin | None) -> None:
+    def on_items(self, items: Collection[Any], places: Iterable[Place]) -> None:
+        """Their number needs a guard of its own."""
+        if len(items):
+            self._collections.append(items)
+            self._contents += items
+            self._places[1].extend(place for _, place in zip(items, places))
+
+    def on_answer(self, question: Callable[[], Any], answer: Any, place: Place) -> None:
         self._questions.append(question)
         self._answers.append(answer)
-        self._origins[1].append(origin)
+        self._places[2].append(place)
 
     def hold(self) -> bool:
+        items, contents = chain.from_iterable, self._contents
         return (
-            list(map(len, self._collections)) == self._lengths
-            and _all_same(list(chain.from_iterable(self._collections)), self._contents)
+            list(map(len, self._sized)) == self._lengths
+            and (
+                all(map(is_, items(self._collections), contents))
+                or all(map(_same, items(self._collections), contents))
+            )
             and _all_same(list(map(call, self._questions)), self._answers)
         )
 
-    def first_broken(self) -> Origin | None:
-        """The line that uses the first thing that has changed."""
-        start = 0
-        for collection, length, origin in zip(self._collections, self._lengths, self._origins[0]):
-            if not _same(tuple(collection), tuple(self._contents[start : start + length])):
-                return origin
-            start += length
-        asked = zip(self._questions, self._answers, self._origins[1])
-        return next((line for ask, answer, line in asked if not _same(ask(), answer)), None)
+    def first_broken(self) -> Place:
+        found = chain(
+            map(len, self._sized),
+            chain.from_iterable(self._collections),
+            map(call, self._questions),
+        )
+        expected = chain(self._lengths, self._contents, self._answers)
+        checks = zip(map(_same, found, expected), chain(*self._places))
+        return next((place for same, place in checks if not same), Place())
 
 
 def _all_same(found: list[Any], expected: list[Any]) -> bool:
@@ -60,7 +83,7 @@ def _same(found: Any, expected: Any) -> bool:
     if isinstance(found, tuple):
         return len(found) == len(expected) and all(map(_same, found, expected))
     # Unlike ==, repr tells 0.0 from -0.0.
-    by_text = isinstance(found, float | complex)
+    by_text = isinstance(found, float | complex | np.inexact)
     return (
         repr(found) == repr(expected)
         if by_text

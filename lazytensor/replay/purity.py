@@ -8,6 +8,7 @@ import re
 import sys
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import PurePath
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -17,9 +18,7 @@ from lazytensor.dtypes import DType
 
 # Compared by value.
 CONSTANTS = (bool, int, float, complex, str, bytes, type(None), range, DType, enum.Enum, np.number)
-CONSTANTS += (np.bool_, np.dtype, Decimal, Fraction, re.Pattern, CodeType)  # type: ignore[assignment]
-CHOOSE_ATTRIBUTES = {"getattr", "setattr", "delattr", "hasattr", "vars", "dir", "__dict__"}
-CHOOSE_ATTRIBUTES |= {"attrgetter", "methodcaller", "format", "format_map", "__getattribute__"}
+CONSTANTS += (np.bool_, np.dtype, Decimal, Fraction, re.Pattern, CodeType, PurePath)  # type: ignore[assignment]
 
 # Libraries whose Python is not followed line by line: their work is done in C.
 _OPAQUE = {
@@ -47,6 +46,7 @@ class Kind(enum.Enum):
     OURS = enum.auto()  # It tells of its effects through `runtime.effects`.
     OURS_WITH_EFFECTS = enum.auto()
     OPAQUE = enum.auto()
+    PATHS = enum.auto()  # A path is a constant, but its methods may look at files.
 
 
 @functools.cache
@@ -56,6 +56,8 @@ def kind_of(module: str | None) -> Kind:
         return Kind.OURS
     if package == "lazytensor":
         return Kind.OURS_WITH_EFFECTS if _OURS_WITH_EFFECTS.match(rest) else Kind.OURS
+    if package == "pathlib":
+        return Kind.PATHS
     return Kind.OPAQUE if package in _OPAQUE else Kind.USERS
 
 

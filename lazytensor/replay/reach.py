@@ -1,6 +1,7 @@
-"""Everything that a call could have read or changed: what its names reach from its arguments.
+"""Everything that a call could have read or changed, from its arguments and its variables.
 
-Each thing that is reached gets a guard. One whose state cannot be seen is an obstacle.
+Each object that is reached is guarded whole, since `getattr`, `==` or code in C may read any part of
+it. One whose state cannot be seen is an obstacle.
 """
 
 from __future__ import annotations
@@ -10,224 +11,269 @@ import builtins
 import sys
 import types
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping
 from contextlib import nullcontext
 from functools import cached_property, partial
 from itertools import repeat
-from types import FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from lazytensor.errors import Origin
 from lazytensor.replay import purity
-from lazytensor.replay.guards import Guards
+from lazytensor.replay.guards import Guards, Place
 from lazytensor.replay.purity import Kind
-from lazytensor.replay.tracing import Names
-from lazytensor.runtime.effects import LiveDict, Obstacle, is_live
+from lazytensor.replay.tracing import uses_by_line
+from lazytensor.runtime.effects import Obstacle
 
 # Beyond these, checking would cost more than a replay saves.
-_MOST_OBJECTS, _LARGEST_ARRAY = 200_000, 1 << 20
+_MOST_OBJECTS, _LARGEST_ARRAY, _MOST_METHODS = 200_000, 1 << 20, 200
 _ABSENT = object()
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
 _RECORDS = (types.SimpleNamespace, argparse.Namespace, nullcontext)
 # Objects that only pass a call on to what these attributes hold.
 _WRAPPERS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
-    partial: ("func", "args", "keywords"),
+    partial: ("func", "args", "keywords", "__dict__"),
     property: ("fget", "fset"),
     cached_property: ("func",),
     staticmethod: ("__func__",),
     classmethod: ("__func__",),
     slice: ("start", "stop", "step"),
 }
+# The attributes that a line takes from a variable, one from another, before it does anything else.
+Path = tuple[str, ...]
 
 
 class Reach:
-    """`tensor_class` is the front end's. It guards what lies inside each of `tensors`."""
+    """It starts from `roots`, and grows with each code and each line that it is told has run."""
 
-    def __init__(self, roots: Iterable[Any], names: Names, tensor_class: type) -> None:
+    def __init__(self, roots: Iterable[Any]) -> None:
         self.guards = Guards()
-        self.tensors: list[tuple[Any, Origin | None]] = []
         self.obstacle: Obstacle | None = None
         # By their ids. Holding them keeps the ids from being reused.
         self.objects: dict[int, Any] = {}
-        self.watched: set[Hashable] = set()
-        self._names, self._tensor_class = names, tensor_class
-        self._queue: deque[tuple[Any, Origin | None]] = deque((root, None) for root in roots)
-        for (_, name), (scope, origin) in names.globals.items():
-            self._entry(scope, name, origin)
-            if name not in scope:
-                self._queue.append((vars(builtins).get(name), origin))
-        for name, origin in names.imports.items():
-            self._queue += [(sys.modules.get(x), origin) for x in (name, name.partition(".")[0])]
-        while self._queue and len(self.objects) < _MOST_OBJECTS:
-            thing, line = self._queue.popleft()
-            if not isinstance(thing, purity.CONSTANTS) and id(thing) not in self.objects:
-                self.objects[id(thing)] = thing
-                self._visit(thing, line)
-        if self._queue:
-            self.obstacle = "it uses too many objects to check at each call", self._queue[0][1]
-        # Whatever ran was reached or made on the way, unless it was patched into a library.
-        functions = (x.__code__ for x in self.objects.values() if type(x) is FunctionType)
-        inner = (each for code in names.users_codes.values() for each in code.co_consts)
-        for key in names.users_codes.keys() - map(id, functions) - set(map(id, inner)):
-            reason = "it runs code that none of its names lead to"
-            self.obstacle = self.obstacle or (reason, (names.users_codes[key], 0, ""))
+        self._watched: set[Hashable] = set()
+        # By the id of their code: the functions that have not run, and None for those that have.
+        self._idle: dict[int, list[tuple[FunctionType, Place]] | None] = {}
+        self._reached_codes: set[int] = set()
+        # By a variable's name: the cells of the functions that ran, and how their lines use it.
+        self._cells: dict[str, list[Any]] = defaultdict(list)
+        self._enclosed: dict[str, dict[Path, Place]] = defaultdict(dict)
+        self._queue = deque((root, Place()) for root in roots)
+        self._spread()
+
+    def add_code(self, code: CodeType) -> None:
+        functions, self._idle[id(code)] = self._idle.get(id(code)), None
+        for function, place in functions or ():
+            self._has_run(function, place)
+        self._spread()
+
+    def add_line(self, code: CodeType, line: int, scope: dict[str, Any]) -> None:
+        for kind, name, path, offset in uses_by_line(code).get(line, ()):
+            place = Place((code, offset, ""), name)
+            if kind == "global":
+                self.entry(scope, name, place, path)
+                if name not in scope:
+                    self._queue.append((vars(builtins).get(name), place))
+            elif kind == "import":
+                if name not in sys.modules:
+                    self.obstruct("it has an import that is new or relative", place.origin)
+                self._queue += [(sys.modules.get(x), place) for x in (name, name.split(".")[0])]
+            elif self._enclosed[name].setdefault(path, place) is place:
+                for cell in self._cells[name]:
+                    self._follow(id(cell), partial(_contents, cell), place, path)
+        self._spread()
+
+    def account_for(self, codes: Collection[CodeType]) -> None:
+        """Whatever ran was reached or made on the way, unless it was patched into a library."""
+        known = self._reached_codes.union(id(each) for code in codes for each in code.co_consts)
+        for code in codes:
+            if id(code) not in known:
+                self.obstruct("it runs code that none of its names lead to", (code, 0, ""))
 
     def covers(self, other: Reach) -> bool:
-        return other.watched <= self.watched and other.objects.keys() <= self.objects.keys()
+        return other._watched <= self._watched and other.objects.keys() <= self.objects.keys()
 
-    def _watch(self, key: Hashable, question: Callable[[], Any], origin: Origin | None) -> Any:
-        self.watched.add(key)
+    def obstruct(self, reason: str, origin: Any) -> None:
+        self.obstacle = self.obstacle or (reason, origin)
+
+    def watch(self, key: Hashable, question: Callable[[], Any], place: Place) -> Any:
         answer = question()
-        self.guards.on_answer(question, answer, origin)
+        if key not in self._watched:
+            self._watched.add(key)
+            self.guards.on_answer(question, answer, place)
         return answer
 
-    def _follow(self, key: Hashable, question: Callable[[], Any], origin: Origin | None) -> None:
-        if (answer := self._watch(key, question, origin)) is not _ABSENT:
-            self._queue.append((answer, origin))
+    def entry(self, scope: dict[str, Any], name: str, place: Place, path: Path = ()) -> None:
+        self._follow((id(scope), name), partial(dict.get, scope, name, _ABSENT), place, path)
 
-    def _entry(self, scope: Any, name: str, origin: Origin | None) -> None:
-        get = partial(dict.get, scope) if isinstance(scope, dict) else scope.get
-        self._follow((id(scope), name), partial(get, name, _ABSENT), origin)
+    def _kind(self, module: str | None) -> Kind:
+        return purity.kind_of(module)
 
-    def _items(self, owner: Any, items: Any, origin: Origin | None) -> None:
-        self.watched.add(id(owner))
-        self.guards.on_items(items, origin)
-        self._queue += [(item, origin) for item in items]
+    def _held(self, thing: Any) -> Any:
+        """What the guards keep of `thing`."""
+        return thing
 
-    def _refuse(self, thing: Any, origin: Origin | None) -> None:
+    def _unguarded(self, thing: Any) -> Container[str] | None:
+        """The attributes in which our own code keeps state that it accounts for by itself."""
+        return getattr(type(thing), "_unguarded_attributes", None)
+
+    def _spread(self) -> None:
+        while self._queue:
+            thing, place = self._queue.popleft()
+            if len(self.objects) >= _MOST_OBJECTS:
+                self.obstruct("it uses too many objects to check at each call", place.origin)
+                self._queue.clear()
+            elif not isinstance(thing, purity.CONSTANTS) and id(thing) not in self.objects:
+                self.objects[id(thing)] = self._held(thing)
+                self._visit(thing, place)
+
+    def _follow(
+        self, key: Hashable, question: Callable[[], Any], place: Place, path: Path = ()
+    ) -> None:
+        answer = self.watch(key, question, place)
+        # In `np.sqrt(x)` nobody gets hold of the module, so only that entry of it can be read.
+        if path and type(answer) is ModuleType and path[0] in vars(answer):
+            if self._may_enter(answer, place):
+                self.entry(vars(answer), path[0], place.attribute(path[0]), path[1:])
+        elif answer is not _ABSENT:
+            self._queue.append((answer, place))
+
+    def _items(self, items: Collection[Any], places: Iterable[Place]) -> None:
+        found = list(zip(items, places))
+        self.guards.on_items(items, (place for _, place in found))
+        self._queue += found
+
+    def _refuse(self, thing: Any, place: Place) -> None:
         name = purity.name_of(thing).removeprefix("builtins.").rstrip(".")
-        self.obstacle = self.obstacle or (
-            f"it uses {name}, which may have state or effects",
-            origin,
-        )
+        through = f" ({place.name})" if place.name and not name.endswith(place.name) else ""
+        self.obstruct(f"it uses {name}{through}, which may have state or effects", place.origin)
 
-    def _used(self, name: str) -> Origin | None:
-        return self._names.attributes.get(name) or self._names.any_attribute
-
-    def _visit(self, thing: Any, origin: Origin | None) -> None:
+    def _visit(self, thing: Any, place: Place) -> None:
         kind = type(thing)
         if kind in _WRAPPERS:
-            self._queue += [(getattr(thing, name), origin) for name in _WRAPPERS[kind]]
+            self._queue += [(getattr(thing, name), place) for name in _WRAPPERS[kind]]
         elif kind is FunctionType:
-            self._function(thing, origin)
+            self._function(thing, place)
         elif isinstance(thing, ModuleType):
-            self._module(thing, origin)
+            if self._may_enter(thing, place):
+                self._namespace(vars(thing), place)
         elif isinstance(thing, type):
-            self._class(thing, origin)
-        elif kind is np.ndarray and thing.nbytes <= _LARGEST_ARRAY and thing.dtype != object:
-            self._watch(id(thing), lambda: (thing.shape, thing.dtype, thing.tobytes()), origin)
-        elif isinstance(thing, (*_COLLECTIONS, dict, *_RECORDS)) or _is_transparent(kind):
-            self._instance(thing, origin)
+            self._class(thing, place)
+        elif kind is np.ndarray and thing.nbytes <= _LARGEST_ARRAY and not thing.dtype.hasobject:
+            self.watch(id(thing), lambda: (thing.shape, thing.dtype, thing.tobytes()), place)
+        elif isinstance(thing, (*_COLLECTIONS, dict, *_RECORDS)) or self._is_transparent(kind):
+            self._instance(thing, place)
         elif not isinstance(owner := getattr(thing, "__self__", None), ModuleType | None):
             # A method written in C, such as `history.append` or `random.random`.
-            self._queue.append((owner, origin))
+            self._queue.append((owner, place))
         elif not (_is_stateless(thing) and purity.is_pure(thing)):
-            self._refuse(thing, origin)
+            self._refuse(thing, place)
 
-    def _function(self, function: FunctionType, origin: Origin | None) -> None:
-        code, kind = function.__code__, purity.kind_of(function.__globals__.get("__name__"))
-        if id(code) not in self._names.codes:
-            return
+    def _function(self, function: FunctionType, place: Place) -> None:
+        own, key = vars(function), id(function.__code__)
+        self.guards.on_length(own, place)
+        for name in own:
+            if not name.startswith("__"):
+                self.entry(own, name, place.attribute(name))
+        self._reached_codes.add(key)
+        if (idle := self._idle.setdefault(key, [])) is None:
+            self._has_run(function, place)
+        else:
+            idle.append((self._held(function), place))
+
+    def _has_run(self, function: FunctionType, place: Place) -> None:
+        kind = self._kind(function.__globals__.get("__name__"))
         if kind is Kind.USERS:
-            for name, cell in zip(code.co_freevars, function.__closure__ or ()):
-                if used := self._names.enclosed.get(name):
-                    self._follow(id(cell), partial(_contents, cell), used)
+            for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
+                self._cells[name].append(cell)
+                for path, used in self._enclosed[name].items():
+                    self._follow(id(cell), partial(_contents, cell), used, path)
             for name in "__code__", "__defaults__", "__kwdefaults__":
-                self._follow((id(function), name), partial(getattr, function, name), origin)
-            self._attributes(function, origin)
+                question = partial(getattr, self._held(function), name)
+                self._follow((id(vars(function)), name), question, place)
         elif hasattr(function, "__wrapped__") and (kind is not Kind.OPAQUE or _decorates(function)):
-            self._queue.append((function.__wrapped__, origin))
+            self._queue.append((function.__wrapped__, place))
         elif kind is Kind.OPAQUE and not purity.is_pure(function):
-            self._refuse(function, origin)
+            self._refuse(function, place)
 
-    def _module(self, module: ModuleType, origin: Origin | None) -> None:
-        kind = purity.kind_of(module.__name__)
+    def _may_enter(self, module: ModuleType, place: Place) -> bool:
+        kind = self._kind(module.__name__)
         if kind is Kind.OPAQUE and not purity.is_pure(module):
-            self._refuse(module, origin)
-        elif kind in (Kind.USERS, Kind.OPAQUE):
-            used = self._names.attributes.get if kind is Kind.OPAQUE else self._used
-            for name in [name for name in vars(module) if not name.startswith("__")]:
-                if line := used(name):
-                    self._entry(vars(module), name, line)
+            self._refuse(module, place)
+            return False
+        return kind in (Kind.USERS, Kind.OPAQUE)
 
-    def _class(self, cls: type, origin: Origin | None) -> None:
-        kind = purity.kind_of(cls.__module__)
-        if kind is Kind.OPAQUE and not (purity.is_pure(cls) or issubclass(cls, _RECORDS)):
-            self._refuse(cls, origin)
-        elif kind is Kind.USERS:
-            self.watched.add(id(cls))
-            self.guards.on_items(vars(cls).values(), origin)
-            self._queue += [(base, origin) for base in cls.__bases__]
-            for name, value in vars(cls).items():
-                special = name.startswith("__")
-                line = None if special else self._used(name)
-                # Python and our classes call methods that the user's lines do not name.
-                if (
-                    line
-                    or type(value) in (FunctionType, *_WRAPPERS)
-                    or (special and callable(value))
-                ):
-                    self._queue.append((value, line or origin))
+    def _namespace(self, own: Mapping[str, Any], place: Place) -> None:
+        """That of a module or a class, where Python keeps records of its own."""
+        self.guards.on_length(own, place)
+        self.guards.on_items(own.values(), map(place.attribute, own))
+        for name, value in own.items():
+            if name != "_abc_impl" and (callable(value) or not name.startswith("__")):
+                self._queue.append((value, place.attribute(name)))
 
-    def _instance(self, thing: Any, origin: Origin | None) -> None:
-        if isinstance(thing, LiveDict):
-            self._items(thing, dict.keys(thing), origin)
-            # A number must not turn into a tensor, which would be an operand.
-            values, tensors = dict.values(thing), repeat(self._tensor_class)
-            self._watch((id(thing), type), lambda: sum(map(isinstance, values, tensors)), origin)
-            for name, value in dict.items(thing):
-                if not is_live(value):
-                    self._entry(thing, name, origin)
-        elif isinstance(thing, dict):
-            base: Any = OrderedDict if isinstance(thing, OrderedDict) else dict
-            self._items(thing, base.keys(thing), origin)
-            self._items(thing, base.values(thing), origin)
-            if isinstance(thing, defaultdict):
-                self._queue.append((thing.default_factory, origin))
+    def _class(self, cls: type, place: Place) -> None:
+        kind, own, place = self._kind(cls.__module__), vars(cls), Place(place.origin, cls.__name__)
+        if kind is Kind.OPAQUE:
+            if not (purity.is_pure(cls) or issubclass(cls, _RECORDS)):
+                self._refuse(cls, place)
+            return
+        self._queue += [(base, place) for base in cls.__bases__]
+        if kind is Kind.USERS:
+            self._namespace(own, place)
+            return
+        # Ours keep no state, but they may be patched. `Tensor` has too many methods to check each.
+        self.guards.on_length(own, place)
+        if len(own) <= _MOST_METHODS:
+            self.guards.on_items(own.values(), map(place.attribute, own))
+        else:
+            for name, value in own.items():
+                if not (name.startswith("_") or hasattr(value, "__get__")):
+                    self._follow((id(cls), name), partial(own.get, name), place.attribute(name))
+
+    def _instance(self, thing: Any, place: Place) -> None:
+        if isinstance(thing, dict):
+            self._dict(thing, place)
         elif isinstance(thing, _COLLECTIONS):
-            self._items(thing, thing, origin)
-        elif isinstance(thing, self._tensor_class):
-            self.tensors.append((thing, origin))
-        self._queue.append((type(thing), origin))
-        self._attributes(thing, origin)
+            self.guards.on_length(thing, place)
+            self._items(thing, repeat(place))
+        self._queue.append((type(thing), place))
+        self._attributes(thing, place if place.name else Place(place.origin, type(thing).__name__))
 
-    def _attributes(self, thing: Any, origin: Origin | None) -> None:
+    def _dict(self, table: dict[Any, Any], place: Place) -> None:
+        base: Any = OrderedDict if isinstance(table, OrderedDict) else dict
+        self.guards.on_length(table, place)
+        self._items(base.keys(table), repeat(place))
+        self._items(base.values(table), repeat(place))
+        if isinstance(table, defaultdict):
+            self._queue.append((table.default_factory, place))
+
+    def _attributes(self, thing: Any, place: Place) -> None:
+        held = self._held(thing)
         for cls in type(thing).__mro__:
-            for name in vars(cls).get("__slots__", ()):
-                if not name.startswith("__") and (line := self._used(name)):
-                    self._follow((id(thing), name), partial(getattr, thing, name, _ABSENT), line)
+            for name, slot in vars(cls).items() if "__slots__" in vars(cls) else ():
+                if type(slot) is types.MemberDescriptorType:
+                    question = partial(getattr, held, name, _ABSENT)
+                    self._follow((id(thing), name), question, place.attribute(name))
         if not hasattr(thing, "__dict__"):
             return
-        own, is_tensor = vars(thing), isinstance(thing, self._tensor_class)
-        if is_tensor:
-            wanted = {name: self._used(name) for name in own if not name.startswith("_")}
-        else:
-            self._watch((id(thing), "__dict__"), partial(vars, thing), origin)
-            self.guards.on_items(own.keys(), origin)
-            wanted = {name: self._used(name) for name in own}
-        by_us = None if is_tensor else self._used_by_us(type(thing))
-        for name, line in wanted.items():
-            # Our classes also go through their members without naming them.
-            member = by_us is not None and (name in by_us or _is_ours(type(own[name])))
-            if line or member:
-                self._entry(own, name, line or origin)
+        own, unguarded = vars(thing), self._unguarded(thing)
+        self.guards.on_length(own, place)
+        if unguarded is not None:
+            for name in own:
+                if name not in unguarded:
+                    self.entry(own, name, place.attribute(name))
+            return
+        for name in "__dict__", "__class__":
+            self.watch((id(thing), name), partial(getattr, held, name), place)
+        self.guards.on_items(own, repeat(place))
+        self._items(own.values(), map(place.attribute, own))
 
-    def _used_by_us(self, cls: type) -> set[str] | None:
-        """The names in the methods that ran, of those bases of `cls` that are ours, if any are."""
-        files = {sys.modules[x.__module__].__file__ for x in cls.__mro__ if _is_ours(x, False)}
-        if not files:
-            return None
-        return set().union(*(self._names_by_file.get(file, ()) for file in files))
-
-    @cached_property
-    def _names_by_file(self) -> dict[str | None, set[str]]:
-        found: dict[str | None, set[str]] = {}
-        for code in self._names.codes.values():
-            found.setdefault(code.co_filename, set()).update(code.co_names)
-        return found
+    def _is_transparent(self, cls: type) -> bool:
+        """Whether its instances keep their state in attributes. Its bases are looked at in turn."""
+        written_in_python = cls.__dictoffset__ or hasattr(cls, "__slots__")
+        return bool(written_in_python) and self._kind(cls.__module__) is not Kind.OPAQUE
 
 
 def _contents(cell: Any) -> Any:
@@ -237,21 +283,11 @@ def _contents(cell: Any) -> Any:
         return _ABSENT
 
 
-def _is_ours(cls: type, or_derived: bool = True) -> bool:
-    classes = cls.__mro__ if or_derived else (cls,)
-    return any(each.__module__.startswith("lazytensor.") for each in classes)
-
-
-def _is_transparent(cls: type) -> bool:
-    """Whether its instances keep their state in attributes. Its bases are looked at in turn."""
-    written_in_python = "__dict__" in dir(cls) or hasattr(cls, "__slots__")
-    return written_in_python and purity.kind_of(cls.__module__) is not Kind.OPAQUE
-
-
 def _is_stateless(thing: Any) -> bool:
     """Functions written in C, what describes a type, and marks such as `object()`."""
     kind = type(thing)
-    plain = kind in (object, type(...), types.MemberDescriptorType, types.UnionType)
+    marks = object, type(...), types.UnionType, types.GenericAlias
+    plain = kind in (*marks, types.MemberDescriptorType, types.GetSetDescriptorType)
     describes = kind.__module__ == "typing" or kind.__name__ == "_tuplegetter"
     caches = hasattr(thing, "cache_info")
     return plain or describes or (callable(thing) and hasattr(thing, "__name__") and not caches)

@@ -1,4 +1,4 @@
-"""Which names a call used: those on the lines of Python that it ran."""
+"""Which lines of Python a call ran, and which variables those lines load."""
 
 from __future__ import annotations
 
@@ -7,90 +7,119 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import takewhile
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from lazytensor.errors import Origin, user_origin
-from lazytensor.replay import purity
-from lazytensor.runtime.effects import Effects
+from lazytensor.errors import user_origin
+from lazytensor.replay.purity import Kind, kind_of
+from lazytensor.runtime.effects import Obstacle
 
+T = TypeVar("T")
 _GLOBALS = {"LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME"}
+_ATTRIBUTES = {"LOAD_ATTR", "LOAD_METHOD"}
 
 
-class Names:
-    """Each name comes with the first place that uses it."""
+class Use(NamedTuple):
+    """`np.linalg.norm(x)` uses the "global" `np`, by the path ("linalg", "norm")."""
 
-    def __init__(self) -> None:
-        self.attributes: dict[str, Origin] = {}
-        self.enclosed: dict[str, Origin] = {}
-        self.imports: dict[str, Origin] = {}
-        # By the id of the module's dict, and the name.
-        self.globals: dict[tuple[int, str], tuple[dict[str, Any], Origin]] = {}
-        # Where an attribute is chosen at run time, so that it may be any.
-        self.any_attribute: Origin | None = None
-        # Of any code that ran, a library's too.
-        self.codes: dict[int, CodeType] = {}
-        self.users_codes: dict[int, CodeType] = {}
-
-    def add_line(self, code: CodeType, line: int, scope: dict[str, Any]) -> None:
-        self.users_codes[id(code)] = code
-        for instruction in _by_line(code).get(line, ()):
-            name, origin = instruction.argval, (code, instruction.offset, "")
-            if instruction.opname in _GLOBALS:
-                self.globals.setdefault((id(scope), name), (scope, origin))
-            elif instruction.opname == "IMPORT_NAME":
-                self.imports.setdefault(name, origin)
-            elif instruction.opcode in dis.hasname:
-                self.attributes.setdefault(name, origin)
-            elif instruction.opcode in dis.hasfree:
-                self.enclosed.setdefault(name, origin)
-            named = instruction.opcode in dis.hasname and name in purity.CHOOSE_ATTRIBUTES
-            if named or instruction.opname == "MATCH_CLASS":
-                self.any_attribute = self.any_attribute or origin
-
-    def update(self, other: Names) -> None:
-        # New dicts, since another thread may be going through the old ones.
-        for field in "attributes", "enclosed", "imports", "globals", "codes":
-            setattr(self, field, getattr(self, field) | getattr(other, field))
-        self.any_attribute = self.any_attribute or other.any_attribute
+    kind: str
+    name: str
+    path: tuple[str, ...]
+    offset: int
 
 
 @lru_cache(maxsize=1024)
-def _by_line(code: CodeType) -> dict[int | None, list[dis.Instruction]]:
+def uses_by_line(code: CodeType) -> dict[int | None, list[Use]]:
     lines = defaultdict(list)
-    for instruction in dis.get_instructions(code):
-        lines[instruction.positions and instruction.positions.lineno].append(instruction)
+    instructions = [x for x in dis.get_instructions(code) if x.opname != "EXTENDED_ARG"]
+    for i, each in enumerate(instructions):
+        if each.opname in _GLOBALS:
+            kind = "global"
+        elif each.opname == "IMPORT_NAME":
+            kind = "import"
+        elif "DEREF" in each.opname:
+            kind = "enclosed"
+        else:
+            continue
+        following = map(instructions.__getitem__, range(i + 1, len(instructions)))
+        path = tuple(x.argval for x in takewhile(lambda x: x.opname in _ATTRIBUTES, following))
+        line = each.positions and each.positions.lineno
+        lines[line].append(Use(kind, each.argval, path, each.offset))
     return lines
 
 
-def trace(function: Callable[[], Any], effects: Effects) -> tuple[Any, Names]:
-    """Call `function`, under a trace function on this thread alone."""
-    names = Names()
-    lines: dict[tuple[int, int], tuple[CodeType, int, dict[str, Any]]] = {}
+class Trace:
+    def __init__(self, is_paused: Callable[[], object] = bool) -> None:
+        # By their ids. A library's are here too.
+        self.codes: dict[int, CodeType] = {}
+        # The user's lines, each with its code and its module's variables.
+        self.lines: dict[tuple[int, int], tuple[CodeType, int, dict[str, Any]]] = {}
+        self.obstacle: Obstacle | None = None
+        self._is_paused, self._is_importing = is_paused, False
+        self._outer: Trace | None = None
 
-    def on_line(frame: FrameType, event: str, argument: Any) -> Any:
-        code, line = frame.f_code, frame.f_lineno
-        lines[id(code), line] = code, line, frame.f_globals
+    def run(self, function: Callable[[], T]) -> T:
+        """Call `function`, under a trace function on this thread alone. Traces may nest."""
+        before, own = sys.gettrace(), self._on_call
+        outer = getattr(before, "__self__", None)
+        self._outer = outer if isinstance(outer, Trace) and outer is not self else None
+        try:
+            sys.settrace(own)
+            result = function()
+            if sys.gettrace() is not own:
+                self.obstacle = "a debugger or a profiler took over", None
+        finally:
+            sys.settrace(before)
+            self._outer = None
+        return result
+
+    def update(self, other: Trace) -> None:
+        # New dicts, since another thread may be going through the old ones.
+        self.codes, self.lines = self.codes | other.codes, self.lines | other.lines
+
+    def add_code(self, code: CodeType) -> None:
+        """Called before its first line runs."""
+        self.codes[id(code)] = code
+
+    def add_line(self, code: CodeType, line: int, scope: dict[str, Any]) -> None:
+        """Called before the line first runs."""
+        self.lines[id(code), line] = code, line, scope
+
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if self._is_importing:
+            return None
+        if frame.f_code.co_name == "_find_and_load":
+            # Libraries import their parts on first use, which is no part of what the call does.
+            self._is_importing = True
+            return self._until_imported
+        on_outer_line = self._outer and self._outer._on_call(frame, event, argument)
+        if self._is_paused():
+            return on_outer_line
+        code, kind = frame.f_code, _kind(frame)
+        if id(code) not in self.codes:
+            self.add_code(code)
+        if kind is Kind.OURS_WITH_EFFECTS:
+            self.obstacle = self.obstacle or (f"it calls {code.co_qualname}", user_origin())
+        elif kind is Kind.PATHS and (caller := frame.f_back) and _kind(caller) is Kind.USERS:
+            origin = caller.f_code, caller.f_lasti, ""
+            self.obstacle = self.obstacle or (f"it calls {code.co_qualname}", origin)
+        if kind is not Kind.USERS:
+            return None
+
+        def on_line(frame: FrameType, event: str, argument: Any) -> Any:
+            if on_outer_line:
+                on_outer_line(frame, event, argument)
+            if (id(code), frame.f_lineno) not in self.lines:
+                self.add_line(code, frame.f_lineno, frame.f_globals)
+
+        on_line(frame, event, argument)
         return on_line
 
-    def on_call(frame: FrameType, event: str, argument: Any) -> Any:
-        if effects.offstage or effects.obstacle:
-            return None
-        code, module = frame.f_code, frame.f_globals.get("__name__")
-        names.codes[id(code)] = code
-        kind = purity.kind_of(module)
-        if kind is purity.Kind.OURS_WITH_EFFECTS:
-            effects.obstacle = f"it calls {code.co_qualname}", user_origin()
-        return on_line(frame, event, argument) if kind is purity.Kind.USERS else None
+    def _until_imported(self, frame: FrameType, event: str, argument: Any) -> Any:
+        self._is_importing = event != "return"
+        return self._until_imported
 
-    outer = sys.gettrace()
-    try:
-        sys.settrace(on_call)
-        result = function()
-        if sys.gettrace() is not on_call:
-            effects.obstacle = "a debugger or a profiler took over", None
-    finally:
-        sys.settrace(outer)
-    for line in lines.values():
-        names.add_line(*line)
-    return result, names
+
+def _kind(frame: FrameType) -> Kind:
+    return kind_of(frame.f_globals.get("__name__"))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from lazytensor.config import settings
 from lazytensor.errors import PerformanceWarning, describe, warn
 from lazytensor.replay.plan import Unreplayable
-from lazytensor.replay.tracing import Names, trace
+from lazytensor.replay.tracing import Trace
 from lazytensor.runtime import barrier
 from lazytensor.runtime.context import local
 from lazytensor.runtime.effects import Effects, Obstacle
@@ -54,8 +54,8 @@ class _Compiled:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._replays: OrderedDict[Hashable, list[Replay]] = OrderedDict()
-        # All that its calls have used so far. Guards are set before a call, so they go by these.
-        self._names = Names()
+        # All that its calls have run so far. Guards are set before a call, so they go by this.
+        self._seen = Trace()
         self._misses = self._obstructed = 0
         self._has_warned = False
 
@@ -88,23 +88,23 @@ class _Compiled:
     ) -> tuple[Any, bool]:
         """The result, and whether a barrier is to follow."""
         function, state = self._function, local.state
-        attempt, effects = Attempt(function, signature, self._names), Effects()
+        attempt, effects = Attempt(function, signature, self._seen), Effects()
+        trace = Trace(lambda: effects.offstage or effects.obstacle)
         try:
             state.effects = effects
-            result, names = trace(functools.partial(function, *arguments, **keywords), effects)
+            result = trace.run(functools.partial(function, *arguments, **keywords))
         finally:
             state.effects = None
-        self._names.update(names)
-        reached = Surroundings(function, signature, names)
-        obstacle = (
-            effects.obstacle or reached.obstacle or _side_effect(attempt, arguments, keywords)
-        )
+        self._seen.update(trace)
+        reached = Surroundings(function, signature, trace)
+        obstacle = trace.obstacle or effects.obstacle or reached.obstacle
+        obstacle = obstacle or _side_effect(attempt, arguments, keywords)
         if not (obstacle or attempt.before.covers(reached)):
             # It went where no guard was yet. The next call will show whether it changes anything.
             self._complain(("it keeps reaching new objects", None), self._misses >= _UNUSED)
             return result, effects.wants_barrier
         try:
-            replay = None if obstacle else Replay(attempt, reached, names, effects, result)
+            replay = None if obstacle else Replay(attempt, reached, trace, effects, result)
         except Unreplayable as reason:
             replay, obstacle = None, (str(reason), None)
         self._obstructed = self._obstructed + 1 if obstacle else 0
@@ -118,7 +118,9 @@ class _Compiled:
 
     def _why_unused(self, signature: Signature) -> Obstacle:
         if earlier := self._replays.get(signature.key):
-            return "what it reads keeps changing; pass that as a tensor", earlier[0].first_broken()
+            origin, name = earlier[0].first_broken()
+            what = name or "what it reads"
+            return f"{what} keeps changing; pass it as a tensor, or keep it out of reach", origin
         return "the shapes or the Python values of its arguments keep changing", None
 
     def _keep(self, key: Hashable, replay: Replay) -> None:
@@ -140,10 +142,8 @@ def _side_effect(
     attempt: Attempt, arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Obstacle | None:
     if not attempt.before.hold():
-        return (
-            "it changes a Python object; change tensors in place",
-            attempt.before.guards.first_broken(),
-        )
+        origin, name = attempt.before.guards.first_broken()
+        return f"it changes {name or 'a Python object'}; change tensors in place", origin
     if not attempt.kept_its_arguments(Signature(arguments, keywords)):
         return "it changes its arguments other than in place, or a global mode", None
     return None

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from lazytensor.frontend import registry, trees
+from lazytensor.replay import watching
 from lazytensor.runtime import effects
 from lazytensor.runtime.context import local
 from lazytensor.runtime.random import default_state
@@ -65,6 +66,7 @@ def _watch(function: Callable[..., Any], arguments: list[Tensor]) -> tuple[Any, 
 
 
 registry.add_autograd(Tensor, registry.Autograd(Function, tape.is_grad_enabled, stack, _watch))
+watching.STATE_OF[Tensor] = registry.locate
 
 
 def checkpoint(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

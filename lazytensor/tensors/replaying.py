@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
+from itertools import repeat
 from operator import attrgetter, is_
 from typing import Any, NamedTuple
 
 from lazytensor.frontend import trees
+from lazytensor.replay.guards import Place
+from lazytensor.replay.live import LiveObject
 from lazytensor.replay.plan import Plan, Start, Unreplayable
 from lazytensor.replay.purity import CONSTANTS
 from lazytensor.replay.reach import Reach
-from lazytensor.replay.tracing import Names
+from lazytensor.replay.tracing import Trace
 from lazytensor.runtime.context import local
-from lazytensor.runtime.effects import Effects
+from lazytensor.runtime.effects import Effects, LiveDict, is_live
 from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors import tape
 from lazytensor.tensors.signature import Signature, is_plain_container
@@ -34,27 +37,46 @@ _facts_of = attrgetter(
     "_hooks",
 )
 # With these, a function can tell where in its storage an argument lies.
-_SEE_OFFSETS = {"storage_offset", "as_strided", "as_strided_", "as_strided_scatter", "_base"}
+_SEE_OFFSETS = {"storage_offset", "as_strided"}
 
 
 class Surroundings(Reach):
     """What a function reaches, with the gradients of its tensors and the storages of all."""
 
-    def __init__(self, function: Any, signature: Signature, names: Names) -> None:
-        kinds = trees.containers(signature.structure)
-        super().__init__([function, *signature.roots, *kinds], names, Tensor)
-        self.owners = [tensor for tensor, _ in self.tensors]
+    def __init__(self, function: Any, signature: Signature, trace: Trace) -> None:
+        self.owners: list[Tensor] = []
+        super().__init__([function, *signature.roots, *trees.containers(signature.structure)])
+        for code in trace.codes.values():
+            self.add_code(code)
+        for line in trace.lines.values():
+            self.add_line(*line)
+        self.account_for([code for code, _, _ in trace.lines.values()])
         self._facts = list(map(_facts_of, self.owners))
         self.fixed: list[Storage] = list(dict.fromkeys(map(_storage_of, self.owners)))
         self._is_fixed = set(self.fixed)
-        for tensor, origin in self.tensors:
-            if tape.grad_mode.enabled and tensor._grad_fn:
-                self.obstacle = self.obstacle or ("it uses a tensor that has a grad_fn", origin)
 
-    def _instance(self, thing: Any, origin: Any) -> None:
-        super()._instance(thing, origin)
+    def _instance(self, thing: Any, place: Place) -> None:
+        super()._instance(thing, place)
         if isinstance(thing, Tensor):
-            self._queue.append((thing._hooks, origin))
+            self.owners.append(thing)
+            self._queue.append((thing._hooks, place))
+            if tape.grad_mode.enabled and thing._grad_fn:
+                self.obstruct(f"it uses a tensor that has a grad_fn ({place.name})", place.origin)
+
+    def _dict(self, table: dict[Any, Any], place: Place) -> None:
+        if not isinstance(table, LiveDict):
+            return super()._dict(table, place)
+        self.guards.on_length(table, place)
+        self._items(dict.keys(table), repeat(place))
+        # A number must not turn into a tensor, which would be an operand.
+        values, tensors = dict.values(table), repeat(Tensor)
+        self.watch((id(table), type), lambda: sum(map(isinstance, values, tensors)), place)
+        for name, value in dict.items(table):
+            if not is_live(value):
+                self.entry(table, name, place)
+
+    def _unguarded(self, thing: Any) -> Container[str] | None:
+        return vars(thing) if isinstance(thing, LiveObject) else super()._unguarded(thing)
 
     def hold(self) -> bool:
         return self.guards.hold() and list(map(_facts_of, self.owners)) == self._facts
@@ -98,9 +120,9 @@ class _Item(NamedTuple):
 class Attempt:
     """The state before a call, from which its recording may become a `Replay`."""
 
-    def __init__(self, function: Any, signature: Signature, names: Names) -> None:
+    def __init__(self, function: Any, signature: Signature, trace: Trace) -> None:
         self.signature = signature
-        self.before = Surroundings(function, signature, names)
+        self.before = Surroundings(function, signature, trace)
         self.found = self.before.storages(signature)
         self.start = Start(local.state, self.found[0] if self.found else [])
         self.gradients = list(map(_grad_of, self.before.owners))
@@ -117,9 +139,9 @@ class Attempt:
 
 class Replay:
     def __init__(
-        self, attempt: Attempt, reached: Surroundings, names: Names, effects: Effects, result: Any
+        self, attempt: Attempt, reached: Surroundings, trace: Trace, effects: Effects, result: Any
     ) -> None:
-        """`reached` is by the names that this call used, and within what `attempt` covers."""
+        """`reached` is by the lines that this call ran, and within what `attempt` covers."""
         signature, start = attempt.signature, attempt.start
         if attempt.found is None:
             raise Unreplayable("it uses a gradient that shares its storage")
@@ -127,7 +149,7 @@ class Replay:
         self._numbered, self._offsets = attempt.before, signature.offsets
         self._reached = reached
         for question, answer in effects.assumptions:
-            reached.guards.on_answer(question, answer, None)
+            reached.guards.on_answer(question, answer, Place())
         self._items = {id(x): _Item(i) for i, x in enumerate(signature.tensors + gradients)}
         self._count = len(signature.tensors + gradients)
         self._storages = {storage: i for i, storage in reversed(list(enumerate(start.storages)))}
@@ -152,7 +174,9 @@ class Replay:
         movable = [
             i for i in parts if i not in pinned and start.storages[i] not in attempt.before.fixed
         ]
-        sees_offsets = names.any_attribute or not _SEE_OFFSETS.isdisjoint(names.attributes)
+        sees_offsets = any(code.co_name in _SEE_OFFSETS for code in trace.codes.values()) or any(
+            "_base" in code.co_names for code, _, _ in trace.lines.values()
+        )
         self._plan = Plan(start, effects, self._made, () if sees_offsets else movable)
         del self._items, self._storages, self._made
 
@@ -163,6 +187,8 @@ class Replay:
             return leaf
         if type(leaf) is not Tensor:
             raise Unreplayable(f"it returns a {type(leaf).__name__}, which a replay cannot make")
+        if leaf._hooks or not Tensor._unguarded_attributes.issuperset(vars(leaf)):
+            raise Unreplayable("it gives a tensor with attributes or hooks of its own")
         if leaf.requires_grad and not (leaf.grad_fn and tape.is_spent(leaf.grad_fn)):
             raise Unreplayable(
                 "it gives a tensor that gradients can flow back through; call backward() inside "
@@ -176,7 +202,7 @@ class Replay:
         self._new.append(_New(self._storages[storage], leaf._layout, leaf.requires_grad))
         return self._items[id(leaf)]
 
-    def first_broken(self) -> Any:
+    def first_broken(self) -> Place:
         return self._reached.guards.first_broken()
 
     @interrupts.shielded

@@ -80,6 +80,7 @@ def _is_plain(tensor: Tensor) -> bool:
     if base is not None and base._requires_grad:
         return False
     own = vars(tensor)
-    return _PLAIN.issuperset(own) or not any(
-        own[x] is not None and own[x] is not False for x in own.keys() - _PLAIN
+    return _PLAIN.issuperset(own) or (
+        Tensor._unguarded_attributes.issuperset(own)
+        and all(own[x] is None or own[x] is False for x in own.keys() - _PLAIN)
     )

@@ -73,6 +73,12 @@ class Tensor(TensorMethods):
     _version_seen = 0
     _frozen_because: str | None = None
 
+    # Any other attribute is the user's, and `replay.reach` guards it.
+    _unguarded_attributes = frozenset(
+        {"_storage", "_layout", "_requires_grad", "_grad", "_grad_fn", "_output_index", "_hooks"}
+        | {"_base", "_version_seen", "_frozen_because"}
+    )
+
     # Makes NumPy leave `array * tensor` to us.
     __array_priority__ = 1000
 

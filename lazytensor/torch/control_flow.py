@@ -19,6 +19,7 @@ from lazytensor.frontend import registry, scan
 from lazytensor.frontend.bodies import Body, Tracer, traced_or
 from lazytensor.ir import control
 from lazytensor.ir.types import TensorType
+from lazytensor.replay import watching
 from lazytensor.runtime.bind import record
 from lazytensor.torch import internals
 from lazytensor.torch.dispatch.calling import map_leaves
@@ -32,8 +33,24 @@ def install() -> None:
         torch.autograd.Function, torch.is_grad_enabled, torch.stack, _watch
     )
     registry.add_autograd(Tensor, autograd)
+    watching.STATE_OF[Tensor] = _state_of
+    watching.STATE_OF[torch.Generator] = _random_state
+    watching.RANDOM_STATES.append(partial(_random_state, torch.default_generator))
     for name, lowered in ("scan", _scan), ("while_loop", _while_loop), ("cond", _cond):
         internals.serve_control_flow(name, partial(_either, name, lowered))
+
+
+def _state_of(tensor: Tensor) -> Any:
+    """A write to a lazy tensor shows in the trace. An inference tensor has no version to ask."""
+    with internals.without_modes():
+        if is_lazy(tensor):
+            return registry.locate(tensor)
+        return object() if tensor.is_inference() else tensor._version
+
+
+def _random_state(generator: torch.Generator) -> bytes | None:
+    with internals.without_modes():
+        return generator.get_state().numpy().tobytes() if generator.device.type == "cpu" else None
 
 
 def _either(name: str, lowered: Function, plain: Function, /, *args: Any, **kwargs: Any) -> Any:

@@ -1,5 +1,10 @@
 """`lt.call_jax`, `lt.export`, and arrays between JAX and us."""
 
+import gc
+import random
+import types
+import weakref
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -9,6 +14,7 @@ import transformers
 from jax.experimental import pallas as pl
 
 import lazytensor as lt
+from lazytensor.lowering.foreign import JaxFunction
 from tests.distributed.support import small_batch, small_model, train_step
 from tests.front_ends import both, counts, lazy, on_device_only, place, run_source
 from tests.torch_device.support import DEVICE
@@ -45,9 +51,26 @@ def losses(T, model, move, wrap=lambda step: step):
     return [step(*(move(T.tensor(x)) for x in small_batch(i))).item() for i in range(5)]
 
 
+@pytest.fixture
+def traces(monkeypatch):
+    """The names of the functions that have been traced."""
+    names, make = [], JaxFunction.__init__
+
+    def noting(self, name, *rest):
+        names.append(name)
+        make(self, name, *rest)
+
+    # Unseen by the watch, which would take the list for state of the user's.
+    noting = types.FunctionType(
+        noting.__code__, {"__name__": "lazytensor"}, closure=noting.__closure__
+    )
+    monkeypatch.setattr(JaxFunction, "__init__", noting)
+    return names
+
+
 @pytest.mark.parametrize("how", ["plain", "compiled", "eager"])
 @both
-def test_a_pallas_kernel_trains_inside_a_step(T, how, cold):
+def test_a_pallas_kernel_trains_inside_a_step(T, how, cold, traces):
     model = place(T, small_model(T))
     model[1].forward = lambda x: lt.call_jax(pallas_tanh, x)
     wrap = {"compiled": T.compile}.get(how, lambda step: step)
@@ -55,21 +78,20 @@ def test_a_pallas_kernel_trains_inside_a_step(T, how, cold):
         found = losses(T, model, lambda x: place(T, x), wrap)
     assert found == pytest.approx(losses(torch, small_model(torch), lambda x: x), abs=1e-5)
     assert how != "plain" or counts("executions", "compiles") == (5, 1)
+    assert len(traces) <= 2, "the kernel and its gradient, once in the process"
 
 
 @both
-def test_containers_static_arguments_and_higher_derivatives(T, compiled):
-    traces = []
-
+def test_containers_static_arguments_and_higher_derivatives(T, compiled, traces):
     def function(pair, offset, *, power):
-        traces.append(power)
         picked = pair["x"][pair["at"]] ** power + offset
         return {"picked": picked, "best": pair["x"].argmax(), "unused": jnp.ones(2)}
 
     x, at = lazy(T, [1.0, 2.0, 3.0], requires_grad=True), lazy(T, [2, 0])
     for power in 2, 3, 3:
         found = lt.call_jax(function, {"x": x, "at": at}, np.float32([1, 1]), power=power)
-    assert traces == [2, 3] and found["picked"].tolist() == [28, 2] and found["best"].item() == 2
+    assert traces == ["function"] * 2
+    assert found["picked"].tolist() == [28, 2] and found["best"].item() == 2
     assert found["unused"].dtype == T.float32 and not found["best"].requires_grad
     (grad,) = T.autograd.grad(found["picked"].sum(), x, create_graph=True)
     assert grad.tolist() == [3, 0, 27]
@@ -92,13 +114,82 @@ def test_a_function_that_is_made_anew_compiles_once_for_each_value_in_it(compile
     assert counts("compiles") == 2
 
 
+@pytest.mark.parametrize("wrap", [lambda step: step, lt.compile])
+def test_a_python_value_that_changes_is_seen(wrap, traces):
+    class Options:
+        shift = 0.0
+
+    scale, table, options, x = 1.0, np.ones(1, "f4"), Options(), lt.ones(1)
+
+    def function(x, given):
+        return jnp.abs(x) * scale * table + given.shift
+
+    step = wrap(lambda: lt.call_jax(function, x, options))
+    found = [step().item() for _ in range(4)]
+    scale = 2.0
+    found += [step().item() for _ in range(4)]
+    table[0] = 3
+    found += [step().item() for _ in range(4)]
+    options.shift = 1.0
+    found += [step().item() for _ in range(4)]
+    assert found == [1] * 4 + [2] * 4 + [6] * 4 + [7] * 4 and len(traces) == 4
+    assert wrap is not lt.compile or counts("op.call_jax") < 14
+
+
+@both
+def test_a_python_value_in_a_gradient_rule_is_seen(T, traces):
+    @jax.custom_vjp
+    def reverse(x):
+        return x
+
+    reverse.defvjp(lambda x: (x, None), lambda _, grad: (-strength * grad,))
+    x, found = lazy(T, 1.0, requires_grad=True), []
+    for value in 1.0, 1.0, 2.0, 1.0:
+        y = lt.call_jax(reverse, x)
+        strength = value
+        found.append(T.autograd.grad(y, x)[0].item())
+        assert len(found) != 2 or len(traces) == 2
+    assert found == [-1, -1, -2, -1]
+
+
+@pytest.mark.filterwarnings("ignore:lt.compile")
+@pytest.mark.parametrize("wrap", [lambda step: step, lt.compile])
+@pytest.mark.parametrize("habit", ["counts", "draws", "reads"])
+def test_a_function_with_state_runs_at_each_call(habit, wrap):
+    def run(call, x):
+        seen, dice, weight = [], random.Random(0), lt.zeros(())
+        function = {
+            "counts": lambda x: x + len(seen.append(0) or seen),
+            "draws": lambda x: x + dice.randrange(99),
+            "reads": lambda x: x + weight.item(),
+        }[habit]
+        step = call(function, x)
+        return [(weight.add_(1), lt.sync(), step().item())[2] for _ in range(4)]
+
+    with pytest.warns(lt.PerformanceWarning, match="call_jax traces"):
+        found = run(lambda f, x: wrap(lambda: lt.call_jax(f, x)), lt.ones(()))
+    assert found == run(lambda f, x: lambda: f(x), jnp.ones(()))
+
+
+def test_a_trace_does_not_keep_its_function_alive():
+    def make(model):
+        return lambda x: x * model.in_features
+
+    function = make(model := lt.nn.Linear(2, 2))
+    assert lt.call_jax(function, lt.ones(())).item() == 2
+    held = weakref.ref(model)
+    del function, model
+    gc.collect()
+    assert held() is None
+
+
 def test_on_a_mesh():
     x = lt.shard(lt.arange(8.0), lt.Mesh({"data": -1}), ("data",))
     assert lt.call_jax(jnp.cumsum, x).tolist() == np.arange(8.0).cumsum().tolist()
 
 
 def test_bad_calls_name_their_cause():
-    x = lt.ones(2)
+    x, count = lt.ones(2), iter(range(9))
     cases = [
         (TypeError, "must hold tensors", lambda: lt.call_jax(jnp.sin, 1.0)),
         (TypeError, "on cpu", lambda: lt.call_jax(jnp.sin, torch.ones(1))),
@@ -109,11 +200,14 @@ def test_bad_calls_name_their_cause():
             "back to the host",
             lambda: lt.call_jax(lambda x: (jax.debug.print("x"), x), x),
         ),
+        (RuntimeError, "pass that", lambda: lt.call_jax(lambda y: y * x.exp().sum().item(), x)),
         (OverflowError, "32 bits", lambda: lt.call_jax(abs, lt.tensor([2**40]))),
         (OverflowError, "32 bits", lambda: lt.call_jax(abs, on_device_only(x * 2**40)).tolist()),
         (TypeError, "examples must be tensors", lambda: lt.export(abs, 1)),
         (RuntimeError, r"barrier \(.item", lambda: lt.export(lambda x: x * x.sum().item(), x)),
         (RuntimeError, "same numbers", lambda: lt.export(lt.nn.Dropout(), x)),
+        (RuntimeError, "in each call", lambda: lt.export(lambda x: x * random.random(), x)),
+        (RuntimeError, "in each call", lambda: lt.export(lambda x: lt.tensor(next(count)) * x, x)),
         (RuntimeError, "writes to", lambda: lt.export(lt.nn.BatchNorm1d(1), lt.ones(2, 1))),
         (TypeError, "expected a jax.Array", lambda: lt.from_jax(np.ones(1))),
         (TypeError, "tracer", lambda: jax.jit(lt.from_jax)(1.0)),

@@ -1,7 +1,9 @@
 """Loops stay loops: `lt.scan`, recurrent layers, and PyTorch's own control flow."""
 
+import random
 from contextlib import nullcontext
 
+import jax.numpy as jnp
 import pytest
 import torch
 from torch import nn
@@ -79,7 +81,7 @@ def test_a_loop_inside_a_loop(T):
         return last, ys, w.grad, xs.grad
 
     assert_scans_alike(T, program)
-    assert counts("op.sin") == 1
+    assert counts("op.sin") == 4, "each loop calls its body for the first turn, and traces it"
 
 
 @both
@@ -107,6 +109,65 @@ def test_a_body_that_cannot_be_traced_is_still_right(T, habit):
         nullcontext() if is_traced else pytest.warns(lt.PerformanceWarning, match="runs in Python")
     ):
         assert_scans_alike(T, program)
+
+
+@both
+@pytest.mark.parametrize(
+    "habit", ["counts", "keeps", "rebinds", "iterates", "draws", "draws on the CPU", "reads late"]
+)
+def test_a_body_with_state_in_python_is_still_right(T, habit):
+    def program(T, move, scan):
+        (xs,), kept, turn, factors = leaves(T, move, (5, 2)), [], 0, iter(range(9))
+        dice, held = random.Random(0), move(T.ones(2))
+        torch.manual_seed(0)
+
+        def fn(carry, x):
+            nonlocal turn
+            new, by = carry + x[0], 1
+            if habit in ("counts", "reads late"):
+                by = (turn := turn + 1) // 3
+            if habit == "reads late":
+                by *= new.sum().item()
+            elif habit == "keeps":
+                kept.append(new)
+            elif habit == "rebinds":
+                held.data = held * 2
+            elif habit == "iterates":
+                by = next(factors)
+            elif habit == "draws":
+                by = dice.random()
+            elif habit == "draws on the CPU":
+                by = torch.rand(()).item()
+            return new * by + held, new
+
+        last, ys = scan(fn, move(T.ones(2)), (xs,))
+        last.sum().backward()
+        return last, ys, xs.grad, *kept
+
+    with pytest.warns(lt.PerformanceWarning, match="runs in Python"):
+        assert_scans_alike(T, program)
+
+
+@both
+def test_a_body_that_sets_the_seed_draws_the_same_in_each_turn(T):
+    def fn(carry, x):
+        T.manual_seed(0)
+        return carry, T.nn.functional.dropout(x)
+
+    with pytest.warns(lt.PerformanceWarning, match="runs in Python"):
+        _, ys = lt.scan(fn, None, place(T, T.ones(3, 64)))
+    assert len(set(map(tuple, ys.tolist()))) == 1
+
+
+@both
+def test_a_body_of_layers_and_jax_is_one_loop(T):
+    cell = place(T, T.nn.Sequential(T.nn.Linear(3, 3), T.nn.LayerNorm(3), T.nn.GELU()))
+
+    def fn(h, x):
+        return lt.call_jax(jnp.tanh, cell(h + x).to(T.float32)), None
+
+    lt.scan(fn, place(T, T.zeros(3)), place(T, T.ones(4, 3)))[0].sum().backward()
+    assert counts("op.scan") == 2
 
 
 @both

@@ -1,5 +1,7 @@
 import dataclasses
+import operator
 import threading
+import warnings
 
 import numpy as np
 import pytest
@@ -22,7 +24,7 @@ class Run:
         )
         self.optimizer = optimizer(model.parameters(), lr=0.05)
         self.schedule = lt.optim.lr_scheduler.OneCycleLR(self.optimizer, 0.1, total_steps=99)
-        self.schedule_inside, self.batches = schedule_inside, 0
+        self.schedule_inside = schedule_inside
         self.compiled = wrap(self.body)
 
     def body(self, x, y):
@@ -39,8 +41,7 @@ class Run:
     def steps(self, count):
         losses = []
         for _ in range(count):
-            self.batches += 1
-            rng = np.random.default_rng(self.batches)
+            rng = np.random.default_rng(self.schedule.last_epoch + 1)
             x, y = rng.standard_normal((16, 6), np.float32), rng.integers(3, size=16)
             losses.append(self.compiled(lt.tensor(x), lt.tensor(y)).item())
             if not self.schedule_inside:
@@ -182,6 +183,36 @@ def test_slices_that_move_through_a_dataset_replay_as_one_execution():
     assert (calls(), counts["executions"], counts["compiles"]) == (0, 10, 0)
 
 
+def test_a_slice_whose_offset_is_read_is_not_taken_to_move():
+    data = lt.arange(40.0)
+    step = lt.compile(lambda x: x + operator.methodcaller("storage_offset")(x))
+    with warnings.catch_warnings(action="ignore"):
+        assert [step(data[i : i + 1]).item() for i in range(8)] == list(range(0, 16, 2))
+
+
+def test_attributes_of_arguments_and_results():
+    def tag(x):
+        y = x * getattr(x, "on", True)
+        y.tag = "made"
+        return y
+
+    step, x = lt.compile(tag), lt.ones(())
+    with pytest.warns(lt.PerformanceWarning, match="attributes or hooks of its own"):
+        assert [step(x).tag for _ in range(5)] == ["made"] * 5
+    step = lt.compile(lambda x: x * getattr(x, "on", True))
+    assert [step(x).item() for _ in range(4)] == [1] * 4
+    x.on = False
+    assert step(x).item() == 0
+
+
+def test_the_warning_names_the_attribute_that_keeps_changing():
+    layer = nn.ReLU()
+    step = lt.compile(lambda x: layer(x))
+    with pytest.warns(lt.PerformanceWarning, match="layer.steps keeps changing"):
+        for layer.steps in range(12):
+            step(lt.ones(1))
+
+
 def test_a_size_is_an_argument_by_value():
     fill = counted(lambda size: lt.ones(size).sum())
     assert [fill(lt.ones(2, n).shape).item() for n in (3, 3, 3, 3, 4)] == [6, 6, 6, 6, 8]
@@ -232,7 +263,7 @@ def test_a_rebound_variable_is_never_stale_and_warns_once():
         total = total + x
 
     with pytest.warns(
-        lt.PerformanceWarning, match=r"test_compile.py:\d+: it changes a Python object"
+        lt.PerformanceWarning, match=r"test_compile.py:\d+: it changes total"
     ) as caught:
         for _ in range(25):
             add(lt.tensor(2.0))

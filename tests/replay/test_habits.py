@@ -65,9 +65,9 @@ HABITS = {
         "models['m'] = nn.Linear(3, 3).requires_grad_(False)",
     ),
     "module attribute": pure(
-        "class Scale(nn.Module):\n    def forward(self, t): return t * self.by\nscale = Scale(); scale.by = 1; scale.log = []",
+        "class Scale(nn.Module):\n    def forward(self, t): return t * self.by\nscale = Scale(); scale.by = 1",
         "x = scale(x)",
-        "scale.by = -scale.by; scale.log.append(i)",
+        "scale.by = -scale.by",
     ),
     "hook": pure(
         "extra = [1]\nsame = nn.Identity()\nsame.register_forward_hook(lambda m, a, y: y + extra[0])",
@@ -85,6 +85,25 @@ HABITS = {
     ),
     "rare print": pure("verbose = False", "if verbose:\n    print('step', file=out)", "verbose = not verbose"),
     "write to the argument": pure("", "a.add_(1); x = x + b"),
+    "option of a loss": pure("loss = nn.CrossEntropyLoss(label_smoothing=0.1)", "x = x + loss(x[None] * lt.arange(3), lt.tensor([1]))", "loss.label_smoothing = 1 / (i + 2)"),
+    "option of an activation": pure("leaky = nn.LeakyReLU()", "x = leaky(x - 9)", "leaky.negative_slope = 1 / (i + 2)"),
+    "list as an option": pure("padded = nn.Unflatten(0, [1, 3])", "x = x + padded(x).shape[0]", "padded.unflattened_size.reverse()"),
+    "late attribute of a tensor": pure("marked = lt.ones(1)", "x = x + getattr(marked, '_by', 1)", "marked._by = i"),
+    "late attribute of a module": pure("late = types.ModuleType('late')", "x = x + getattr(late, 'by', 1)", "late.by = i"),
+    "attribute of our class": pure("unit = nn.Tanh(); nn.Tanh.habit = 1", "x = x + unit.habit", "nn.Tanh.habit = i"),
+    "attribute of an idle function": pure("def idle(): pass\nidle.by = 1", "x = x + idle.by", "idle.by = i"),
+    "module of settings": pure("conf = types.ModuleType('conf'); conf.by = 1; conf.os = os", "x = x + conf.by", "conf.by = i"),
+    "equal namespaces": pure("import argparse\nleft, right = argparse.Namespace(n=1), argparse.Namespace(n=1)", "x = x + (left == right)", "left.n = -left.n"),
+    "equal records": pure("up, down = types.SimpleNamespace(m=1), types.SimpleNamespace(m=1)", "x = x + (up == down)", "up.m = -up.m"),
+    "bound getattr": pure("held = types.SimpleNamespace(v=1)\nfetch = functools.partial(getattr, held, 'v')", "x = x + fetch()", "held.v = i"),
+    "text of an object": pure("shown = types.SimpleNamespace(w='')", "x = x + len(repr(shown))", "shown.w += 'w'"),
+    "private slot": pure("class Safe:\n    __slots__ = ('__v',)\n    def put(self, v): self.__v = v\n    def get(self): return self.__v\nsafe = Safe(); safe.put(1)", "x = x + safe.get()", "safe.put(i)"),
+    "changed class": pure("class On: level = 1\nclass Off: level = 0\nswitch = On()", "x = x + switch.level", "switch.__class__ = Off"),
+    "path among the options": pure("import pathlib\noptions = types.SimpleNamespace(to=pathlib.Path('.'), by=1)", "x = x + options.by", "options.by = i"),
+    "count of a schedule": pure("epochs = lt.optim.lr_scheduler.StepLR(lt.optim.SGD([lt.ones(1)]), 9)", "x = x + epochs.last_epoch", "epochs.step()"),
+    "counter on a tensor": Habit("counting = lt.ones(1); counting._n = 0", "counting._n += 1; x = x + counting._n // 7"),
+    "counter on a schedule": Habit("ticks = lt.optim.lr_scheduler.StepLR(lt.optim.SGD([lt.ones(1)]), 9)", "ticks.last_epoch += 1; x = x + ticks.last_epoch // 7"),
+    "look at a file": Habit("import pathlib\nhere = pathlib.Path('.')", "x = x + here.exists()"),
     "python random": Habit("random.seed(0)", "x = x * random.random()"),
     "random.uniform": Habit("from random import uniform\nrandom.seed(0)", "x = x * uniform(1, 2)"),
     "numpy random": Habit("np.random.seed(0)", "x = x + float(np.random.rand())"),
@@ -168,6 +187,7 @@ def assert_same_as_a_plain_call(names, plan):
 def restored_environment(monkeypatch):
     monkeypatch.setenv("HABIT", "")
     monkeypatch.setattr(lt.Tensor, "habit", None, raising=False)
+    monkeypatch.setattr(lt.nn.Tanh, "habit", 1, raising=False)
 
 
 @pytest.mark.parametrize("name", HABITS)

@@ -12,7 +12,7 @@ import numpy as np
 from lazytensor.config import configure
 from lazytensor.errors import Untraceable
 from lazytensor.frontend import registry
-from lazytensor.frontend.bodies import Tracer
+from lazytensor.frontend.bodies import Body, Tracer
 from lazytensor.ir.node import Node
 from lazytensor.lowering import exporting
 from lazytensor.runtime import transfers
@@ -37,27 +37,48 @@ def export(fn: Callable[..., Any], *example_args: Any) -> jax.export.Exported:
     front: Any = registry.find(examples[0])
     types = [front.unwrap(each).type for each in examples]
     draws = process.draws
-    try:
-        # In this mode the host answers reads of positions and masks, without a barrier.
-        with configure(mode="auto", debug_nans=False), Tracer() as tracer:
-            parameters = [front.wrap(tracer.parameter(each)) for each in types]
-            results, returned = jax.tree.flatten(
-                _plain(fn(*jax.tree.unflatten(structure, parameters)))
-            )
-            if not results:
-                raise TypeError("export: the function returns no tensors")
-            body = tracer.body(list(map(front.unwrap, results)))
-    except Untraceable as reason:
-        raise RuntimeError(
-            f"export: the function is not one graph, since {reason}. A module must be in eval()"
-        ) from None
+
+    def trace() -> tuple[Body, Any]:
+        try:
+            # In this mode the host answers reads of positions and masks, without a barrier.
+            with configure(mode="auto", debug_nans=False), Tracer() as tracer:
+                parameters = [front.wrap(tracer.parameter(each)) for each in types]
+                results, returned = jax.tree.flatten(
+                    _plain(fn(*jax.tree.unflatten(structure, parameters)))
+                )
+                if not results:
+                    raise TypeError("export: the function returns no tensors")
+                return tracer.body(list(map(front.unwrap, results))), returned
+        except Untraceable as reason:
+            raise RuntimeError(
+                f"export: the function is not one graph, since {reason}. A module must be in eval()"
+            ) from None
+
+    (first, _), (body, returned) = trace(), trace()
     if process.draws != draws:
         raise RuntimeError(
             "export: a random op would draw the same numbers in every call. "
             "A module must be in eval()"
         )
+    # The first call may have filled a cache.
+    if not (_are_same(first, body) or _are_same(body, trace()[0])):
+        raise RuntimeError(
+            "export: the function records something else in each call, as with a counter or "
+            "Python's random numbers. Pass what changes as a tensor"
+        )
     weights = list(map(_value, body.operands))
     return exporting.export(body.call, weights, body.numbers, types, structure, returned)
+
+
+def _are_same(one: Body, other: Body) -> bool:
+    return (
+        one.call is other.call
+        and repr(one.numbers) == repr(other.numbers)
+        and all(
+            x is y or _value(x).tobytes() == _value(y).tobytes()
+            for x, y in zip(one.operands, other.operands)
+        )
+    )
 
 
 def _plain(result: Any) -> Any:

@@ -21,6 +21,8 @@ _FIRST_SEED = 67280421310721
 class Generator(RandomState):
     """A stream of random numbers. It serves every device, and gives the same bits on each."""
 
+    _unguarded_attributes = frozenset({"seed_value", "offset"})
+
     def __init__(self, device: Any = None) -> None:
         self._device = None if device is None else Device(device)
         self.reseed(_FIRST_SEED)
