@@ -36,14 +36,14 @@ def test_wide_types_stay_wide():
 
 
 @pytest.mark.usefixtures("compiled")
-def test_numpy_arrays_are_copied_both_ways():
+def test_tensor_and_array_make_copies():
     array = np.ones(64, np.float32)
     x = lt.tensor(array)
     array[:] = 5
     doubled = x * 2
-    read = doubled.numpy()
+    read = np.array(doubled)
     read[:] = 7
-    kept = doubled.numpy()
+    kept = np.array(doubled)
     doubled.add_(1)
     assert (x[0].item(), doubled[0].item(), kept[0]) == (1, 3, 2)
 

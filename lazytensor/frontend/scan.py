@@ -22,7 +22,9 @@ from lazytensor.runtime.bind import record
 
 # Takes the tensors of the carry and of one `x`. Returns those of the new carry, and then of `y`.
 Step = Callable[[list[Any]], list[Any]]
-_RESEEDING = dict.fromkeys((random.RandomState.reseed, random.set_from_bytes), "it sets the seed")
+_RESEEDING: dict[Any, str] = dict.fromkeys(
+    (random.RandomState.reseed, random.set_from_bytes), "it sets the seed"
+)
 
 
 def scan(fn: Callable[[Any, Any], tuple[Any, Any]], init: Any, xs: Any) -> tuple[Any, Any]:

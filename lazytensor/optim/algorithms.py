@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from operator import itemgetter
+from itertools import repeat
 from typing import Any
 
 from lazytensor import dtypes
@@ -12,7 +12,31 @@ from lazytensor.optim.optimizer import Group, Optimizer, Params, require_non_neg
 from lazytensor.runtime import effects
 from lazytensor.tensors.tensor import Tensor
 
-_step_of = itemgetter("step")
+
+class _SharedCount(Tensor):
+    """The step count of all the parameters that have been updated together."""
+
+
+class _State(dict[str, Any]):
+    """Whoever asks it for a shared count gets one of its own, which is safe to write to."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: str) -> Any:
+        if type(value := dict.__getitem__(self, key)) is _SharedCount:
+            self[key] = value = value.clone()
+        return value
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def items(self) -> Any:
+        self.get("step")
+        return dict.items(self)
+
+
+def _entries(states: list[dict[str, Any]], name: str) -> list[Tensor]:
+    return list(map(dict.__getitem__, states, repeat(name)))
 
 
 class SGD(Optimizer):
@@ -95,11 +119,13 @@ class Adam(Optimizer):
         states = [self.state[param] for param in params]
         if not all(states):
             step = basics.full((), 0, dtypes.float32, device=params[0]._storage.device)
-            for param, state in zip(params, states):
-                if not state:
-                    state.update({name: _zeros_like(param) for name in moments}, step=step)
+            step.__class__ = _SharedCount
+            for i, param in enumerate(params):
+                if not states[i]:
+                    zeros = {name: _zeros_like(param) for name in moments}
+                    states[i] = self.state[param] = _State(zeros, step=step)
         steps = self._counted_steps(states)
-        means, squares, *peaks = [list(map(itemgetter(name), states)) for name in moments]
+        means, squares, *peaks = [_entries(states, name) for name in moments]
         (updates.adamw if group["decoupled_weight_decay"] else updates.adam)(
             params,
             [param._grad for param in params],
@@ -114,15 +140,18 @@ class Adam(Optimizer):
 
     def _counted_steps(self, states: list[dict[str, Any]]) -> list[Tensor]:
         """Parameters share one count for as long as they are updated together."""
-        steps = list(map(_step_of, states))
+        steps = _entries(states, "step")
         distinct = dict.fromkeys(steps)
         if len(states) < len(self.state):
             updated = set(map(id, states))
-            resting = {each.get("step") for each in self.state.values() if id(each) not in updated}
+            others = (each for each in self.state.values() if id(each) not in updated)
+            resting = set(map(dict.get, others, repeat("step")))
             own = {step: step.clone() if step in resting else step for step in distinct}
-            for state in states:
-                state["step"] = own[state["step"]]
-            steps, distinct = list(map(_step_of, states)), dict.fromkeys(own.values())
+            for step, copy in own.items():
+                copy.__class__ = type(step)
+            for state, step in zip(states, steps):
+                state["step"] = own[step]
+            steps, distinct = _entries(states, "step"), dict.fromkeys(own.values())
         updates.count_step(list(distinct))
         return steps
 

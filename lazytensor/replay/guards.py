@@ -31,6 +31,8 @@ class Guards:
         self._contents: list[Any] = []
         self._questions: list[Callable[[], Any]] = []
         self._answers: list[Any] = []
+        self._labels: list[Collection[Any]] = []
+        self._label_contents: list[Any] = []
         # The place of each length, each item and each answer.
         self._places: tuple[list[Place], list[Place], list[Place]] = [], [], []
 
@@ -46,6 +48,11 @@ class Guards:
             self._contents += items
             self._places[1].extend(place for _, place in zip(items, places))
 
+    def on_labels(self, labels: Collection[Any]) -> None:
+        """`on_items` for names and functions. `==` is exact for those, and several times faster."""
+        self._labels.append(labels)
+        self._label_contents += labels
+
     def on_answer(self, question: Callable[[], Any], answer: Any, place: Place) -> None:
         self._questions.append(question)
         self._answers.append(answer)
@@ -60,6 +67,7 @@ class Guards:
                 or all(map(_same, items(self._collections), contents))
             )
             and _all_same(list(map(call, self._questions)), self._answers)
+            and list(items(self._labels)) == self._label_contents
         )
 
     def first_broken(self) -> Place:

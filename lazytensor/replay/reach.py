@@ -1,7 +1,7 @@
 """Everything that a call could have read or changed, from its arguments and its variables.
 
-Each object that is reached is guarded whole, since `getattr`, `==` or code in C may read any part of
-it. One whose state cannot be seen is an obstacle.
+Each object that is reached is guarded whole, since `getattr`, `==` or code in C may read any part
+of it. One whose state cannot be seen is an obstacle.
 """
 
 from __future__ import annotations
@@ -226,11 +226,10 @@ class Reach:
         # Ours keep no state, but they may be patched. `Tensor` has too many methods to check each.
         self.guards.on_length(own, place)
         if len(own) <= _MOST_METHODS:
-            self.guards.on_items(own.values(), map(place.attribute, own))
-        else:
-            for name, value in own.items():
-                if not (name.startswith("_") or hasattr(value, "__get__")):
-                    self._follow((id(cls), name), partial(own.get, name), place.attribute(name))
+            self.guards.on_labels(own.values())
+        for name, value in own.items():
+            if not (name.startswith("_") or hasattr(type(value), "__get__")):
+                self._follow((id(cls), name), partial(own.get, name), place.attribute(name))
 
     def _instance(self, thing: Any, place: Place) -> None:
         if isinstance(thing, dict):
@@ -267,7 +266,7 @@ class Reach:
             return
         for name in "__dict__", "__class__":
             self.watch((id(thing), name), partial(getattr, held, name), place)
-        self.guards.on_items(own, repeat(place))
+        self.guards.on_labels(own)
         self._items(own.values(), map(place.attribute, own))
 
     def _is_transparent(self, cls: type) -> bool:

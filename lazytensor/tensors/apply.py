@@ -19,6 +19,7 @@ from lazytensor.runtime.context import local, process
 from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.op_entry import OpEntry, tensors_in, track
+from lazytensor.tensors.sharing import refresh
 from lazytensor.tensors.tape import Step, grad_mode
 from lazytensor.tensors.tensor import Tensor, alias, wrap
 from lazytensor.views.storage import Storage
@@ -62,6 +63,8 @@ def applier(op: Definition) -> Callable[..., Any]:
                 if isinstance(argument, Tensor):
                     view, storage = argument._layout, argument._storage
                     storages.append(storage)
+                    if type(storage) is not Storage:
+                        refresh(storage)
                     if argument._requires_grad or argument._base is not None:
                         tracked = True
                     if view is storage.layout and view.is_contiguous:
@@ -103,6 +106,8 @@ def applier(op: Definition) -> Callable[..., Any]:
 def _key(argument: Any, storages: list[Storage]) -> Hashable:
     if isinstance(argument, Tensor):
         storages.append(storage := argument._storage)
+        if type(storage) is not Storage:
+            refresh(storage)
         return storage.node.type, storage.layout.strides, argument._layout
     if type(argument) in _SEQUENCES and argument and not isinstance(argument[0], int):
         return list, *[_key(item, storages) for item in argument]

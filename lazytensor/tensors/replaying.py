@@ -19,6 +19,7 @@ from lazytensor.runtime.context import local
 from lazytensor.runtime.effects import Effects, LiveDict, is_live
 from lazytensor.runtime.faults import interrupts
 from lazytensor.tensors import tape
+from lazytensor.tensors.sharing import refresh
 from lazytensor.tensors.signature import Signature, is_plain_container
 from lazytensor.tensors.tensor import Size, Tensor, alias
 from lazytensor.views.layout import Layout
@@ -27,15 +28,10 @@ from lazytensor.views.storage import Storage
 _grad_of = attrgetter("_grad")
 _storage_of = attrgetter("_storage.real")
 _form_of = attrgetter("_layout", "_storage.layout", "_requires_grad")
-_facts_of = attrgetter(
-    "_storage",
-    "_layout",
-    "_storage.layout",
-    "_storage.sharding",
-    "_requires_grad",
-    "_grad_fn",
-    "_hooks",
-)
+_place_of = attrgetter("_storage", "_layout", "_storage.layout", "_storage.sharding")
+_HISTORY = "_requires_grad", "_grad_fn", "_hooks"
+_history_of = attrgetter(*_HISTORY)
+_UNLINKED = frozenset({Storage})
 # With these, a function can tell where in its storage an argument lies.
 _SEE_OFFSETS = {"storage_offset", "as_strided"}
 
@@ -51,7 +47,9 @@ class Surroundings(Reach):
         for line in trace.lines.values():
             self.add_line(*line)
         self.account_for([code for code, _, _ in trace.lines.values()])
-        self._facts = list(map(_facts_of, self.owners))
+        # The others have the class's defaults for as long as they gain no attribute.
+        self._tracked = [x for x in self.owners if not vars(x).keys().isdisjoint(_HISTORY)]
+        self._facts = self._facts_now()
         self.fixed: list[Storage] = list(dict.fromkeys(map(_storage_of, self.owners)))
         self._is_fixed = set(self.fixed)
 
@@ -79,7 +77,10 @@ class Surroundings(Reach):
         return vars(thing) if isinstance(thing, LiveObject) else super()._unguarded(thing)
 
     def hold(self) -> bool:
-        return self.guards.hold() and list(map(_facts_of, self.owners)) == self._facts
+        return self.guards.hold() and self._facts_now() == self._facts
+
+    def _facts_now(self) -> list[Any]:
+        return [*map(_place_of, self.owners), *map(_history_of, self._tracked)]
 
     def storages(self, signature: Signature) -> tuple[list[Storage], list[Tensor], Any] | None:
         """Those of the arguments, the gradients and the rest; the gradients; and how all of them
@@ -100,7 +101,11 @@ class Surroundings(Reach):
                 for x in tensors
             ]
         form = [each is None for each in given], list(map(_form_of, gradients)), shared
-        return changing + self.fixed, gradients, form
+        storages = changing + self.fixed
+        if not _UNLINKED.issuperset(map(type, storages)):
+            for storage in storages:
+                refresh(storage)
+        return storages, gradients, form
 
 
 class _New(NamedTuple):
@@ -130,7 +135,7 @@ class Attempt:
 
     def _argument_forms(self) -> list[Any]:
         tensors = [*self.signature.tensors, *(self.found[1] if self.found else ())]
-        return [(_facts_of(each), _grad_of(each) is None) for each in tensors]
+        return [(_place_of(x), _history_of(x), _grad_of(x) is None) for x in tensors]
 
     def kept_its_arguments(self, after: Signature) -> bool:
         same = after.key == self.signature.key and self._argument_forms() == self._forms
@@ -196,6 +201,11 @@ class Replay:
             )
         storage = _storage_of(leaf)
         if storage not in self._storages:
+            refresh(storage)
+            if type(storage) is not Storage:
+                raise Unreplayable(
+                    "it gives a conjugate, or a tensor that shares an array's memory"
+                )
             self._storages[storage] = self._first_made + len(self._made)
             self._made.append(storage)
         self._items[id(leaf)] = _Item(self._count + len(self._new))

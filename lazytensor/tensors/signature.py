@@ -48,13 +48,14 @@ class Signature:
 
     def __init__(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         self.leaves: list[Any] = []
-        self.structure = trees.flatten((arguments, keywords), self.leaves, is_plain_container)
+        given = (*arguments, *keywords.values())
+        self.structure = trees.flatten(given, self.leaves, is_plain_container)
         self.tensors: list[Tensor] = []
         self.storages: list[Storage] = []
         # For each storage, where the first tensor of it starts.
         self.offsets: list[int] = []
         self.roots: list[Any] = []
-        self.key = (self.structure, ambience(), *map(self._key, self.leaves))
+        self.key = (self.structure, tuple(keywords), ambience(), *map(self._key, self.leaves))
 
     def _key(self, leaf: Any) -> Any:
         if type(leaf) is Tensor and _is_plain(leaf):

@@ -13,6 +13,7 @@ from lazytensor.ir.node import Node
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import TensorType
 from lazytensor.runtime.devices import Device
+from lazytensor.tensors.sharing import refresh
 from lazytensor.views.layout import Layout, contiguous
 from lazytensor.views.storage import Storage
 
@@ -200,4 +201,9 @@ def wrap(node: Node, layout: Layout | None = None) -> Tensor:
     return tensor
 
 
-registry.register(Tensor, registry.FrontEnd(Tensor._node, wrap, lambda x: (x._storage, x._layout)))
+def _locate(tensor: Tensor) -> tuple[Storage, Layout]:
+    refresh(tensor._storage)
+    return tensor._storage, tensor._layout
+
+
+registry.register(Tensor, registry.FrontEnd(Tensor._node, wrap, _locate))

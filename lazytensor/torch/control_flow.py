@@ -61,8 +61,16 @@ def _either(name: str, lowered: Function, plain: Function, /, *args: Any, **kwar
 
 def _traced(function: Function, types: Sequence[TensorType]) -> tuple[Body, Any]:
     """Also what `function` returned. The body's results are the lazy tensors among that."""
+    before = torch.get_rng_state()
     with Tracer() as tracer:
-        result = function(*(wrap(tracer.parameter(each)) for each in types))
+        try:
+            result = function(*(wrap(tracer.parameter(each)) for each in types))
+        finally:
+            has_drawn = not torch.get_rng_state().equal(before)
+            if has_drawn:
+                torch.set_rng_state(before)
+        if has_drawn:
+            raise Untraceable("it draws random numbers on the host")
         return tracer.body([read(x) for x in _listed(result) if x is not None]), result
 
 

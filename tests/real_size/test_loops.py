@@ -313,6 +313,22 @@ def test_while_loop(limit):
     assert_lowers("while_loop", program)
 
 
+@pytest.mark.parametrize("op", ["cond", "while_loop"])
+def test_random_numbers_from_the_cpu_are_drawn_as_in_eager(op):
+    def program(device):
+        def turn(i, x):
+            return i + 1, x + torch.rand(1).to(device)
+
+        torch.manual_seed(0)
+        start = torch.tensor(0).to(device), torch.zeros(1).to(device)
+        if op == "cond":
+            return torch.cond(start[0] < 1, turn, turn, start)[1], torch.rand(1)
+        return torch.while_loop(lambda i, _: i < 3, turn, start)[1], torch.rand(1)
+
+    with pytest.warns(lt.PerformanceWarning, match="random numbers on the host"):
+        assert_same(program(DEVICE), program("cpu"))
+
+
 def test_the_scan_of_pytorch():
     def program(device):
         xs, w = (numbers(*shape).to(device).requires_grad_() for shape in ((6, 2), (2,)))

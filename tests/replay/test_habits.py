@@ -91,6 +91,7 @@ HABITS = {
     "late attribute of a tensor": pure("marked = lt.ones(1)", "x = x + getattr(marked, '_by', 1)", "marked._by = i"),
     "late attribute of a module": pure("late = types.ModuleType('late')", "x = x + getattr(late, 'by', 1)", "late.by = i"),
     "attribute of our class": pure("unit = nn.Tanh(); nn.Tanh.habit = 1", "x = x + unit.habit", "nn.Tanh.habit = i"),
+    "patched layer": pure("soft = nn.Softsign(); nn.Softsign.forward = nn.Identity.forward", "x = soft(x)", "nn.Softsign.forward = nn.Softsign.__base__.forward"),
     "attribute of an idle function": pure("def idle(): pass\nidle.by = 1", "x = x + idle.by", "idle.by = i"),
     "module of settings": pure("conf = types.ModuleType('conf'); conf.by = 1; conf.os = os", "x = x + conf.by", "conf.by = i"),
     "equal namespaces": pure("import argparse\nleft, right = argparse.Namespace(n=1), argparse.Namespace(n=1)", "x = x + (left == right)", "left.n = -left.n"),
@@ -187,6 +188,7 @@ def assert_same_as_a_plain_call(names, plan):
 def restored_environment(monkeypatch):
     monkeypatch.setenv("HABIT", "")
     monkeypatch.setattr(lt.Tensor, "habit", None, raising=False)
+    monkeypatch.setattr(lt.nn.Softsign, "forward", lt.nn.Softsign.forward)
     monkeypatch.setattr(lt.nn.Tanh, "habit", 1, raising=False)
 
 

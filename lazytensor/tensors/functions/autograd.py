@@ -12,6 +12,7 @@ from lazytensor.ops.definition import Form
 from lazytensor.runtime import barrier
 from lazytensor.tensors import aliasing, engine
 from lazytensor.tensors.publish import attribute, public
+from lazytensor.tensors.sharing import Linked, refresh
 from lazytensor.tensors.tape import RETAINING, Entry
 from lazytensor.tensors.tensor import Tensor, alias
 from lazytensor.views.layout import Layout
@@ -99,7 +100,7 @@ def _set_data(self: Tensor, value: Tensor) -> None:
     self._storage, self._layout, self._base = value._storage.real, value._layout, None
 
 
-class _Unversioned(Storage):
+class _Unversioned(Linked):
     """The same storage with a version of its own: autograd does not see writes through `.data`."""
 
     def __init__(self, storage: Storage) -> None:
@@ -124,6 +125,9 @@ class _Unversioned(Storage):
     @layout.setter
     def layout(self, layout: Layout) -> None:
         self._real.layout = layout
+
+    def refresh(self) -> None:
+        refresh(self._real)
 
     def overwrite(self, node: Any) -> None:
         self._real.overwrite(node)

@@ -6,9 +6,11 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops.definition import FUNCTION, MUTABLE, Form, Trait
 from lazytensor.ops.pointwise import complex_parts
+from lazytensor.runtime.context import local
 from lazytensor.tensors import aliasing
 from lazytensor.tensors.apply import apply_in_place
 from lazytensor.tensors.publish import attribute, public
+from lazytensor.tensors.sharing import Copied
 from lazytensor.tensors.tensor import Tensor
 from lazytensor.views.layout import strided
 
@@ -64,19 +66,29 @@ def imag(input: Tensor) -> Tensor:
     return view_as_real(input).select(-1, 1)
 
 
-@public()
-def conj(input: Tensor) -> Tensor:
-    """The complex conjugate. Unlike PyTorch's, that of a complex tensor is a copy, not a view."""
+@public(MUTABLE, traits=Trait.EXACT_OUT)
+def conj_physical(input: Tensor) -> Tensor:
+    """The complex conjugate, as a tensor of its own. A real tensor is returned as it is."""
     return complex_parts.conj_physical(input) if input.is_complex() else input
 
 
-public(MUTABLE, name="conj_physical", traits=Trait.EXACT_OUT)(conj)
+@public()
+def conj(input: Tensor) -> Tensor:
+    """The complex conjugate. That of a complex tensor is a copy, where PyTorch has a view.
+
+    So it raises if it is written to, or used after a write to `input`. `conj_physical` does not.
+    """
+    result = conj_physical(input)
+    # What a gradient rule returns is nobody's view.
+    if result is not input and local.state.origin is None:
+        Copied.mark(result._storage, "conj()", input._storage.real)
+    return result
 
 
 @public(aliases=["resolve_neg"])
 def resolve_conj(input: Tensor) -> Tensor:
-    """The tensor itself: unlike in PyTorch, no conjugation or negation is ever pending."""
-    return input
+    """A tensor of its own for a result of `conj`, and otherwise `input`."""
+    return aliasing.copy_of(input) if isinstance(input._storage.real, Copied) else input
 
 
 @public(aliases=["is_neg"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from typing import Any
 
@@ -13,19 +14,22 @@ from lazytensor.dtypes import DType
 from lazytensor.errors import refuse, require
 from lazytensor.fallback.namespace import NumpyNamespace
 from lazytensor.frontend.jax_world import arrays
+from lazytensor.ir.types import TensorType
 from lazytensor.lowering import platforms
 from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import FUNCTION, Form
 from lazytensor.ops.requirements import require_dtype
 from lazytensor.recorder.inference import plain_number
 from lazytensor.runtime import devices, transfers
-from lazytensor.tensors import aliasing
+from lazytensor.tensors import aliasing, sharing
 from lazytensor.tensors.apply import defaults
 from lazytensor.tensors.publish import public
-from lazytensor.tensors.tensor import Tensor, wrap
+from lazytensor.tensors.tensor import Tensor, alias, wrap
+from lazytensor.views.layout import contiguous
 from lazytensor.views.storage import Storage
 
 _numpy = NumpyNamespace()
+_NO_EXPORT = "can't export a tensor that requires grad"
 
 
 @public(FUNCTION)
@@ -72,7 +76,7 @@ def _plain(data: Any, found: set[DType], dtype: DType | None) -> Any:
         require(complex not in kinds or not dtype or dtype.is_complex, "must be real", TypeError)
         return data
     if hasattr(data, "__array__"):
-        array = np.asarray(data.detach() if isinstance(data, Tensor) else data)
+        array = _values(data, ".numpy()") if isinstance(data, Tensor) else np.asarray(data)
         found.add(dtypes.of(array))
         return array
     number = plain_number(data)
@@ -84,9 +88,13 @@ def _plain(data: Any, found: set[DType], dtype: DType | None) -> Any:
 
 @public(FUNCTION)
 def as_tensor(data: Any, dtype: DType | None = None, device: Any = None) -> Tensor:
-    """`data` as a tensor. Unlike PyTorch's, this copies a NumPy array."""
+    """`data` as a tensor. It shares memory with a NumPy array, unless that must be converted."""
     if isinstance(data, Tensor):
         return data.to(dtype=dtype, device=device)
+    require_dtype(dtype)
+    if isinstance(data, np.ndarray) and data.dtype.isnative and dtype in (None, dtypes.of(data)):
+        view = contiguous(TensorType(data.shape, dtypes.of(data), name := devices.resolve(device)))
+        return alias(sharing.storage_of(np.asarray(data), view, name), view)
     return tensor(data, dtype=dtype, device=device)
 
 
@@ -99,10 +107,11 @@ def asarray(
     copy: bool | None = None,
     requires_grad: bool | None = None,
 ) -> Tensor:
-    """`obj` as a tensor. Anything but a tensor is copied, so `copy=False` refuses it."""
+    """`obj` as a tensor. Only a tensor or a NumPy array can do without a copy."""
     result = as_tensor(obj, dtype, device)
-    require(copy is not False or result is obj, "cannot do without a copy", ValueError)
-    if copy and result is obj:
+    is_shared = result is obj or (isinstance(obj, np.ndarray) and obj.dtype == result.dtype.numpy)
+    require(copy is not False or is_shared, "cannot do without a copy", ValueError)
+    if copy and is_shared:
         result = result.clone()
     if requires_grad is None or not result.is_leaf:
         return result
@@ -111,18 +120,31 @@ def asarray(
 
 @public(FUNCTION)
 def from_numpy(ndarray: np.ndarray) -> Tensor:
-    """A tensor with the array's values. Unlike PyTorch's, this copies."""
+    """A tensor that shares memory with the array: a write to either shows in the other."""
     kind = type(ndarray).__name__
     require(isinstance(ndarray, np.ndarray), f"expected np.ndarray, got {kind}", TypeError)
-    return tensor(ndarray)
+    require(ndarray.dtype.isnative, "the array's byte order is not native", ValueError)
+    return as_tensor(ndarray)
 
 
 @public(FUNCTION)
 def from_dlpack(ext_tensor: Any, *, device: Any = None) -> Tensor:
-    """A tensor with the values of a DLPack exporter. Unlike PyTorch's, this copies."""
+    """A tensor that shares memory with a DLPack exporter.
+
+    Of memory that NumPy cannot address or has no dtype for, it is a copy that refuses writes.
+    """
+    if isinstance(ext_tensor, Tensor):
+        require(not ext_tensor.requires_grad, _NO_EXPORT, BufferError)
+        return ext_tensor.detach().to(device=device)
+    if not isinstance(ext_tensor, jax.Array):
+        with contextlib.suppress(BufferError, RuntimeError):
+            return as_tensor(np.from_dlpack(ext_tensor), device=device)
     with jax.enable_x64(True):
         array = jax.dlpack.from_dlpack(ext_tensor, copy=None).copy().block_until_ready()
-    return wrap(arrays.node_from(array, devices.resolve(device)))
+    result = wrap(arrays.node_from(array, devices.resolve(device)))
+    if not isinstance(ext_tensor, jax.Array):
+        sharing.Copied.mark(result._storage, "from_dlpack")
+    return result
 
 
 @public(FUNCTION)
@@ -144,24 +166,36 @@ def _values(self: Tensor, cause: str) -> np.ndarray:
 
 @public(Form.METHOD)
 def numpy(self: Tensor, *, force: bool = False) -> np.ndarray:
-    """The values as a NumPy array, by a host read. Unlike PyTorch's, it is a copy."""
+    """A NumPy array that shares memory with the tensor, by a host read.
+
+    While the array lives, each write to the tensor is a host read too. `.copy()` it to keep values.
+    """
+    _require_untracked(self.detach() if force else self)
+    return sharing.array_of(self._storage, self._layout, ".numpy()")
+
+
+def _require_untracked(self: Tensor) -> None:
     require(
-        force or not aliasing.tracked_edge(self),
+        not aliasing.tracked_edge(self),
         "can't call numpy() on a tensor that requires grad. Use tensor.detach().numpy() instead",
     )
-    return _values(self, ".numpy()")
 
 
 @public(Form.METHOD, name="__array__")
 def _as_array(self: Tensor, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-    require(copy is not False, "a lazy tensor cannot share its memory with NumPy", ValueError)
-    return np.asarray(numpy(self), dtype)
+    if not copy:
+        return np.asarray(numpy(self), dtype, copy=copy)
+    _require_untracked(self)
+    return np.asarray(_values(self, ".numpy()"), dtype)
 
 
 @public(Form.METHOD, name="__dlpack__")
 def _to_capsule(self: Tensor, **options: Any) -> Any:
-    require(not self.requires_grad, "can't export a tensor that requires grad", BufferError)
-    exported: Any = platforms.put(_values(self, "a DLPack export"), self._storage.device)
+    require(not self.requires_grad, _NO_EXPORT, BufferError)
+    storage, cause = self._storage, "a DLPack export"
+    if platforms.platform_of(storage.device) == "cpu" and self.dtype.numpy.isbuiltin == 1:
+        return sharing.array_of(storage, self._layout, cause, may_lock=False).__dlpack__(**options)
+    exported: Any = platforms.put(_values(self, cause), storage.device)
     return exported.__dlpack__(**options)
 
 
@@ -224,6 +258,7 @@ def _deep_copy(self: Tensor, memo: dict[int, Any]) -> Tensor:
     require(self.is_leaf, "only graph leaves can be deep-copied; detach() it first")
     result = memo[id(self)] = _shallow_copy(self)
     source = self._storage
+    sharing.refresh(source)
     result._storage = memo.setdefault(id(source), Storage(source.node, source.layout))
     result._grad = copy.deepcopy(self._grad, memo)
     vars(result).update(copy.deepcopy(_extras(self), memo))

@@ -19,7 +19,7 @@ from lazytensor.ops.shape import factories
 from lazytensor.recorder.inference import plain_number
 from lazytensor.runtime import devices
 from lazytensor.tensors.apply import defaults, store_out
-from lazytensor.tensors.functions.exchange import tensor
+from lazytensor.tensors.functions.exchange import as_tensor, tensor
 from lazytensor.tensors.functions.views import ints
 from lazytensor.tensors.publish import public
 from lazytensor.tensors.tensor import Size, Tensor, alias, wrap
@@ -123,7 +123,7 @@ def empty(*sizes: Any, size: Any = None, dtype: DType | None, device: str) -> Te
 def _construct(
     self: Tensor, *given: Any, data: Any = None, size: Any = None, device: Any = None
 ) -> None:
-    """Ints or a `Size` make an empty tensor, a tensor makes a view, and other data is copied."""
+    """Ints or a `Size` make an empty tensor, a tensor a view, and other data `as_tensor`."""
     if len(given) == 1 and not isinstance(given[0], Size) and plain_number(given[0]) is None:
         data, given = given[0], ()
     if given or size is not None:
@@ -132,7 +132,7 @@ def _construct(
     elif isinstance(data, Tensor):
         source = data.to(device=device).view(data.shape)
     else:
-        source = tensor(() if data is None else data, dtype=defaults.float_dtype, device=device)
+        source = as_tensor(() if data is None else data, defaults.float_dtype, device)
     for name, value in vars(source).items():
         setattr(self, name, value)
 

@@ -50,7 +50,7 @@ class _Transform(NamedTuple):
             message = f"expects a real input, but got {x.dtype.name}"
             require(not x.dtype.is_complex, message)
             spectrum = transforms._fft_r2c(x, dims, code, True)
-            return spectrum if self.forward else spectrum.conj()
+            return spectrum if self.forward else spectrum.conj_physical()
         x = x.to(x.dtype.to_complex())
         if self.real_result:
             return transforms._fft_c2r(x.conj() if self.forward else x, dims, code, points)

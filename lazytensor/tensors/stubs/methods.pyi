@@ -17,7 +17,7 @@ from lazytensor.tensors.tensor import Tensor
 class TensorMethods:
     @property
     def H(self) -> Tensor:
-        """The conjugate transpose of a matrix. For a complex one it is a copy."""
+        """The conjugate transpose of a matrix. See `conj` for its writes."""
     @property
     def T(self) -> Tensor:
         """A view with the order of all dimensions reversed."""
@@ -47,7 +47,7 @@ class TensorMethods:
     def __imul__(self, other: Any) -> Tensor: ...
     def __index__(self) -> builtins.int: ...
     def __init__(self, *given: Any, data: Any = None, size: Any = None, device: Any = None) -> None:
-        """Ints or a `Size` make an empty tensor, a tensor makes a view, and other data is copied."""
+        """Ints or a `Size` make an empty tensor, a tensor a view, and other data `as_tensor`."""
     def __int__(self) -> Any: ...
     __invert__: ClassVar[Callable[[Any], Tensor]]
     def __ior__(self, other: Any) -> Tensor: ...
@@ -208,7 +208,7 @@ class TensorMethods:
         This form writes the result to its first argument.
         """
     def adjoint(self) -> Tensor:
-        """The conjugate transpose of the last two dimensions. For complex tensors it is a copy."""
+        """The conjugate transpose of the last two dimensions. See `conj` for its writes."""
     def all(
         self,
         dim: Sequence[builtins.int] | builtins.int | None = None,
@@ -510,11 +510,14 @@ class TensorMethods:
     def clone(self) -> Tensor:
         """A copy with memory of its own. Gradients flow through it."""
     def conj(self) -> Tensor:
-        """The complex conjugate. Unlike PyTorch's, that of a complex tensor is a copy, not a view."""
+        """The complex conjugate. That of a complex tensor is a copy, where PyTorch has a view.
+
+        So it raises if it is written to, or used after a write to `input`. `conj_physical` does not.
+        """
     def conj_physical(self) -> Tensor:
-        """The complex conjugate. Unlike PyTorch's, that of a complex tensor is a copy, not a view."""
+        """The complex conjugate, as a tensor of its own. A real tensor is returned as it is."""
     def conj_physical_(self) -> Tensor:
-        """The complex conjugate. Unlike PyTorch's, that of a complex tensor is a copy, not a view.
+        """The complex conjugate, as a tensor of its own. A real tensor is returned as it is.
 
         This form writes the result to its first argument.
         """
@@ -1119,7 +1122,7 @@ class TensorMethods:
         """Solve `A @ X = input`, given `linalg.lu_factor(A)`."""
     @property
     def mH(self) -> Tensor:
-        """The conjugate transpose of the last two dimensions. For complex tensors it is a copy."""
+        """The conjugate transpose of the last two dimensions. See `conj` for its writes."""
     @property
     def mT(self) -> Tensor:
         """A view with the last two dimensions swapped."""
@@ -1341,7 +1344,10 @@ class TensorMethods:
         This form writes the result to its first argument.
         """
     def numpy(self, *, force: builtins.bool = False) -> numpy.ndarray:
-        """The values as a NumPy array, by a host read. Unlike PyTorch's, it is a copy."""
+        """A NumPy array that shares memory with the tensor, by a host read.
+
+        While the array lives, each write to the tensor is a host read too. `.copy()` it to keep values.
+        """
     def orgqr(self, tau: Tensor) -> Tensor:
         """The first columns of the `Q` that the reflectors from `geqrf` stand for."""
     def ormqr(
@@ -1474,9 +1480,9 @@ class TensorMethods:
     def resize_(self, *sizes: Any, size: Sequence[builtins.int] | None = None) -> Tensor:
         """Give the tensor a new contiguous shape over its storage, which grows if it must."""
     def resolve_conj(self) -> Tensor:
-        """The tensor itself: unlike in PyTorch, no conjugation or negation is ever pending."""
+        """A tensor of its own for a result of `conj`, and otherwise `input`."""
     def resolve_neg(self) -> Tensor:
-        """The tensor itself: unlike in PyTorch, no conjugation or negation is ever pending."""
+        """A tensor of its own for a result of `conj`, and otherwise `input`."""
     def retain_grad(self) -> None:
         """Have `backward` fill this tensor's `grad` although it is no leaf."""
     def roll(

@@ -1433,7 +1433,7 @@ def addr(
     """
 
 def adjoint(input: Tensor, *, out: Any = None) -> Tensor:
-    """The conjugate transpose of the last two dimensions. For complex tensors it is a copy.
+    """The conjugate transpose of the last two dimensions. See `conj` for its writes.
 
     With `out`, the result is written to that tensor.
     """
@@ -1645,7 +1645,7 @@ def as_strided_scatter(
 def as_tensor(
     data: Any, dtype: DType | None = None, device: Any = None, *, out: Any = None
 ) -> Tensor:
-    """`data` as a tensor. Unlike PyTorch's, this copies a NumPy array.
+    """`data` as a tensor. It shares memory with a NumPy array, unless that must be converted.
 
     With `out`, the result is written to that tensor.
     """
@@ -1659,7 +1659,7 @@ def asarray(
     requires_grad: builtins.bool | None = None,
     out: Any = None,
 ) -> Tensor:
-    """`obj` as a tensor. Anything but a tensor is copied, so `copy=False` refuses it.
+    """`obj` as a tensor. Only a tensor or a NumPy array can do without a copy.
 
     With `out`, the result is written to that tensor.
     """
@@ -2010,13 +2010,15 @@ def concatenate(tensors: Sequence[Tensor], dim: builtins.int = 0, *, out: Any = 
     """
 
 def conj(input: Tensor, *, out: Any = None) -> Tensor:
-    """The complex conjugate. Unlike PyTorch's, that of a complex tensor is a copy, not a view.
+    """The complex conjugate. That of a complex tensor is a copy, where PyTorch has a view.
+
+    So it raises if it is written to, or used after a write to `input`. `conj_physical` does not.
 
     With `out`, the result is written to that tensor.
     """
 
 def conj_physical(input: Tensor, *, out: Any = None) -> Tensor:
-    """The complex conjugate. Unlike PyTorch's, that of a complex tensor is a copy, not a view.
+    """The complex conjugate, as a tensor of its own. A real tensor is returned as it is.
 
     With `out`, the result is written to that tensor.
     """
@@ -2568,7 +2570,9 @@ def frexp(input: Tensor, *, out: Any = None) -> Any:
     """
 
 def from_dlpack(ext_tensor: Any, *, device: Any = None, out: Any = None) -> Tensor:
-    """A tensor with the values of a DLPack exporter. Unlike PyTorch's, this copies.
+    """A tensor that shares memory with a DLPack exporter.
+
+    Of memory that NumPy cannot address or has no dtype for, it is a copy that refuses writes.
 
     With `out`, the result is written to that tensor.
     """
@@ -2580,7 +2584,7 @@ def from_jax(array: Any, *, out: Any = None) -> Tensor:
     """
 
 def from_numpy(ndarray: numpy.ndarray, *, out: Any = None) -> Tensor:
-    """A tensor with the array's values. Unlike PyTorch's, this copies.
+    """A tensor that shares memory with the array: a write to either shows in the other.
 
     With `out`, the result is written to that tensor.
     """
@@ -3933,13 +3937,13 @@ def reshape(
     """
 
 def resolve_conj(input: Tensor, *, out: Any = None) -> Tensor:
-    """The tensor itself: unlike in PyTorch, no conjugation or negation is ever pending.
+    """A tensor of its own for a result of `conj`, and otherwise `input`.
 
     With `out`, the result is written to that tensor.
     """
 
 def resolve_neg(input: Tensor, *, out: Any = None) -> Tensor:
-    """The tensor itself: unlike in PyTorch, no conjugation or negation is ever pending.
+    """A tensor of its own for a result of `conj`, and otherwise `input`.
 
     With `out`, the result is written to that tensor.
     """

@@ -37,13 +37,13 @@ class SignedLogarithm(NamedTuple):
 @attribute("mH")
 @public()
 def adjoint(input: Tensor) -> Tensor:
-    """The conjugate transpose of the last two dimensions. For complex tensors it is a copy."""
+    """The conjugate transpose of the last two dimensions. See `conj` for its writes."""
     return common.adjoint(input)
 
 
 @attribute("H")
 def _matrix_adjoint(self: Tensor) -> Tensor:
-    """The conjugate transpose of a matrix. For a complex one it is a copy."""
+    """The conjugate transpose of a matrix. See `conj` for its writes."""
     require(self.ndim in (0, 2), f"is only supported on matrices, but got {list(self.shape)}")
     return adjoint(self)
 
