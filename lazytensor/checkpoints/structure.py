@@ -75,7 +75,7 @@ class Encoder:
         )
 
     def _array_of(self, value: Tensor) -> Any:
-        return value.numpy(force=True)
+        return np.array(value.detach())
 
     def _set_aside(self, array: np.ndarray, path: tuple[Any, ...]) -> str:
         name = _name(path).encode(errors="replace").decode()
