@@ -63,7 +63,7 @@ def run(cause: str, ends_step: bool = False) -> None:
     state.next_size_check, state.is_stepping, state.known_bytes = SIZE_CHECK_INTERVAL, False, 0
     state.uploads, state.uploaded, state.upload_places = [], 0, {}
     state.backward_end, state.recomputed_until = 0 if cause is events.ACCUMULATION else None, 0
-    state.undos, state.replaced, state.setup = [], [], []
+    state.undos, state.replaced, state.setup, state.has_faulted = [], [], [], False
     if errors:
         raise errors.pop()
 
@@ -82,7 +82,7 @@ def _attempt(state: ThreadState, cause: str, ends_step: bool) -> list[Exception]
     except reports.OpFailed as failure:
         error, blamed = failure.error, failure.nodes
     except Exception:
-        state.has_faulted = True
+        state.has_faulted = bool(state.nodes)
         raise
     rollback.take_back(state, blamed, copy(error))
     return [error]

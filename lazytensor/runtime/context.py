@@ -70,7 +70,7 @@ class ThreadState:
         self.is_stepping = False
         # What takes back the work on the host of a step whose graph cannot run.
         self.undos: list[Callable[[], Any]] = []
-        # Set by a fault in planning or launching. The next graph is interpreted, in case it recurs.
+        # Set by a fault in planning or launching. The next barrier interprets, in case it recurs.
         self.has_faulted = False
         # Set by another thread that has computed some of `nodes`.
         self.has_computed_nodes = False

@@ -98,14 +98,13 @@ def test_a_bad_label_leaves_every_layer_as_it_was(small_pieces):
 
 
 @both
-def test_the_first_error_of_a_repeated_piece_is_reported(T, small_pieces):
-    table, total = lazy(T, [1.0, 2.0]), 0
-    with pytest.raises(IndexError, match="17"):
-        for turn in range(30):
-            index = on_device_only(lazy(T, [turn if turn in (17, 25) else 0]))
-            total = total + table.index_select(0, index)
-        total.item()
-    assert counts("pieces")
+def test_a_failed_check_in_the_last_piece_leaves_the_results_of_the_others(T, small_pieces):
+    table, total = lazy(T, [1.0, 2.0]), lazy(T, [0.0])
+    for _ in range(60):
+        total = (total + 1).abs()
+    with pytest.raises(IndexError, match="index_select: index 60"):
+        table.index_select(0, total.long())
+    assert counts("pieces") and total.item() == 60
 
 
 @both

@@ -127,10 +127,10 @@ def test_a_save_that_fails_leaves_the_earlier_file(tmp_path, zipped):
     torch.save(x, path)
     path.chmod(0o640)
     link.symlink_to(path)
-    spoiled = x[torch.full((1,), 7.0, device="lazytensor").long()]
+    spoiled = x.expand(2**45, 2) + 1
     # First the error is pending, and then the tensor has no value.
     for _ in range(2):
-        with pytest.raises(IndexError):
+        with pytest.raises(torch.OutOfMemoryError):
             torch.save([x, spoiled], link, _use_new_zipfile_serialization=zipped)
         assert torch.load(path, weights_only=False).tolist() == [1, 1]
     torch.save(x * 2, link, _use_new_zipfile_serialization=zipped)

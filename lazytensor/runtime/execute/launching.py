@@ -61,8 +61,7 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
         resolve_all(outputs, [np.zeros(node.shape, node.dtype.numpy) for node in outputs])
         events.log("interpreted", cause, origin, start, len(graph.nodes))
         return
-    is_wary, state.has_faulted = state.has_faulted, False
-    kind, executable, plan = _choose(graph, recording, place, cause, ends_step, is_wary)
+    kind, executable, plan = _choose(graph, recording, place, cause, ends_step, state.has_faulted)
     earlier, source, inputs = flights.unfinished(program.device), recording, graph.inputs
     if plan:
         process.last_run = recording = plan.recording(source)
@@ -87,12 +86,17 @@ def run(state: ThreadState, graph: Graph, cause: str, ends_step: bool = False) -
 
 
 def _choose(
-    graph: Graph, recording: Recording, place: Hashable, cause: str, ends_step: bool, is_wary: bool
+    graph: Graph,
+    recording: Recording,
+    place: Hashable,
+    cause: str,
+    ends_step: bool,
+    has_faulted: bool,
 ) -> tuple[str, Runnable | None, Plan | None]:
     program = recording.program
     if program.placement:
         return *executables.find_or_build(program), None
-    if settings.op_by_op or is_wary:
+    if settings.op_by_op or has_faulted:
         return "interpreted", None, None
     site = policy.note(place, program)
     if executable := executables.find(program):

@@ -53,8 +53,10 @@ def fact_of(node: Node) -> Fact:
 
 
 def compute_ahead(node: Node) -> bool:
-    """Compute it on the host, if it derives from integers through a few small floats, as the buckets
-    of relative positions do. XLA may round those otherwise, so the graph takes the host's results."""
+    """Compute it on the host, if it derives from integers through a few small floats.
+
+    The buckets of relative positions do. XLA may round otherwise, so the graph takes these results.
+    """
     with process.barrier_lock:
         capture = Capture(pending_ancestry([node]))
         is_small = 0 < len(capture.nodes) <= _FEW and all(map(_is_small, capture.nodes))

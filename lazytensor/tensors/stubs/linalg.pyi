@@ -57,7 +57,7 @@ __all__ = [
 def cholesky(input: Tensor, upper: bool = False, *, out: Any = None) -> Tensor:
     """The lower triangular `L` with `L @ L.mH == input`, or `L.mH` if `upper`.
 
-    A matrix that is not positive-definite raises by the next host read, not at the call.
+    A matrix that is not positive-definite raises `LinAlgError`.
 
     With `out`, the result is written to that tensor.
     """

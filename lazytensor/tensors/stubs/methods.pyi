@@ -463,7 +463,7 @@ class TensorMethods:
     def cholesky(self, upper: builtins.bool = False) -> Tensor:
         """The lower triangular `L` with `L @ L.mH == input`, or `L.mH` if `upper`.
 
-        A matrix that is not positive-definite raises by the next host read, not at the call.
+        A matrix that is not positive-definite raises `LinAlgError`.
         """
     def cholesky_inverse(self, upper: builtins.bool = False) -> Tensor:
         """The inverse of the matrix whose Cholesky factor is the input."""
@@ -727,9 +727,9 @@ class TensorMethods:
         This form writes the result to its first argument.
         """
     def floor_divide(self, other: Tensor | complex) -> Tensor:
-        """`input / other`, rounded down. A zero in an integer tensor raises by the next host read."""
+        """`input / other`, rounded down. Integers cannot be divided by zero."""
     def floor_divide_(self, other: Tensor | complex) -> Tensor:
-        """`input / other`, rounded down. A zero in an integer tensor raises by the next host read.
+        """`input / other`, rounded down. Integers cannot be divided by zero.
 
         This form writes the result to its first argument.
         """

@@ -1913,7 +1913,7 @@ def channel_shuffle(input: Tensor, groups: builtins.int, *, out: Any = None) -> 
 def cholesky(input: Tensor, upper: builtins.bool = False, *, out: Any = None) -> Tensor:
     """The lower triangular `L` with `L @ L.mH == input`, or `L.mH` if `upper`.
 
-    A matrix that is not positive-definite raises by the next host read, not at the call.
+    A matrix that is not positive-definite raises `LinAlgError`.
 
     With `out`, the result is written to that tensor.
     """
@@ -2532,7 +2532,7 @@ def floor(input: Tensor, *, out: Any = None) -> Tensor:
 def floor_divide(
     input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Any = None
 ) -> Tensor:
-    """`input / other`, rounded down. A zero in an integer tensor raises by the next host read.
+    """`input / other`, rounded down. Integers cannot be divided by zero.
 
     With `out`, the result is written to that tensor.
     """
