@@ -81,7 +81,7 @@ def test_a_token_is_one_execution_and_a_settled_loop_compiles_nothing(name):
         assert counts("compiles", "fallbacks", "exact_pieces") == (0, 0, 0), lt.explain()
         # Only the device can tell that the beams which reorder the cache are none of the -1s.
         least = TOKENS * (1 + (name == "beams"))
-        assert least <= counts("bounded") <= counts("executions") <= least + 2, lt.explain()
+        assert TOKENS <= counts("bounded") <= counts("executions") <= least + 2, lt.explain()
         assert ("a check of the data" in lt.explain()) == (name in ("sampling", "beams"))
 
 

@@ -5,6 +5,7 @@ import io
 import pickle
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import safetensors.torch
@@ -12,6 +13,7 @@ import torch
 from torch import nn
 
 import lazytensor as lt
+from lazytensor.runtime import transfers
 from tests.torch_device.support import DEVICE, agrees, assert_same, numbers
 
 
@@ -127,11 +129,9 @@ def test_a_save_that_fails_leaves_the_earlier_file(tmp_path, zipped):
     torch.save(x, path)
     path.chmod(0o640)
     link.symlink_to(path)
-    spoiled = x.expand(2**45, 2) + 1
-    # First the error is pending, and then the tensor has no value.
-    for _ in range(2):
-        with pytest.raises(torch.OutOfMemoryError):
-            torch.save([x, spoiled], link, _use_new_zipfile_serialization=zipped)
+    for error in torch.OutOfMemoryError, KeyboardInterrupt:
+        with pytest.raises(error), mock.patch.object(transfers, "read", side_effect=error):
+            torch.save([x, x + 1], link, _use_new_zipfile_serialization=zipped)
         assert torch.load(path, weights_only=False).tolist() == [1, 1]
     torch.save(x * 2, link, _use_new_zipfile_serialization=zipped)
     assert (

@@ -38,7 +38,7 @@ _derivations: WeakKeyDictionary[Projection, Derivation] = WeakKeyDictionary()
 def fact_of(node: Node) -> Fact:
     """Nobody may write to its values."""
     if node.buffer is not None or hasattr(node, "known"):
-        return _found(node)
+        return _found(node, facts.DATASET)
     # Another thread's barrier may be handing these nodes their buffers.
     with process.barrier_lock:
         stack = [node]
@@ -49,7 +49,7 @@ def fact_of(node: Node) -> Fact:
                     stack += top, *missing
                 else:
                     top.known = _derived(top)
-        return _found(node)
+        return _found(node, facts.DATASET)
 
 
 def compute_ahead(node: Node) -> bool:
@@ -62,7 +62,7 @@ def compute_ahead(node: Node) -> bool:
         is_small = 0 < len(capture.nodes) <= _FEW and all(map(_is_small, capture.nodes))
         if not is_small or any(each.dtype.is_inexact for each in capture.inputs):
             return False
-        values = {each: _found(each).values for each in capture.inputs}
+        values = {each: fact_of(each).values for each in capture.inputs}
         if any(each is None for each in values.values()):
             return False
         try:
@@ -122,7 +122,7 @@ def _derived(node: Node) -> Any:
     return fact
 
 
-def _found(node: Node, limit: int = facts.DATASET) -> Any:
+def _found(node: Node, limit: int) -> Any:
     """For a node that has been looked at, or is computed. Up to `limit` elements are fetched."""
     fact, buffer = getattr(node, "known", UNKNOWN), node.buffer
     if buffer is None:
