@@ -198,6 +198,13 @@ def test_labels_stay_known_after_they_have_been_on_the_device(T, compiled):
 
 
 @both
+def test_a_check_of_numbers_alone_does_not_wait_for_the_data(T, compiled):
+    x = lazy(T, [1.0, 2.0]).exp()
+    T.histc(x, 4, 0, 8), T.normal(x, 0.5), x.long() // 3
+    assert counts("executions") == 0
+
+
+@both
 def test_reading_a_mask_is_no_barrier(T):
     pending = lazy(T, [1.0]).exp()
     ids = lazy(T, [[4, 5, 0]])

@@ -24,10 +24,13 @@ def histc(xp: Namespace, x: Array, bins: int = 100, min: Number = 0, max: Number
     """
     require(bins > 0, f"bins must be > 0, but got {bins}")
     flat, low, high = xp.ravel(x), xp.cast(min, x.dtype), xp.cast(max, x.dtype)
+    # Apart, so that the host can check a range that is given.
+    message, is_found = "the range is not finite", (low == high) & bool(x.size)
+    xp.check(is_found | (xp.isfinite(low) & xp.isfinite(high)), RuntimeError, message)
+    xp.check(~is_found | xp.isfinite(flat), RuntimeError, message)
     if x.size:
         low, high = xp.where(low == high, xp.stack([xp.min(x), xp.max(x)]), xp.stack([low, high]))
     low, high = low - (low == high), high + (low == high)
-    xp.check(xp.isfinite(low) & xp.isfinite(high), RuntimeError, "the range is not finite")
     inside = (flat >= low) & (flat <= high)
     places = xp.cast(xp.where(inside, (flat - low) * bins / (high - low), 0), xp.int64)
     key = (xp.minimum(places, bins - 1),)

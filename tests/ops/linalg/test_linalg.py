@@ -405,13 +405,12 @@ def test_a_matrix_that_cannot_be_factorised_raises_by_the_next_read(name, mode):
         function(torch, torch.tensor(values))
     with lt.configure(mode=mode), pytest.raises(lt.linalg.LinAlgError, match=message):
         function(lt, lt.tensor(values))
-        lt.ones(()).item()
 
 
-def test_checking_a_solve_needs_no_barrier():
+def test_the_forms_that_return_an_error_code_need_no_barrier():
     a = lt.tensor([[2.0, 1.0], [1.0, 2.0]])
     lt.metrics.reset()
-    x = lt.linalg.solve(lt.linalg.cholesky(a), lt.linalg.inv(a))
+    x, _ = lt.linalg.solve_ex(lt.linalg.cholesky_ex(a).L, lt.linalg.inv_ex(a).inverse)
     counters = lt.metrics.counters()
     assert counters["host_reads"] == counters["executions"] == counters["interpreted"] == 0
     assert x.shape == (2, 2)
