@@ -68,7 +68,7 @@ def _traced(program: Program, platform: str | None) -> tuple[Any, Convention]:
     inputs = [abstract(each.shape, each.dtype) for each in program.input_types()]
     numbers = [abstract((), narrower.get(dtype, dtype)) for dtype in program.number_dtypes()]
     traced = jax.make_jaxpr(run)(inputs, numbers)
-    packing, body = hoist(traced, len(numbers), target == "cpu")
+    packing, body = hoist(traced, len(numbers), target)
     donated = [value - len(program.instructions) for value, _ in program.donations]
     return body, Convention(list(dict.fromkeys([*donated, *range(len(inputs))])), packing, checks)
 

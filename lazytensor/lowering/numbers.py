@@ -19,11 +19,17 @@ from jax.extend.core import Literal
 from lazytensor.ir.op import Array
 from lazytensor.lowering import rounding
 from lazytensor.lowering.cpu import layouts
+from lazytensor.lowering.denormals.rewrite import keep_denormals
 
 
 def _truncate(x: float) -> int:
     """As XLA converts to int64."""
     return 0 if math.isnan(x) else int(min(max(x, -(2**63)), 2**63 - 1))
+
+
+def _at_least(x: float, lost: float, least: float) -> float:
+    """`x`, but `least` in place of a denormal. What is at most `lost` rounds to zero."""
+    return math.copysign(least, x) if lost < abs(x) < least else x
 
 
 # NumPy's division gives inf where Python's raises.
@@ -34,6 +40,7 @@ _ARITHMETIC: dict[str, Any] = {
     "div": np.divide,
     "neg": operator.neg,
     "truncate": _truncate,
+    "at_least": _at_least,
 }
 # A name in `_ARITHMETIC` and its operands, each the number of a value or a constant float.
 Step = tuple[str, tuple[int | float, ...]]
@@ -80,24 +87,31 @@ def _split(jaxpr: Any, count: int) -> tuple[dict[Any, int], list[Step], list[Any
     return known, [step for _, step in steps.values()], remaining
 
 
-def hoist(traced: Any, count: int, on_cpu: bool) -> tuple[Packing, Callable[..., list[Array]]]:
+def hoist(traced: Any, count: int, platform: str) -> tuple[Packing, Callable[..., list[Array]]]:
     """The last `count` arguments of the closed jaxpr `traced` are the Program's numbers.
 
     The function that is returned takes a list of the others, and one of the packs.
     """
-    jaxpr = traced.jaxpr
+    jaxpr, on_cpu = traced.jaxpr, platform == "cpu"
     known, steps, remaining = _split(jaxpr, count)
     read = [*(each for equation in remaining for each in equation.invars), *jaxpr.outvars]
     needed = list(dict.fromkeys(x for x in read if type(x) is not Literal and x in known))
-    packs: dict[np.dtype, list[int]] = {}
-    for dtype, value in dict.fromkeys((x.aval.dtype, known[x]) for x in needed):
-        packs.setdefault(dtype, []).append(value)
     rest = jaxpr.replace(
         invars=[*jaxpr.invars[: len(jaxpr.invars) - count], *needed],
         eqns=remaining,
         debug_info=jaxpr.debug_info.with_unknown_names(),
     )
-    body = traced.replace(jaxpr=rest)
+    are_numbers = [x in known for x in rest.invars]
+    body, floors = keep_denormals(traced.replace(jaxpr=rest), are_numbers, platform)
+    for x in (rest.invars[position] for position in floors):
+        limits = jnp.finfo(x.aval.dtype)
+        step = "at_least", (known[x], float(limits.smallest_subnormal) / 2, float(limits.tiny))
+        if step not in steps:
+            steps.append(step)
+        known[x] = count + steps.index(step)
+    packs: dict[np.dtype, list[int]] = {}
+    for dtype, value in dict.fromkeys((x.aval.dtype, known[x]) for x in needed):
+        packs.setdefault(dtype, []).append(value)
     body = layouts.arranged(body) if on_cpu else body
 
     def item(array: Array, position: int) -> Array:

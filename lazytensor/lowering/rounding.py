@@ -30,6 +30,7 @@ _MOVES = {
     *("dynamic_slice", "dynamic_update_slice", "select_n", "max", "min", "clamp", "neg"),
     *("reduce_max", "reduce_min", "reduce_window_max", "real", "imag", "complex", "conj"),
     *("convert_element_type", "reduce_precision", "stop_gradient", "sharding_constraint"),
+    "name",
 }
 # A reader can merge with one of these only if it adds a constant.
 _SUMS = {"add", "add_any", "sub", "reduce_sum", "reduce_window_sum", "cumsum", "scatter-add"}

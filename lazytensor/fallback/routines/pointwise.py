@@ -9,7 +9,16 @@ import numpy as np
 
 from lazytensor.ir.op import Array
 
-__all__ = ["integer_power", "logistic", "opaque", "quotient", "rsqrt", "special", "stored"]
+__all__ = [
+    "integer_power",
+    "logistic",
+    "opaque",
+    "ordinary",
+    "quotient",
+    "rsqrt",
+    "special",
+    "stored",
+]
 
 integer_power = np.power
 quotient = np.true_divide
@@ -31,7 +40,7 @@ def opaque(x: Array) -> Array:
     return x
 
 
-stored = opaque
+ordinary = stored = opaque
 
 
 def logistic(x: Array) -> Array:

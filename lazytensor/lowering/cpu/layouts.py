@@ -40,7 +40,8 @@ _ELEMENTWISE = {
     *("eq", "ne", "lt", "le", "gt", "ge", "and", "or", "xor", "not", "select_n", "is_finite"),
     *("exp", "exp2", "expm1", "log", "log1p", "logistic", "tanh", "erf", "erfc", "sin", "cos"),
     *("sqrt", "rsqrt", "square", "pow", "integer_pow", "floor", "ceil", "round", "copy"),
-    *("convert_element_type", "reduce_precision", "stop_gradient"),
+    *("convert_element_type", "reduce_precision", "stop_gradient", "name"),
+    *("shift_left", "shift_right_logical"),
 }
 _REDUCTIONS = {"reduce_sum", "reduce_max", "reduce_min", "reduce_and", "reduce_or"}
 # The parameters that have an entry for each axis.
@@ -207,6 +208,10 @@ def _elementwise(equation: Any, *operands: _Value) -> _Value:
     return result if common == shape else _Broadcast(result, shape)
 
 
+def _bitcast(equation: Any, x: _Value) -> _Value | None:
+    return _elementwise(equation, x) if equation.outvars[0].aval.shape == x.shape else None
+
+
 def _alike(equation: Any, arrays: list[Array]) -> list[Array]:
     broadcasts = len(arrays) <= 2 and equation.primitive.name != "add_any"
     return arrays if broadcasts else jnp.broadcast_arrays(*arrays)
@@ -364,6 +369,7 @@ _RULES: dict[str, Callable[..., _Value | None]] = {
     **dict.fromkeys(_REDUCTIONS, _reduce),
     **dict.fromkeys(_BY_AXIS, _by_axis),
     **dict.fromkeys(("reshape", "squeeze"), _reshape),
+    "bitcast_convert_type": _bitcast,
     "broadcast_in_dim": _broadcast,
     "concatenate": _concatenate,
     "dot_general": _product,

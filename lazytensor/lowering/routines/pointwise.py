@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import jax.numpy as jnp
 from jax import lax
+from jax.ad_checkpoint import checkpoint_name
 from jax.lax import logistic, rsqrt
 from jax.scipy import special
 
@@ -14,6 +15,7 @@ __all__ = [
     "integer_power",
     "logistic",
     "opaque",
+    "ordinary",
     "quotient",
     "rsqrt",
     "signbit",
@@ -34,6 +36,12 @@ def _rounded(x: Array) -> Array:
     """Rounding to its own precision emits no code and, unlike a barrier, always fuses."""
     limits = jnp.finfo(x.dtype)
     return lax.reduce_precision(x, exponent_bits=limits.nexp, mantissa_bits=limits.nmant)
+
+
+def ordinary(x: Array) -> Array:
+    """`x`, which is far above the denormals or 0. So its terms need not keep theirs."""
+    # This emits no code, and `lowering.denormals` looks no further than an unknown primitive.
+    return checkpoint_name(x, "ordinary")
 
 
 def stored(x: Array) -> Array:

@@ -44,7 +44,7 @@ def through_softmax(xp: Namespace, grad: Array, output: Array, dim: int) -> Arra
 @op(name="_softmax", shape=_forward_shape, **ONE_FLOAT_DTYPE)
 def softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) -> Array:
     powers = xp.exp(x - _peak(xp, x, dim))
-    return powers * (1 / _total(xp, powers, dim))
+    return powers * (1 / xp.ordinary(_total(xp, powers, dim)))
 
 
 @op(name="_safe_softmax")
@@ -55,7 +55,7 @@ def safe_softmax(xp: Namespace, x: Array, dim: int, dtype: DType | None = None) 
     x = xp.widen(xp.cast(x, dtype))
     peak = _peak(xp, x, dim)
     powers = xp.exp(x - xp.where(peak == -math.inf, 0, peak))
-    total = _total(xp, powers, dim)
+    total = xp.ordinary(_total(xp, powers, dim))
     return xp.cast(powers * (1 / xp.where(total == 0, 1, total)), dtype)
 
 
@@ -75,7 +75,7 @@ def softmax_backward(
 @op(name="_log_softmax", shape=_forward_shape, **ONE_FLOAT_DTYPE)
 def log_softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) -> Array:
     shifted = x - _peak(xp, x, dim)
-    return shifted - xp.log(_total(xp, xp.exp(shifted), dim))
+    return shifted - xp.log(xp.ordinary(_total(xp, xp.exp(shifted), dim)))
 
 
 @op(name="_log_softmax_backward_data", shape=_backward_shape, autodiff=True, **ONE_FLOAT_DTYPE)
