@@ -69,6 +69,7 @@ def _finite(xp: Namespace, peak: Array) -> Array:
 
 
 def _nonzero(xp: Namespace, total: Array) -> Array:
+    total = xp.ordinary(total)
     return xp.where(total == 0, 1, total)
 
 

@@ -166,7 +166,7 @@ def cross_entropy(
     x, weight = _widened(xp, x, weight)
     labels = _labels(xp, x, target, weight, ignore_index, check=True)
     peak = xp.max(x, labels.axis, keepdims=True, initial=-math.inf)
-    log_total = xp.log(xp.sum(xp.exp(x - peak), labels.axis, keepdims=True))
+    log_total = xp.log(xp.ordinary(xp.sum(xp.exp(x - peak), labels.axis, keepdims=True)))
     losses = (log_total - xp.opaque(labels.pick(xp, x) - peak)) * labels.weights
     if label_smoothing is not None:
         terms = (log_total - (x - peak)) * _smoothing_weights(xp, labels, x, weight)
