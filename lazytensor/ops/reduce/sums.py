@@ -172,13 +172,32 @@ def logsumexp(xp: Namespace, x: Array, dim: Dims, keepdim: bool = False) -> Arra
     axes = reduced_axes(x.ndim, dim)
     peak = xp.max(xp.real(x), axes, keepdims=True, initial=-math.inf)
     peak = xp.where(xp.isinf(peak), 0, peak)
-    result = xp.log(xp.sum(xp.exp(x - peak), axes, keepdims=True)) + peak
+    result = xp.log(xp.ordinary(xp.sum(xp.exp(x - peak), axes, keepdims=True))) + peak
     return xp.reshape(result, reduced_shape(x, dim, keepdim))
 
 
 @logsumexp.gradient
 def _(grad: Value, out: Value, x: Value, dim: Dims) -> Value:
     return with_kept_dims(grad, x, dim) * conjugate((x - with_kept_dims(out, x, dim)).exp())
+
+
+def steady_mean(xp: Namespace, x: Array, axes: Shape) -> Array:
+    """The mean, with the axes kept. It cannot overflow, and that of equal values is that value."""
+    sizes = xp.true_shape(x.shape)
+    if not x.size:
+        return xp.sum(x, axes, keepdims=True)
+    # The terms are taken relative to the first, unless that is an outlier and would cost digits.
+    index = [slice(0, 1) if axis in axes else slice(None) for axis in range(x.ndim)]
+    first = x[tuple(index)]
+    if unpadded := [axis for axis in axes if isinstance(sizes[axis], int) and sizes[axis] > 1]:
+        index[max(unpadded)] = slice(1, 2)
+    second = x[tuple(index)]
+    origin = xp.where(xp.abs(first - second) < xp.abs(first * 0.125), first, 0)
+    # Scaled by a power of two, the terms round as they would have, and their sum cannot overflow.
+    scale = 2.0 ** (math.prod(x.shape[axis] for axis in axes).bit_length() + 1)
+    origin, count = xp.stored(origin * (1 / scale)), math.prod(sizes[axis] for axis in axes)
+    terms = xp.unpadded(x * (1 / scale) - origin)
+    return (xp.sum(terms, axes, keepdims=True) / count + origin) * scale
 
 
 def _degrees_of_freedom(shape: Shape, dim: Dims, correction: float | None) -> float:
@@ -199,14 +218,18 @@ def _spread(name: str, root: bool, with_mean: bool) -> Definition:
         dtype, axes = dtypes.of(x), reduced_axes(x.ndim, dim)
         require(dtype.is_inexact, f"only supports floating point and complex, not {dtype.name}")
         wide, count = xp.widen(x), reduced_count(xp.true_shape(x.shape), dim)
-        center = xp.sum(wide, axes, keepdims=True) / count
-        # Equal values must have no variance: the square of a large mean's error would be infinite.
-        error = xp.sum(xp.unpadded(wide - center), axes, keepdims=True) / count
-        center = xp.where(xp.isfinite(error), center + error, center)
-        squares = xp.sum(squared_magnitude(xp, xp.unpadded(wide - center)), axes, keepdims=keepdim)
+        center = steady_mean(xp, wide, axes)
+        center = center if x.size else center * math.nan
+        deviations = xp.unpadded(wide - center)
+        # PyTorch squares in float64, so only the result may leave the range of float32.
+        size = xp.sum(xp.abs(deviations), axes, keepdims=True)
+        unit = xp.where(size < 2.0**-30, 2.0**-80, xp.ones_like(size))
+        unit = xp.where(size > 2.0**60, 2.0**80, unit)
+        squares = xp.sum(squared_magnitude(xp, deviations * (1 / unit)), axes, keepdims=True)
         freedom = xp.maximum(count - (1 if correction is None else correction), 0)
         variance = squares / xp.cast(freedom, squares.dtype)
-        result = xp.cast(xp.sqrt(variance) if root else variance, dtype.to_real())
+        result = xp.sqrt(variance) * unit if root else variance * unit * unit
+        result = xp.cast(xp.reshape(result, reduced_shape(x, dim, keepdim)), dtype.to_real())
         return (result, xp.cast(xp.reshape(center, result.shape), dtype)) if with_mean else result
 
     def of_variance(grads: Value, x: Value, dim: Dims, correction: float | None) -> Value:

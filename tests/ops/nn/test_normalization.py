@@ -146,3 +146,40 @@ def test_a_mean_is_finite_where_the_sum_would_overflow(mode):
 
     with lt.configure(mode=mode):
         assert_same(normalised(lt), normalised(torch))
+
+
+def of_constant_rows(T, x):
+    F = T.nn.functional
+    return (
+        F.layer_norm(x, x.shape[-1:], eps=1e-12),
+        F.group_norm(x, 3, eps=1e-12),
+        F.instance_norm(x, eps=1e-12),
+        F.batch_norm(x, None, None, training=True, eps=1e-12),
+        x.var((0, 2)),
+        x.std((0, 2)),
+        T.var_mean(x, (0, 2))[1] - x[0, :, 0],
+    )
+
+
+@pytest.mark.parametrize("mode", ["compile", "eager"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_constant_row_has_no_deviation(mode, dtype):
+    x = lt.tensor([3.3, -1e-3, 3e38]).to(getattr(lt, dtype))[:, None].repeat(5, 1, 777)
+    with lt.configure(mode=mode):
+        assert [each.abs().max().item() for each in of_constant_rows(lt, x)] == [0] * 7
+
+
+@pytest.mark.usefixtures("cold", "on_cpu")
+def test_a_constant_row_has_no_deviation_on_bounded_sizes():
+    for batch in range(9, 13):
+        x = lt.tensor([[[3.3] * 77, [0.7] * 77, [-9.1] * 77]] * batch)
+        assert lt.stack([each.abs().max() for each in of_constant_rows(lt, x)]).tolist() == [0] * 7
+    assert lt.metrics.counters()["bounded"]
+
+
+@pytest.mark.parametrize("mode", ["compile", "eager"])
+def test_a_deviation_whose_square_is_out_of_range(mode):
+    x = torch.tensor([[1e30, -2e31, 0], [1e-30, 2e-31, 0], [1e4, 0.5, 0.25]])
+    with lt.configure(mode=mode):
+        found = lt.tensor(x.numpy()).std(1).tolist()
+    assert found == pytest.approx(x.std(1).tolist(), rel=1e-6, abs=0)

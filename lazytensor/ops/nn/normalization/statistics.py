@@ -9,6 +9,7 @@ from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Namespace, Value
+from lazytensor.ops.reduce.sums import steady_mean
 from lazytensor.ops.requirements import require_implemented
 
 
@@ -33,9 +34,7 @@ def average(xp: Namespace, x: Array, axes: Shape) -> Array:
 
 def center(xp: Namespace, x: Array, axes: Shape) -> tuple[Array, Array, Array]:
     """`x` less its mean, the mean, and the biased variance."""
-    # Scaled by a power of two, the terms round as they would have, and their sum cannot overflow.
-    scale = 2.0 ** math.prod(x.shape[axis] for axis in axes).bit_length()
-    mean = average(xp, x * (1 / scale), axes) * scale
+    mean = steady_mean(xp, x, axes)
     centered = x - mean
     return centered, mean, average(xp, centered * centered, axes)
 
