@@ -18,7 +18,7 @@ POLYNOMIALS = " ".join(
     + ["hermite_polynomial_h hermite_polynomial_he laguerre_polynomial_l legendre_polynomial_p"]
 )
 POSITIVE = uniform(3, 4, low=1.1, high=6)
-LIMITS = [0, 0.5, 3, -1, np.inf]
+LIMITS = [0, 0.5, 3, -1, np.inf, np.nan]
 
 
 def special(T):
@@ -44,6 +44,12 @@ CASES = [
         "zeta_edges",
         each("zeta", special),
         [exactly([[0.5], [1], [2], [2.5], [3]]), exactly([0, -1, -0.3, -12.6, 2])],
+        grad=False,
+    ),
+    Case(
+        "zeta_of_infinity",
+        each("zeta", special),
+        [exactly([np.inf]), exactly([0.5, 1])],
         grad=False,
     ),
     Case("incomplete", each("igamma igammac"), [uniform(4, high=5, grad=False), POSITIVE]),

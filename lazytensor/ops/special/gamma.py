@@ -77,6 +77,7 @@ def special_zeta(xp: Namespace, x: Operand, other: Operand) -> Array:
     sums = xp.special.zeta(x[..., None], starts)
     mirrored = xp.where(x % 2 == 0, 1, -xp.ones_like(x)) * (sums[..., 1] - sums[..., 2])
     result = xp.where(left, xp.where(x % 1 == 0, sums[..., 0] + mirrored, math.nan), sums[..., 0])
+    result = xp.where((x == math.inf) & (other > 0), xp.power(other, -x), result)
     pole = (x == 1) | ((other <= 0) & (other == xp.floor(other)))
     return xp.where(x < 1, math.nan, xp.where(pole, math.inf, result))
 
@@ -87,9 +88,10 @@ special_zeta.gradient("other")(lambda grad, x, other: -grad * x * special_zeta(x
 def _incomplete(xp: Namespace, inside: Array, a: Array, x: Array, at_zero: int) -> Array:
     """`inside`, with the limits where the shape `a` or the bound `x` is zero or infinite."""
     at_start, at_end = (x == 0) | (a == math.inf), (a == 0) | (x == math.inf)
-    defined = (a >= 0) & (x >= 0) & ~(at_start & at_end & (a == x))
+    # As in PyTorch, a limit holds even where the other argument is NaN, unless the shape is 0.
+    undefined = (a < 0) | (x < 0) | ((a == 0) & xp.isnan(x)) | (at_start & at_end & (a == x))
     result = xp.where(at_start, at_zero, xp.where(at_end, 1 - at_zero, inside))
-    return xp.where(defined, result, math.nan)
+    return xp.where(undefined, math.nan, result)
 
 
 @pointwise(arithmetic, aliases=["special_gammainc"], **SPECIAL_METHOD)
