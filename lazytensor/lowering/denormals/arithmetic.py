@@ -52,7 +52,7 @@ class Operand:
     def is_denormal(self) -> Array:
         x = self.array
         if self._is_ordinary:
-            return np.False_
+            return jnp.zeros(x.shape, bool)
         # Zero wraps around.
         return (_bits(x) & ~_word(-0.0, x.dtype)) - 1 < _word(_tiny(x), x.dtype) - 1
 
@@ -72,6 +72,8 @@ class Operand:
     @cached_property
     def normal(self) -> Array:
         """Lifted only where it is denormal."""
+        if self._is_ordinary:
+            return self.array
         return jnp.where(self.is_denormal, self.lifted, self.array)
 
 
