@@ -100,6 +100,8 @@ RULES = {
     "masked_fill": lambda d: [d.x().masked_fill(d.mask(), x) for x in (d.number(), -1, 20.7)],
     "convert": lambda d: [d.x().to(x) for x in (lt.int64, lt.int32, lt.int8, lt.uint8, lt.bool)],
     "cumsum": lambda d: (d.x().cumsum(d.dim()), d.x().cumsum(0, dtype=lt.int8), d.mask().cumsum(1)),
+    "sum": lambda d: (d.x().sum(d.dim()), d.x().sum(dtype=lt.int8), d.mask().sum(), d.x(0).sum()),
+    "count_nonzero": lambda d: (d.ranked().count_nonzero(d.dim()), d.ranked().count_nonzero()),
     "reshape": lambda d: d.x().view(2, 6),
     "permute": lambda d: d.x().T,
     "expand": lambda d: d.x(1, 4).expand(3, 4),

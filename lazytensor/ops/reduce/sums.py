@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.errors import RetypedIn, require
+from lazytensor.ir.intervals import Interval
 from lazytensor.ir.op import Array, Namespace, Trait
 from lazytensor.ir.promotion import int_to_float
 from lazytensor.ir.shapes import wrap_dims
@@ -70,6 +71,11 @@ def sum_(
     return total(xp, xp.sum, x, dtype, axis=reduced_axes(x.ndim, dim), keepdims=keepdim)
 
 
+@sum_.interval
+def _(x: Interval, x_type: TensorType, dim: Dims) -> Interval:
+    return x * Interval.around(reduced_count(x_type.shape, dim))
+
+
 sum_.gradient(lambda grad, x_type, dim: with_kept_dims(grad, x_type, dim).expand(x_type.shape))
 
 
@@ -88,6 +94,9 @@ nansum.gradient(lambda grad, x, dim: with_kept_dims(grad, x, dim) * ~x.isnan())
 def count_nonzero(xp: Namespace, x: Array, dim: Dims = None) -> Array:
     """How many elements are not zero, over `dim` or in the whole tensor."""
     return sum_.kernel(xp, x != 0, dim)
+
+
+count_nonzero.interval(lambda x_type, dim: Interval(0, reduced_count(x_type.shape, dim)))
 
 
 @op(accepts=NUMERIC, forms=PUBLIC, autodiff=True)
