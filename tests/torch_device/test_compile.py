@@ -15,7 +15,10 @@ from tests.front_ends import with_long
 from tests.torch_device.support import DEVICE, assert_same, gradients, numbers, twin
 from tests.torch_device.test_training import assert_steady, small_task, train
 
-pytestmark = [pytest.mark.usefixtures("compiled"), pytest.mark.filterwarnings("ignore:.*torch.jit")]
+pytestmark = [
+    pytest.mark.usefixtures("compiled"),
+    pytest.mark.filterwarnings("ignore:.*torch.jit", "error:.*op by op"),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -240,14 +243,13 @@ def test_inputs_that_share_a_storage():
     def add(x, y):
         return x.add_(1) + y
 
-    for shift in 0, 2, 4:
-        # PyTorch does not guard how far inputs overlap, on any device.
-        torch.compiler.reset()
-        compiled = torch.compile(add)
-        outcomes = [
-            (run((base := torch.arange(8.0, device=device))[:4], base[shift : shift + 4]), base)
-            for run, device in ((compiled, DEVICE), (compiled, DEVICE), (add, "cpu"))
-        ]
+    compiled = torch.compile(add)
+    for shift in 4, 0, 2:
+        with pytest.warns(lt.PerformanceWarning) if shift < 4 else contextlib.nullcontext():
+            outcomes = [
+                (run((base := torch.arange(8.0, device=device))[:4], base[shift : shift + 4]), base)
+                for run, device in ((compiled, DEVICE), (compiled, DEVICE), (add, "cpu"))
+            ]
         assert_same(outcomes[:2], outcomes[2:] * 2)
 
 

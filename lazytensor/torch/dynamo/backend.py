@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import gc
-import operator
 import os
 from collections.abc import Callable, Sequence
 from types import FunctionType
@@ -12,13 +11,11 @@ from typing import Any
 
 from torch import Tensor
 from torch.fx import GraphModule
-from torch.utils.checkpoint import CheckpointPolicy
 
 from lazytensor import errors
 from lazytensor.torch import backend, tensors
-from lazytensor.torch.dynamo import internals
-from lazytensor.torch.dynamo.bundles import bundle_saved
-from lazytensor.torch.dynamo.calls import REPEATED, GraphCaller, draws
+from lazytensor.torch.dynamo import aliases, hazards, internals
+from lazytensor.torch.dynamo.splitting import Split
 from lazytensor.torch.internals import NAME
 
 _PACKAGE = os.path.dirname(errors.__file__)
@@ -52,36 +49,38 @@ def install() -> None:
 
 
 def is_ours(graph: GraphModule) -> bool:
-    values = (node.meta.get("example_value") for node in graph.graph.nodes)
+    values = map(internals.example, graph.graph.nodes)
     return any(isinstance(each, Tensor) and tensors.is_lazy(each) for each in values)
 
 
 def compile_graph(graph: GraphModule, inputs: Sequence[Any], **tuning: Any) -> Callable[..., Any]:
     """`mode` and `options` tune Inductor's kernels, and mean nothing to XLA."""
-    compiled = internals.aot_autograd(
-        fw_compiler=lambda part, _: GraphCaller(part).boxed(),
-        partition_fn=_partition,
-        keep_inference_input_mutations=True,
-    )(graph, inputs)
+    finish, split = None, None
+    try:
+        finish = None if internals.has_subclasses(graph) else aliases.take_out(graph)
+        split = Split(graph, inputs)
+    except internals.RestartAnalysis:
+        raise
+    except hazards.Hazard as hazard:
+        _report(str(hazard))
+    except Exception as error:
+        # Such as an op without a derivative, which is an error only once backward reaches it.
+        _report("PyTorch cannot trace it: " + str(error).partition("\n")[0])
 
     def run(*arguments: Any) -> Any:
         # A hook on saved tensors must see each one, and a bundle would not survive it.
-        return (graph if internals.hooks_saved_tensors() else compiled)(*arguments)
+        if split is None or internals.hooks_saved_tensors():
+            results = graph(*arguments)
+        elif split.overlaps(arguments):
+            _report(hazards.OVERLAP)
+            results = graph(*arguments)
+        else:
+            results = split(*arguments)
+        return finish(*arguments, *results) if finish else results
 
     return run
 
 
-def _partition(joint: GraphModule, *args: Any, **kwargs: Any) -> Any:
-    # To draw again under checkpointing, PyTorch needs the generators of its own devices.
-    for node in joint.graph.nodes:
-        if draws(node) and "recompute" in node.meta:
-            results = (each for each in node.users if each.target is operator.getitem)
-            for each in node, *results:
-                each.meta["recompute"] = CheckpointPolicy.MUST_SAVE
-    forward, backward = internals.partition(joint, *args, **kwargs)
-    computed = {node.name for node in forward.graph.nodes if node.op == "call_function"}
-    for node in backward.graph.nodes:
-        if node.op == "call_function" and node.name in computed:
-            node.meta = node.meta | {REPEATED: True}
-    bundle_saved(forward, backward, kwargs["num_fwd_outputs"])
-    return forward, backward
+def _report(reason: str) -> None:
+    message = f"a graph of torch.compile runs op by op, because {reason}"
+    errors.warn(message, errors.PerformanceWarning)

@@ -1,7 +1,8 @@
 """What a forward graph saves for backward, as one tensor.
 
 PyTorch would make, save and unpack a tensor for each activation, which takes longer than the rest
-of a step's Python. The inputs are still saved as they are, so that autograd sees a write to one.
+of a step's Python. What shares memory with an input or a result is still saved as it is, so that
+autograd sees a write to it.
 """
 
 from __future__ import annotations
@@ -12,12 +13,14 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
+import torch
 from torch import Tensor, fx
 
 from lazytensor import dtypes
 from lazytensor.ir.node import Node
 from lazytensor.ir.types import TensorType
 from lazytensor.torch import tensors
+from lazytensor.torch.dynamo.internals import memory, traced
 from lazytensor.views.layout import Layout, contiguous
 from lazytensor.views.storage import Storage
 
@@ -74,17 +77,19 @@ def bundle_saved(forward: fx.GraphModule, backward: fx.GraphModule, results: int
     (output,) = forward.graph.find_nodes(op="output")
     inputs = {node.name: node for node in backward.graph.find_nodes(op="placeholder")}
     kept, saved = list(output.args[0][:results]), list(output.args[0][results:])
-    chosen = [node for node in saved if _is_activation(node) and node.name in inputs]
+    given = forward.graph.find_nodes(op="placeholder")
+    reachable = {None, *map(memory_of, (*kept, *given, *stored(forward).values()))}
+    chosen = [x for x in saved if x.name in inputs and memory_of(x) not in reachable]
     if len(chosen) < 2:
         return
     stand_in = chosen[0].meta["val"].new_empty((), dtype=tensors.TORCH_DTYPES[dtypes.uint8])
     with forward.graph.inserting_before(output):
         packed = forward.graph.call_function(pack, (chosen,))
     with backward.graph.inserting_before(inputs[chosen[0].name]):
-        given = backward.graph.placeholder("bundle")
-    packed.meta["val"] = given.meta["val"] = stand_in
+        bundle = backward.graph.placeholder("bundle")
+    packed.meta["val"] = bundle.meta["val"] = stand_in
     with backward.graph.inserting_before(list(inputs.values())[-1].next):
-        unpacked = backward.graph.call_function(unpack, (given,))
+        unpacked = backward.graph.call_function(unpack, (bundle,))
         for position, node in enumerate(chosen):
             item = backward.graph.call_function(operator.getitem, (unpacked, position))
             inputs[node.name].replace_all_uses_with(item)
@@ -97,6 +102,16 @@ def bundle_saved(forward: fx.GraphModule, backward: fx.GraphModule, results: int
     backward.recompile()
 
 
-def _is_activation(node: fx.Node) -> bool:
-    value = node.meta.get("val")
-    return node.op == "call_function" and isinstance(value, Tensor) and tensors.is_lazy(value)
+def stored(forward: fx.GraphModule) -> dict[fx.Node, fx.Node]:
+    """The new value of each input that the graph itself writes to.
+
+    But for one of several results: so come batch norm's statistics, which autograd does not watch.
+    """
+    copies = forward.graph.find_nodes(op="call_function", target=torch.ops.aten.copy_.default)
+    return {x.args[0]: x.args[1] for x in copies if x.args[1].target is not operator.getitem}
+
+
+def memory_of(node: Any) -> int | None:
+    """None, unless the node's value is a tensor of the device."""
+    value = traced(node)
+    return memory(value) if isinstance(value, Tensor) and tensors.is_lazy(value) else None

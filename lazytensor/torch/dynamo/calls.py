@@ -7,7 +7,7 @@ It goes on running op by op, as lazily as any other code, if it has effects that
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -25,7 +25,8 @@ from lazytensor.runtime.recomputation import Recomputation
 from lazytensor.torch import internals, tensors
 from lazytensor.torch.dispatch.calling import precision
 from lazytensor.torch.dynamo.bundles import Bundle, Form
-from lazytensor.torch.dynamo.internals import OpOverload, writes
+from lazytensor.torch.dynamo.internals import OpOverload, is_view, makes_new_tensors, writes
+from lazytensor.torch.dynamo.strides import conformed
 from lazytensor.views.storage import Storage
 
 aten = torch.ops.aten
@@ -33,8 +34,8 @@ aten = torch.ops.aten
 REPEATED = "lazytensor_repeated"
 _FORMS, _VARIANTS = 64, 4
 _PURE_NAMESPACES = ("aten", "prims", internals.NAME)
-# The arithmetic on sizes, picking one of several results, and bundles.
-_PURE_MODULES = ("_operator", "math", "torch", Bundle.__module__)
+# The arithmetic on sizes, picking one of several results, bundles, and absent gradients.
+_PURE_MODULES = ("_operator", "math", "torch", Bundle.__module__, f"{__package__}.gradients")
 _lazy_of = attrgetter("lazy")
 _form_of = attrgetter("shape", "dtype")
 _held_of = attrgetter("node.type", "layout.strides")
@@ -81,14 +82,20 @@ class _Interpreter(fx.Interpreter):
                 path = list(modules.values())[-1][0]
                 inner = path.partition("]")[2].replace("._modules['", ".").replace("']", "")
                 state.scope = (outer or "compiled") + inner
-            return super().run_node(node)
+            result = super().run_node(node)
+            is_new = isinstance(node.target, OpOverload) and makes_new_tensors(node.target)
+            return conformed(result, node.meta.get("val")) if is_new else result
         finally:
             state.scope = outer
 
     def call_function(self, target: Any, args: Any, kwargs: Any) -> Any:
-        # The graph was traced with the strides of meta kernels, which are not always the CPU's.
-        is_view = target is aten.view.default or target is aten._unsafe_view.default
-        return (aten.reshape.default if is_view else target)(*args, **kwargs)
+        # A saved tensor or a gradient may come with other strides than it was traced with.
+        reshapes = target is aten.view.default or target is aten._unsafe_view.default
+        return (aten.reshape.default if reshapes else target)(*args, **kwargs)
+
+    def output(self, target: Any, args: Any, kwargs: Any) -> Any:
+        # Autograd would let nobody write to a result that it knows to be a view.
+        return [x.detach() if isinstance(x, Tensor) and is_view(x) else x for x in args[0]]
 
 
 class _New(NamedTuple):
@@ -102,7 +109,8 @@ class _View(NamedTuple):
     """A result in the storage of an earlier tensor: an input, or else an earlier result."""
 
     tensor: int
-    geometry: Any  # None if it is that very tensor.
+    # Its shape, strides, and offset from that tensor's. None if it is that very tensor.
+    geometry: Any
 
 
 class _Packed(NamedTuple):
@@ -129,16 +137,7 @@ class GraphCaller:
         # No recordings stand for a form that cannot have any.
         self._recordings: OrderedDict[Hashable, list[_Recording]] = OrderedDict()
 
-    def boxed(self) -> Callable[[list[Any]], Any]:
-        def call(arguments: list[Any]) -> Any:
-            given = arguments.copy()
-            arguments.clear()
-            return self._call(given)
-
-        call._boxed_call = True  # type: ignore[attr-defined]
-        return call
-
-    def _call(self, arguments: list[Any]) -> Any:
+    def __call__(self, arguments: list[Any]) -> Any:
         state, given = local.state, [*self._lazy(arguments), *self._constants]
         has_flags = any(map(Tensor.is_neg, given)) or any(map(Tensor.is_conj, given))
         if not self._is_callable or has_flags or state.effects or settings.op_by_op:
@@ -192,13 +191,10 @@ class GraphCaller:
             if effects.obstacle:
                 raise Unreplayable(effects.obstacle[0])
             results, made = _described(outputs, given, len(storages))
-            pinned = [
-                given[x.tensor] for x in results if type(x) is _View and x.tensor < len(given)
-            ]
+            movable = () if self._sees_offsets else given
             parts = {
-                tensors.storage_of(x) for x in given if x.nbytes < x.untyped_storage().nbytes()
+                tensors.storage_of(x) for x in movable if x.nbytes < x.untyped_storage().nbytes()
             }
-            parts -= set(map(tensors.storage_of, given if self._sees_offsets else pinned))
             plan = Plan(start, effects, made, [i for i, x in enumerate(storages) if x in parts])
         except Unreplayable:
             return outputs
@@ -239,7 +235,7 @@ def _described(
         if not _is_lazy(x):
             results.append(x)
             continue
-        storage, geometry = tensors.storage_of(x), (x.shape, x.stride(), x.storage_offset())
+        storage = tensors.storage_of(x)
         if isinstance(storage, Bundle):
             first = count + len(made)
             results.append(_Packed(slice(first, first + len(storage.members)), storage.form))
@@ -249,7 +245,9 @@ def _described(
         elif x.is_neg() or x.is_conj():
             raise Unreplayable("it returns a lazy conjugate")
         elif (storage, x.dtype) in users:
-            results.append(_View(users[storage, x.dtype], geometry))
+            first = users[storage, x.dtype]
+            shift = x.storage_offset() - [*given, *outputs][first].storage_offset()
+            results.append(_View(first, (x.shape, x.stride(), shift)))
         elif any(storage is other for other, _ in users):
             raise Unreplayable("it views a storage as two dtypes")
         else:
@@ -267,7 +265,10 @@ def _results(described: list[Any], storages: list[Storage], given: list[Tensor])
             found.append(tensors.holding(storages[each.storage], each.like))
         elif type(each) is _View:
             base = found[each.tensor]
-            found.append(base.as_strided(*each.geometry) if each.geometry else base)
+            if each.geometry:
+                shape, strides, shift = each.geometry
+                base = base.as_strided(shape, strides, base.storage_offset() + shift).detach()
+            found.append(base)
         elif type(each) is _Packed:
             found.append(Bundle(storages[each.storages], each.form).as_tensor())
         else:

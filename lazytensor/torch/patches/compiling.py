@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 Function = Callable[..., Any]
@@ -27,3 +29,15 @@ def by_device(inductor: Function) -> Function:
         return inductor(wrapper, graph, inputs, **kwargs)
 
     return __call__
+
+
+def with_our_strides(dispatch: Function) -> Function:
+    def restriding(mode: Any, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        # Only `torch.compile` imports it.
+        if strides := sys.modules.get("lazytensor.torch.dynamo.strides"):
+            run = partial(dispatch, mode, op, types, args, kwargs)
+            return strides.fake_result(run, op, args, kwargs, mode)
+        return dispatch(mode, op, types, args, kwargs)
+
+    return restriding

@@ -1,0 +1,50 @@
+"""Graphs that AOTAutograd would get wrong, on any device. They run op by op instead."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from torch import Tensor
+
+from lazytensor.torch.dynamo.strides import sample
+
+
+class Hazard(Exception):
+    """Says which, as a clause that starts with "it"."""
+
+
+OVERLAP = "it writes to an input that overlaps another"
+
+
+def overlap(given: Sequence[Tensor], written: Sequence[Tensor]) -> bool:
+    """Whether one of the `written` inputs may share elements with another."""
+    storages = list(map(Tensor.untyped_storage, given))
+    if len(set(storages)) == len(storages):
+        return False
+    sharing = defaultdict(list)
+    for storage, x in zip(storages, given):
+        sharing[storage].append(x)
+    for x in written:
+        if len(group := sharing[x.untyped_storage()]) > 1:
+            start, stop = _span(x)
+            if sum(first < stop and start < last for first, last in map(_span, group)) > 1:
+                return True
+    return False
+
+
+def _span(x: Tensor) -> tuple[int, int]:
+    """Its first byte, and that after its last."""
+    last = sum((size - 1) * stride for size, stride in zip(x.shape, x.stride()))
+    return x.storage_offset() * x.itemsize, (x.storage_offset() + last + 1) * x.itemsize
+
+
+def check_strides(traced: Sequence[Any], promised: Sequence[Any]) -> None:
+    """An in-place op is traced as a pure one, whose result may be laid out otherwise."""
+    for pair in zip(traced, promised):
+        first, second = (sample(x) if isinstance(x, Tensor) else None for x in pair)
+        if first and second and first.size:
+            steps = zip(first.shape, first.strides, second.strides)
+            if any(size > 1 and one != other for size, one, other in steps):
+                raise Hazard("its results would have other strides")
