@@ -175,6 +175,9 @@ PATCHES: dict[str, list[Patch]] = {
         Patch(wrap, f"{_INDUCTOR}.__init__", compiling.installing_backend),
         Patch(wrap, f"{_INDUCTOR}.__call__", compiling.by_device),
     ],
+    "`torch.compile` traces a tensor of this device with the strides that it will have.": [
+        Patch(wrap, "torch._subclasses.FakeTensorMode.dispatch", compiling.with_our_strides),
+    ],
     "What a backward pass computes again is kept apart, so that checkpointing saves memory.": [
         Patch(wrap, "torch.enable_grad.__enter__", checkpointing.beginning),
         Patch(wrap, "torch.enable_grad.__exit__", checkpointing.ending),
