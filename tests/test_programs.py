@@ -11,7 +11,7 @@ from tools.fuzz.__main__ import main
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.profiles import PROFILES
 from tools.fuzz.running import FRONT_ENDS, Statement
-from tools.fuzz.trials import Trial, attempt
+from tools.fuzz.trials import Trial, attempt, left_out
 
 # Profiles, modes, and how many seeds of each. Compiles take most of the time.
 SLICE = [
@@ -20,11 +20,15 @@ SLICE = [
     (["exact", "smooth", "non-finite"], ["compile", "mixed"], 1),
     (["views", "exact", "smooth"], ["loop"], 2),
     (["views", "exact"], ["pieces"], 2),
+    (["exact", "smooth"], ["sizes"], 2),
+    (["images"], ["interpreted"], 2),
+    (["views", "exact", "smooth", "images"], ["torch.compile"], 8),
 ]
 TRIALS = [
     Trial(*each)
     for profiles, modes, seeds in SLICE
     for each in itertools.product(profiles, FRONT_ENDS, modes, range(seeds))
+    if each[1:3] != ("torch-free", "torch.compile")
 ]
 
 
@@ -34,6 +38,13 @@ def test_a_random_program_agrees_with_pytorch(trial):
         pytest.skip("the torch-free API has the rules of torch 2.13")
     script = attempt(trial)
     assert script is None, script
+    assert trial not in left_out
+
+
+def test_the_fuzzer_finds_a_compiled_graph_with_the_wrong_strides(monkeypatch):
+    monkeypatch.setattr("lazytensor.torch.dynamo.strides._match_of", lambda op: None)
+    scripts = (attempt(Trial("images", "device", "torch.compile", seed)) for seed in range(1, 30))
+    assert "T.compile" in next(filter(None, scripts))
 
 
 def test_a_planted_fault_is_shrunk_to_a_script_that_shows_it(monkeypatch, capsys):

@@ -11,7 +11,7 @@ from contextlib import suppress
 import lazytensor as lt
 from tools.fuzz.profiles import PROFILES
 from tools.fuzz.running import FRONT_ENDS
-from tools.fuzz.trials import MODES, Trial, attempt
+from tools.fuzz.trials import MODES, Trial, attempt, left_out
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -31,6 +31,7 @@ def main(arguments: list[str] | None = None) -> int:
 
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     kinds = list(itertools.product(options.profiles, options.front_ends, options.modes))
+    kinds = [kind for kind in kinds if kind[1:] != ("torch-free", "torch.compile")]
     ran, differing = Counter[str](), 0
     # These graphs never come again, so they would only crowd the user's cache.
     with lt.configure(cache_dir=None), suppress(KeyboardInterrupt):
@@ -46,7 +47,9 @@ def main(arguments: list[str] | None = None) -> int:
         print(f"{count:6} {kind}")
     if "sizes" in options.modes:
         print(f"{lt.metrics.counters()['bounded']} graphs ran on bounded sizes")
-    print(f"{differing} of {ran.total()} programs differ from PyTorch")
+    for trial in left_out:
+        print(f"{trial} is left out: Dynamo gets it wrong on the CPU too, with no backend")
+    print(f"{differing} of {ran.total() - len(left_out)} programs differ from PyTorch")
     return int(differing > 0)
 
 

@@ -18,6 +18,7 @@ from tools.fuzz.running import has_history
 NAMES = tuple(f"t{number}" for number in range(8))
 # Few shapes, so that operands often fit each other and instructions repeat.
 _SHAPES = ((3, 4), (3, 4), (3, 4), (4,), (2, 3, 4), (4, 4), ())
+_IMAGE_SHAPES = ((2, 3, 4, 2), (2, 3, 3, 3), (1, 4, 3, 2))
 # Whole vectors, vectors with a rest, and enough for XLA to split a sum or a loop.
 _WIDE_SHAPES = ((4, 16), (8, 64), (3, 67), (32, 256))
 _FORCED = [
@@ -131,9 +132,19 @@ class Blanks:
     def places(self) -> str:
         return self._indices(self._shape, self._size)
 
+    @cached_property
+    def _data_shape(self) -> tuple[int, ...]:
+        return self._rng.choice(_SHAPES)
+
+    def shuffled(self) -> list[int]:
+        return self._rng.sample(range(len(self._data_shape)), len(self._data_shape))
+
+    def image(self) -> str:
+        return str(self._array(self._rng.choice(_IMAGE_SHAPES), -3, 3).tolist())
+
     def data(self) -> str:
         low = 0 if self["dtype"] == "T.uint8" else -3
-        array = self._array(self._rng.choice(_SHAPES), low, 3).astype(object)
+        array = self._array(self._data_shape, low, 3).astype(object)
         for place in np.ndindex(array.shape) if self._non_finite else ():
             if self._rng.random() < self._non_finite:
                 array[place] = self._rng.choice((np.nan, np.inf, -np.inf))

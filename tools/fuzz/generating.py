@@ -9,7 +9,7 @@ from contextlib import suppress
 from tools.fuzz.blanks import Blanks
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.padding import resized
-from tools.fuzz.profiles import BAD_DATA, LEAVES, Group, Profile
+from tools.fuzz.profiles import BAD_DATA, BARRIERS, INPUTS, LEAVES, PERMUTED, VIEWS, Group, Profile
 from tools.fuzz.running import Statement, final_reads, has_history
 
 # Of the statements that raise, this share is kept.
@@ -63,6 +63,41 @@ def generate_sizes(seed: str, profile: Profile) -> Oracle:
         for read in final_reads(sorted(oracle.tensors), gradients=True):
             with suppress(Unspecified):
                 oracle.add(read)
+    return oracle
+
+
+def generate_function(seed: str, profile: Profile) -> Oracle:
+    """Inputs that may alias, a function's body, and then writes and backward passes."""
+    rng, oracle = random.Random(seed), Oracle(profile)
+
+    def extend(count: int, weights: dict[Group, int]) -> None:
+        length = len(oracle.statements) + count
+        for _ in range(20 * count):
+            if len(oracle.statements) < length:
+                (group,) = rng.choices(list(weights), list(weights.values()))
+                if group.effect != "backward" or any(map(has_history, oracle.tensors.values())):
+                    with suppress(Unspecified):
+                        statement = _statement(rng, group, oracle)
+                        # PyTorch has no second derivative of a compiled graph.
+                        if "create_graph" not in statement.source:
+                            oracle.add(statement, may_raise=is_after)
+
+    def having(*effects: str) -> dict[Group, int]:
+        return {group: n for group, n in profile.weights.items() if group.effect in effects}
+
+    is_after = False
+    extend(2, {profile.inputs: 1, PERMUTED: 3 * (profile.inputs is INPUTS)})
+    extend(rng.randrange(3), having("new") | {VIEWS: 20})
+    start = len(oracle.statements)
+    extend(rng.randint(3, 8), having("new", "write") | {BARRIERS: 1})
+    for name in sorted(oracle.tensors)[start:-1]:
+        if rng.random() < 0.4:
+            oracle.add(Statement(f"del {name}", "other", None))
+    body = oracle.statements[start:]
+    oracle.statements[start:] = [each._replace(is_compiled=True) for each in body]
+    is_after = True
+    extend(rng.randrange(3), having("write") or {VIEWS: 1})
+    extend(1, having("backward", "claim") or {VIEWS: 1})
     return oracle
 
 

@@ -54,7 +54,8 @@ class Oracle:
         outcome = self._run.step(statement)
         raised = self._run.error is not None
         if raised:
-            binds = may_raise and not _has_two_faults(statement, before, is_open)
+            binds = may_raise and not statement.is_compiled
+            binds = binds and not _has_two_faults(statement, before, is_open)
             binds = binds and not self._needs_saved_bare_view(statement)
             # We let backward use such a tensor.
             binds = binds and "detached in-place" not in str(self._run.error)

@@ -32,6 +32,21 @@ def _group(effect: str, text: str) -> Group:
 
 INPUTS = _group("new", "\nT.tensor({data}, dtype={dtype}, device=device)\n")
 LEAVES = _group("new", "\nT.tensor({data}, dtype={real}, device=device, requires_grad=True)\n")
+PERMUTED = _group(
+    "new",
+    """
+    T.tensor({data}, dtype={dtype}, device=device).permute({shuffled})
+    T.tensor({data}, dtype={real}, device=device).permute({shuffled}).clone().requires_grad_()
+    """,
+)
+IMAGES = _group(
+    "new",
+    """
+    T.tensor({image}, dtype={real}, device=device).permute(0, 3, 1, 2)
+    T.tensor({image}, dtype={real}, device=device).permute(0, 3, 1, 2).clone().requires_grad_()
+    T.tensor({image}, dtype={real}, device=device, requires_grad=True)
+    """,
+)
 VIEWS = _group(
     "new",
     """
@@ -117,6 +132,18 @@ CURVES_IN_PLACE = _group(
     """
     {x}.tanh_(); {x}.sigmoid_(); {x}.exp_(); {x}.cos_(); {x}.div_({y} * {y} + 1)
     {x}.lerp_({y}, 0.3)
+    """,
+)
+LAYERS = _group(
+    "new",
+    """
+    T.nn.functional.conv2d({x}, {x}[:, :, :2, :2] / 4); T.nn.functional.conv2d({x}, {y}, padding=1)
+    T.nn.functional.conv2d({x}, {x}.new_ones(3, {x}.shape[1], 1, 2))
+    T.nn.functional.conv_transpose2d({x}, {x}.new_ones({x}.shape[1], 2, 1, 2))
+    T.nn.functional.avg_pool2d({x}, 2, 1); T.nn.functional.adaptive_avg_pool2d({x}, (2, 3))
+    T.nn.functional.batch_norm({x}, None, None, training=True, eps=0.1)
+    T.nn.functional.group_norm({x}, 1, eps=0.1); T.nn.functional.interpolate({x}, (3, 2))
+    T.nn.functional.interpolate({x}, (2, 3), mode="bilinear"); {x}.flatten(1); {x}.contiguous()
     """,
 )
 # For programs that may keep no integer tensor, since casting a NaN to one is undefined.
@@ -230,6 +257,13 @@ PROFILES = {
     "exact": Profile(_COMMON | {JUMPS: 8, JUMPS_IN_PLACE: 2}, tuple(_DTYPES.split())),
     # No op here jumps, so a difference in rounding stays small.
     "smooth": Profile(_COMMON | {CURVES: 8, CURVES_IN_PLACE: 2}, ("float64",), tolerance=1e-9),
+    # Channels-last tensors, and the ops that keep them so.
+    "images": Profile(
+        {IMAGES: 1, LAYERS: 14, VIEWS: 8, WRITES: 3, CURVES: 2, BACKWARD: 3, BARRIERS: 1},
+        ("float64",),
+        tolerance=1e-9,
+        inputs=IMAGES,
+    ),
     "non-finite": Profile(
         _COMMON | {JUMPS: 8, JUMPS_IN_PLACE: 2, POSITIONS: 2, NON_FINITE: 4},
         ("float32", "float64"),

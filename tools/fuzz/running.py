@@ -23,6 +23,8 @@ class Statement(NamedTuple):
     effect: str
     # The name that it binds or writes to.
     target: str | None
+    # Whether it is part of the function that the mode "torch.compile" compiles.
+    is_compiled: bool = False
 
 
 class Raised(NamedTuple):

@@ -8,13 +8,15 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple
 from unittest import mock
 
+import torch
+
 import lazytensor as lt
 from lazytensor.config import settings
 from lazytensor.runtime.context import process
 from lazytensor.runtime.execute import policy
 from lazytensor.runtime.pieces import cutting
-from tools.fuzz import padding
-from tools.fuzz.generating import generate, generate_loop, generate_sizes
+from tools.fuzz import compiling, padding
+from tools.fuzz.generating import generate, generate_function, generate_loop, generate_sizes
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.profiles import PROFILES
 from tools.fuzz.running import Raised, Run, Statement, quietly
@@ -24,7 +26,10 @@ from tools.fuzz.running import Raised, Run, Statement, quietly
 # "loop" is "auto" on a program that repeats, and now and then leaves its trace.
 # "pieces" is "compile" with each graph cut after every few ops.
 # "sizes" is "auto" on a program that repeats at other sizes, with NaN in their padding.
+# "torch.compile" compiles the middle of a program. To save time, XLA gets one seed in eight.
 MODES = ("eager", "auto", "compile", "mixed", "interpreted", "loop", "pieces", "sizes")
+MODES += ("torch.compile",)
+_GENERATORS = {"loop": generate_loop, "sizes": generate_sizes, "torch.compile": generate_function}
 _MIXTURE = ("compile", "auto", "compile", "eager", "auto", "auto", "compile")
 
 
@@ -41,9 +46,11 @@ class Trial(NamedTuple):
         """It depends on the statement alone, so that shrinking does not change it."""
         if self.mode == "mixed":
             return _MIXTURE[len(statement.source) % len(_MIXTURE)]
-        return {"interpreted": "auto", "loop": "auto", "sizes": "auto", "pieces": "compile"}.get(
-            self.mode, self.mode
-        )
+        return {"eager": "eager", "compile": "compile", "pieces": "compile"}.get(self.mode, "auto")
+
+
+# The programs that Dynamo gets wrong before any backend sees them, also on the CPU.
+left_out: list[Trial] = []
 
 
 class Difference(NamedTuple):
@@ -56,7 +63,7 @@ def rigged(mode: str, seed: int = 0) -> AbstractContextManager[Any]:
     """Makes the runtime do with short programs what it does only with large ones."""
     if mode == "sizes":
         return padding.rigged(spares_zeros=seed % 2 == 1)
-    if mode == "interpreted":
+    if mode == "interpreted" or (mode == "torch.compile" and seed % 8):
         return mock.patch.object(policy, "will_pay", lambda *_: False)
     return (
         mock.patch.object(cutting, "bounds_of", _every_few) if mode == "pieces" else nullcontext()
@@ -70,14 +77,29 @@ def _every_few(steps: list[Any]) -> list[int]:
 def attempt(trial: Trial) -> str | None:
     """A short script that shows how the trial's program differs from PyTorch, if it does."""
     with quietly(), rigged(trial.mode, trial.seed):
-        grow = {"loop": generate_loop, "sizes": generate_sizes}.get(trial.mode, generate)
-        oracle = grow(str(trial), PROFILES[trial.profile])
+        oracle = _GENERATORS.get(trial.mode, generate)(str(trial), PROFILES[trial.profile])
         difference = compare(trial, oracle)
+        if difference and _is_dynamos_fault(trial, difference):
+            left_out.append(trial)
+            return None
         return difference and script(trial, shrink(trial, oracle.statements, difference))
 
 
+def _is_dynamos_fault(trial: Trial, difference: Difference) -> bool:
+    if trial.mode != "torch.compile":
+        return False
+    expected = [outcome for _, outcome in difference.steps]
+    found = compiling.on_dynamo_alone(difference.steps)
+    return not agree(found, expected, PROFILES[trial.profile].tolerance)
+
+
 def compare(trial: Trial, oracle: Oracle) -> Difference | None:
-    steps, run = oracle.finish(), Run(trial.front_end)
+    if trial.mode == "torch.compile":
+        torch.compiler.reset()
+        steps = compiling.steps(oracle.statements, trial.seed % 8 == 7, oracle.ended)
+    else:
+        steps = oracle.finish()
+    run = Run(trial.front_end)
     process.families.clear()
     process.plans.clear()
     # Programs change these two, and leaving the block restores them.
@@ -113,17 +135,22 @@ def agree(actual: Any, expected: Any, tolerance: float) -> bool:
 
 def shrink(trial: Trial, statements: list[Statement], difference: Difference) -> Difference:
     """Drop statements, last first, until the difference needs every one that is left."""
-    statements, size = statements[: len(difference.steps)], None
+    # Around a function, the steps are not the statements.
+    is_folded, size = trial.mode == "torch.compile", None
+    statements = statements if is_folded else statements[: len(difference.steps)]
     while size != len(statements):
         size = len(statements)
         for position in reversed(range(size)):
             fewer = statements[:position] + statements[position + 1 :]
             with suppress(Unspecified):
-                if found := compare(trial, Oracle(PROFILES[trial.profile], fewer)):
+                found = compare(trial, Oracle(PROFILES[trial.profile], fewer))
+                if found and not _is_dynamos_fault(trial, found):
                     statements, difference = fewer, found
     # Of the reads that end each program, only the one that differs is wanted.
     *before, last = difference.steps
-    return difference._replace(steps=[*before[: len(statements)], last])
+    if is_folded:
+        before = [step for step in before if not compiling.only_looks(step[0])]
+    return difference._replace(steps=[*(before if is_folded else before[: len(statements)]), last])
 
 
 def script(trial: Trial, difference: Difference) -> str:
