@@ -37,6 +37,9 @@ AFTER_A_CONVOLUTION = {
     "contiguous": lambda z: (z.contiguous(),),
     "a branch": lambda z: (z + 1 if z.is_contiguous() else z - 1,),
     "as_strided": lambda z: (z.as_strided((5,), (3,)) * 2,),
+    "statistics": lambda z: (
+        F.batch_norm(z.flatten(2), z.new_ones(4), z.new_ones(4), training=True),
+    ),
     "layers": lambda z: (F.max_pool2d(z, 2), F.group_norm(z, 2), F.interpolate(z, (5, 5))),
 }
 

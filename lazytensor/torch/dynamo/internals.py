@@ -59,9 +59,9 @@ def writes(op: OpOverload) -> bool:
 
 
 def makes_new_tensors(op: OpOverload) -> bool:
-    """Whether its results are no views, and it writes to nothing."""
+    """Whether its results are neither operands nor views of them."""
     hides_a_view = op.name().startswith(("aten::_unsafe_view", "aten::unsafe_"))
-    return not (op.is_view or hides_a_view or writes(op))
+    return not (hides_a_view or any(each.alias_info for each in op._schema.returns))
 
 
 def example(node: Any) -> Any:

@@ -51,9 +51,8 @@ class Split:
         first = next_sequence_number()
         results = self._compiled(*arguments)
         if self._first_saved is not None and self._is_plain:
-            ends = (
-                [*results, *self._written([*self._held, *arguments])] if self._writes else results
-            )
+            written = self._written([*self._held, *arguments]) if self._writes else ()
+            ends = [*results, *written]
             if node := internals.compiled_node(ends, first):
                 gradients.prepare(node, ends, self._watched)
         return results

@@ -55,7 +55,8 @@ def fake_result(run: Callable[[], Any], op: Any, args: Any, kwargs: Any, mode: A
 def _match_of(op: Any) -> Match | None:
     if not (isinstance(op, OpOverload) and op.namespace == "aten" and makes_new_tensors(op)):
         return None
-    name = op.name().removeprefix("aten::")
+    # Batch norm is traced in a form that returns its new statistics.
+    name = op.name().removeprefix("aten::").removesuffix("_functional")
     if routes.get(name) != "table":
         return None
     overload = internals.overload(name)
