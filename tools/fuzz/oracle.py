@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from lazytensor.torch.tensors import DTYPES
-from tools.fuzz.profiles import TWINS, Profile
+from tools.fuzz.profiles import IMAGES, TWINS, Profile
 from tools.fuzz.running import Run, Statement, final_reads
 
 _NAME = re.compile(r"\bt\d\b(?!\.clone\(\)|\.sum\(\))")
@@ -151,6 +151,9 @@ class Oracle:
         if tensor._is_zerotensor():
             # A gradient that PyTorch knows to be zero may have no memory to read.
             return False
+        if self.profile.inputs is IMAGES and _has_both_formats(tensor):
+            # PyTorch tells its format from strides that step over nothing. We call it contiguous.
+            return False
         half = tensor.dtype in (torch.float16, torch.bfloat16)
         values = np.array(tensor.detach().tolist())
         if self.profile.non_finite:
@@ -176,6 +179,10 @@ def _has_two_faults(statement: Statement, tensors: dict[str, torch.Tensor], over
     run.tensors = {name: x.detach().to(dtype, copy=True) for name, x in operands.items()}
     run.step(statement)
     return run.error is not None
+
+
+def _has_both_formats(tensor: torch.Tensor) -> bool:
+    return tensor.ndim == 4 and (tensor.shape[1] == 1 or tensor.shape[2:] == (1, 1))
 
 
 def _operands(statement: Statement) -> set[str]:
