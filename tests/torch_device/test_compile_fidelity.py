@@ -86,6 +86,7 @@ SAVES_ITS_RESULT = {
     "itself": lambda w: w.tanh().exp(),
     "a view of it": lambda w: w.tanh().exp().view(-1),
     "a detached view of it": lambda w: ((y := w.tanh().exp()).detach()[0], y.sum()),
+    "an input, among several results": lambda w: (w.detach(), w.sin(), w.cos()),
     "a view of an input": lambda w: (w.detach(), (w.t().sin() * w.t().cos()).sum()),
 }
 
@@ -95,7 +96,7 @@ def test_a_write_to_what_backward_needs_raises(name):
     function = SAVES_ITS_RESULT[name]
     for run, device in (function, "cpu"), *[(torch.compile(function), DEVICE)] * 2:
         results = run(leaf(device, 2, 3))
-        written, loss = results if isinstance(results, tuple) else (results, results)
+        written, loss = results[:2] if isinstance(results, tuple) else (results, results)
         written.mul_(2)
         with pytest.raises(RuntimeError, match="modified by an inplace operation"):
             loss.sum().backward()
@@ -124,12 +125,13 @@ def test_two_passes_through_batch_norm_before_backward():
 
 def test_a_write_to_what_backward_does_not_need_is_allowed():
     def use(run, device):
-        loss, chances = run(w := leaf(device, 4))
+        loss, chances = run(w := leaf(device, 4), scale := torch.ones(4, device=device))
+        scale.zero_()
         chances.detach().clamp_(0.2, 0.3)
         loss.backward()
         return w.grad, chances
 
-    assert_alike(lambda w: (w.sin().square().sum(), w.softmax(0)), use)
+    assert_alike(lambda w, scale: (w.sin().square().sum(), (w * scale).softmax(0)), use)
 
 
 def test_watching_a_result_does_not_keep_it():
@@ -225,13 +227,20 @@ def fills_a_transpose(w):
     return (w.t() * 2).tril_()
 
 
+def writes_to_windows(w):
+    (y := w * 2).unfold(0, 2, 2).zero_()
+    return y
+
+
 def transposes_after_a_view(w):
     row = (y := w * 2)[0]
     y.t_()
     return row
 
 
-@pytest.mark.parametrize("function", [fills_a_transpose, transposes_after_a_view, lambda w: w // 2])
+@pytest.mark.parametrize(
+    "function", [fills_a_transpose, transposes_after_a_view, writes_to_windows, lambda w: w // 2]
+)
 def test_what_pytorch_would_trace_wrongly_runs_op_by_op(function):
     with pytest.warns(lt.PerformanceWarning, match="runs op by op, because"):
         found = torch.compile(function)(leaf(DEVICE, 3, 3))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import gc
 import os
+import sys
 from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any
@@ -36,10 +37,20 @@ class _Interface(internals.DeviceInterface):
         return True
 
 
-@functools.cache
 def install() -> None:
+    _register()
+    _hide_our_functions(sum(name.startswith("lazytensor.") for name in sys.modules.copy()))
+
+
+@functools.cache
+def _register() -> None:
     internals.register_interface(NAME, _Interface)
     internals.register_backend(compile_graph, NAME)
+
+
+@functools.cache
+def _hide_our_functions(modules: int) -> None:
+    """Anew whenever more of our `modules` have been imported, as the process group's are late."""
     # After a graph break our kernels run under Dynamo, which would compile them, and JAX with them.
     for each in gc.get_objects():
         if type(each) is FunctionType and each.__code__.co_filename.startswith(_PACKAGE + os.sep):

@@ -18,12 +18,10 @@ from lazytensor.torch.dynamo import internals
 from lazytensor.torch.dynamo.calls import GraphCaller
 
 aten = torch.ops.aten
-# The ops that join gradients.
-_SUMS = aten.add.Tensor, aten.cat.default, aten.stack.default
 
 
 class Backward:
-    """`exposed` says which results or written inputs share memory with a saved tensor."""
+    """`exposed` says which results or inputs share memory with a saved tensor."""
 
     def __init__(self, module: fx.GraphModule, exposed: dict[str, list[int]]) -> None:
         self._module, self._exposed = module, exposed
@@ -75,7 +73,7 @@ def _without(module: fx.GraphModule, absent: Collection[int]) -> fx.GraphModule:
     for node in list(graph.nodes):
         sources = node.all_input_nodes
         # A custom function may return a gradient that does not depend on the one that it got.
-        terms = [x for x in sources if not _is_filler(x)] if node.target in _SUMS else ()
+        terms = _terms(node)
         is_reached = not reached.isdisjoint(sources) or (
             not unreached.isdisjoint(terms) and not unreached.issuperset(terms)
         )
@@ -96,6 +94,13 @@ def _without(module: fx.GraphModule, absent: Collection[int]) -> fx.GraphModule:
             node.replace_all_uses_with(graph.call_function(make, tuple(sizes)))
         graph.erase_node(node)
     return fx.GraphModule(module, graph)
+
+
+def _terms(node: fx.Node) -> list[fx.Node]:
+    """The gradients that it joins, if it does."""
+    if node.target in (aten.cat.default, aten.stack.default):
+        return [x for x in node.all_input_nodes if not _is_filler(x)]
+    return node.all_input_nodes if node.target is aten.add.Tensor else []
 
 
 def _is_filler(node: Any) -> bool:

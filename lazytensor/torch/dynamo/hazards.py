@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from torch import Tensor
+import torch
+from torch import Tensor, fx
 
 from lazytensor.torch.dynamo.strides import sample
 
@@ -38,6 +39,12 @@ def _span(x: Tensor) -> tuple[int, int]:
     """Its first byte, and that after its last."""
     last = sum((size - 1) * stride for size, stride in zip(x.shape, x.stride()))
     return x.storage_offset() * x.itemsize, (x.storage_offset() + last + 1) * x.itemsize
+
+
+def check_writes(forward: fx.GraphModule) -> None:
+    """Such a write is traced with an op that zeroes the elements outside the windows."""
+    if forward.graph.find_nodes(op="call_function", target=torch.ops.aten.unfold_backward.default):
+        raise Hazard("it writes to a result of unfold")
 
 
 def check_strides(traced: Sequence[Any], promised: Sequence[Any]) -> None:

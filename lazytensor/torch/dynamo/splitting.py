@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from torch import Tensor
 from torch.fx import GraphModule
 from torch.utils.checkpoint import CheckpointPolicy
 
@@ -32,6 +33,8 @@ class Split:
         self._first_saved: int | None = None
         self._exposed: dict[str, list[int]] = {}
         self._watched: set[int] = set()
+        self._inputs_watched: Callable[[Sequence[Any]], Sequence[Any]] | None = None
+        self._has_many_gradients = False
         self._compiled = internals.aot_autograd(
             fw_compiler=self._forward,
             bw_compiler=lambda module, _: _boxed(gradients.Backward(module, self._exposed)),
@@ -51,8 +54,8 @@ class Split:
         first = next_sequence_number()
         results = self._compiled(*arguments)
         if self._first_saved is not None and self._is_plain:
-            written = self._written([*self._held, *arguments]) if self._writes else ()
-            ends = [*results, *written]
+            pick = self._inputs_watched
+            ends = [*results, *pick([*self._held, *arguments])] if pick else results
             if node := internals.compiled_node(ends, first):
                 gradients.prepare(node, ends, self._watched)
         return results
@@ -70,11 +73,13 @@ class Split:
             if node.op == "call_function" and node.name in computed:
                 node.meta = node.meta | {REPEATED: True}
         self._first_saved = kwargs["num_fwd_outputs"]
+        self._has_many_gradients = sum(map(internals.is_gradient, backward.graph.nodes)) > 1
         bundle_saved(forward, backward, kwargs["num_fwd_outputs"])
         return forward, backward
 
     def _forward(self, module: GraphModule, inputs: Sequence[Any]) -> Callable[[list[Any]], Any]:
         internals.donate_nothing()
+        hazards.check_writes(module)
         caller = GraphCaller(module)
         if not self._is_plain:
             return _boxed(caller)
@@ -87,10 +92,7 @@ class Split:
         hazards.check_strides(list(map(internals.traced, results)), self._promised)
         if self._first_saved is None:
             return _boxed(caller)
-        given = module.graph.find_nodes(op="placeholder")[-signature.inputs :]
-        new = dict(zip(signature.returned[::-1], outputs[: signature.first_result][::-1]))
-        new |= {given.index(node): x for node, x in stored(module).items() if node in given}
-        shared = self._find_exposed(module, [*results, *map(new.get, signature.written)])
+        shared = self._watch(module, signature, results)
 
         def call(arguments: list[Any]) -> Any:
             found = list(caller(arguments))
@@ -102,13 +104,24 @@ class Split:
 
         return _boxed(call if shared else caller)
 
-    def _find_exposed(self, forward: GraphModule, ends: Sequence[Any]) -> list[int]:
-        """The positions of the saved tensors that are results, or new values of inputs."""
-        given = {None, *map(memory_of, forward.graph.find_nodes(op="placeholder"))}
-        memories, shared = list(map(memory_of, ends)), []
-        outputs = list(enumerate(forward.graph.output_node().args[0]))
-        for position, node in outputs[self._first_saved :]:
-            if (memory := memory_of(node)) not in given and memory in memories:
+    def _watch(
+        self, forward: GraphModule, signature: internals.Signature, results: Sequence[Any]
+    ) -> list[int]:
+        """The positions of the saved tensors whose versions we check in place of autograd."""
+        outputs = forward.graph.output_node().args[0]
+        given = forward.graph.find_nodes(op="placeholder")[-signature.inputs :]
+        # For each input that is watched, the node of its value after the call.
+        after = dict.fromkeys(signature.written)
+        after |= zip(signature.returned[::-1], outputs[: signature.first_result][::-1])
+        after |= {given.index(x): new for x, new in stored(forward).items() if x in given}
+        if self._has_many_gradients:
+            # Parameters are many, so they are left to autograd.
+            plain = (i for i, x in enumerate(self._inputs) if type(x) is Tensor)
+            after = {i: given[i] for i in plain} | after
+        self._inputs_watched = picker(list(after)) if after else None
+        memories, shared = [memory_of(x) for x in (*results, *after.values())], []
+        for position, node in list(enumerate(outputs))[self._first_saved :]:
+            if (memory := memory_of(node)) and memory in memories:
                 self._exposed[node.name] = [i for i, x in enumerate(memories) if x == memory]
                 self._watched.update(self._exposed[node.name])
                 shared.append(position)
