@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import Trait
@@ -23,9 +24,17 @@ def _like_first(result: Node, views: list[Layout]) -> Layout | None:
 
 def _channels_last(result: Node, views: list[Layout]) -> Layout | None:
     order = [0, *range(2, result.type.ndim), 1]
-    if len(order) > 3 and any(not v.is_contiguous and v.outermost_first() == order for v in views):
+    if len(order) > 3 and any(not v.is_contiguous and _lies_in(order, v) for v in views):
         return layout.dense(result.shape, result.dtype, order)
     return None
+
+
+def _lies_in(order: list[int], view: Layout) -> bool:
+    """Whether each dimension steps over all of the one after it in `order`."""
+    if view.ndim != len(order) or not view.strides[1]:
+        return False
+    pairs = pairwise(order)
+    return all(view.strides[a] >= view.strides[b] * view.shape[b] for a, b in pairs)
 
 
 def of(traits: Trait) -> Rule | None:
