@@ -73,7 +73,7 @@ def generate_function(seed: str, profile: Profile) -> Oracle:
     def extend(count: int, weights: dict[Group, int]) -> None:
         length = len(oracle.statements) + count
         for _ in range(20 * count):
-            if len(oracle.statements) < length:
+            if len(oracle.statements) < length and (oracle.tensors or not oracle.statements):
                 (group,) = rng.choices(list(weights), list(weights.values()))
                 if group.effect != "backward" or any(map(has_history, oracle.tensors.values())):
                     with suppress(Unspecified):

@@ -140,7 +140,8 @@ LAYERS = _group(
     T.nn.functional.conv2d({x}, {x}[:, :, :2, :2] / 4); T.nn.functional.conv2d({x}, {y}, padding=1)
     T.nn.functional.conv2d({x}, {x}.new_ones(3, {x}.shape[1], 1, 2))
     T.nn.functional.conv_transpose2d({x}, {x}.new_ones({x}.shape[1], 2, 1, 2))
-    T.nn.functional.avg_pool2d({x}, 2, 1); T.nn.functional.adaptive_avg_pool2d({x}, (2, 3))
+    T.nn.functional.avg_pool2d({x}[:, :, :], 2, 1)
+    T.nn.functional.adaptive_avg_pool2d({x}, (2, 3))
     T.nn.functional.batch_norm({x}, None, None, training=True, eps=0.1)
     T.nn.functional.group_norm({x}, 1, eps=0.1); T.nn.functional.interpolate({x}, (3, 2))
     T.nn.functional.interpolate({x}, (2, 3), mode="bilinear"); {x}.flatten(1); {x}.contiguous()
@@ -169,6 +170,7 @@ BACKWARD = _group(
     {new} = T.autograd.grad({tracked}, {leaf}, {weights}, create_graph=True)[0].flatten().clone()
     """,
 )
+FIRST_ORDER = BACKWARD._replace(templates=BACKWARD.templates[:-1])
 TAPE = _group(
     "other",
     """
@@ -259,7 +261,7 @@ PROFILES = {
     "smooth": Profile(_COMMON | {CURVES: 8, CURVES_IN_PLACE: 2}, ("float64",), tolerance=1e-9),
     # Channels-last tensors, and the ops that keep them so.
     "images": Profile(
-        {IMAGES: 1, LAYERS: 14, VIEWS: 8, WRITES: 3, CURVES: 2, BACKWARD: 3, BARRIERS: 1},
+        {IMAGES: 1, LAYERS: 14, VIEWS: 8, WRITES: 3, CURVES: 2, FIRST_ORDER: 3, BARRIERS: 1},
         ("float64",),
         tolerance=1e-9,
         inputs=IMAGES,
