@@ -48,7 +48,7 @@ def main(arguments: list[str] | None = None) -> int:
     if "sizes" in options.modes:
         print(f"{lt.metrics.counters()['bounded']} graphs ran on bounded sizes")
     for trial in left_out:
-        print(f"{trial} is left out: Dynamo gets it wrong on the CPU too, with no backend")
+        print(f"{trial} is left out: torch.compile gets it wrong on the CPU too")
     print(f"{differing} of {ran.total() - len(left_out)} programs differ from PyTorch")
     return int(differing > 0)
 

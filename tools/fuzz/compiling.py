@@ -34,12 +34,12 @@ def steps(statements: list[Statement], dynamic: bool, ended: bool) -> list[tuple
     return [(each, run.step(each)) for each in (Statement(definition, "other", None), *once * 2)]
 
 
-def on_dynamo_alone(steps: list[tuple[Statement, Any]]) -> list[Any]:
-    """The outcomes on PyTorch's CPU, with a backend that just calls what Dynamo has traced."""
+def on_the_cpu(steps: list[tuple[Statement, Any]], backend: str) -> list[Any]:
+    """The outcomes with one of PyTorch's own backends."""
     torch.compiler.reset()
     run = Run()
     run.step(steps[0][0])
-    source = "global f\nf = T.compile(f, backend='eager', dynamic=dynamic)"
+    source = f"global f\nf = T.compile(f, backend={backend!r}, dynamic=dynamic)"
     run.step(Statement(source, "other", None))
     return [None, *(run.step(statement) for statement, _ in steps[1:])]
 

@@ -7,7 +7,7 @@ Some templates steer around a deliberate difference:
 - The results of indexing and `nonzero` are always contiguous.
 - Backward needs other tensors. `gather` and `cummax` do not save their input; `cross_entropy` saves
   its logits, `linear` both factors, and a batched product its operand where PyTorch saves a copy.
-  On the device, `max` does not save its result.
+  `group_norm` saves its input as it is. On the device, `max` does not save its result.
 - An index out of range raises at the next read.
 - An op refuses a dtype, or an index out of range, even where there is nothing to compute.
 - `index_fill_` raises IndexError along an empty dimension, where PyTorch may trip over its storage.
@@ -143,7 +143,7 @@ LAYERS = _group(
     T.nn.functional.avg_pool2d({x}[:, :, :], 2, 1)
     T.nn.functional.adaptive_avg_pool2d({x}, (2, 3))
     T.nn.functional.batch_norm({x}, None, None, training=True, eps=0.1)
-    T.nn.functional.group_norm({x}, 1, eps=0.1); T.nn.functional.interpolate({x}, (3, 2))
+    T.nn.functional.group_norm({x}.clone(), 1, eps=0.1); T.nn.functional.interpolate({x}, (3, 2))
     T.nn.functional.interpolate({x}, (2, 3), mode="bilinear"); {x}.flatten(1); {x}.contiguous()
     """,
 )

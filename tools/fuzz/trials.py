@@ -49,7 +49,7 @@ class Trial(NamedTuple):
         return {"eager": "eager", "compile": "compile", "pieces": "compile"}.get(self.mode, "auto")
 
 
-# The programs that Dynamo gets wrong before any backend sees them, also on the CPU.
+# The programs that `torch.compile` gets wrong on the CPU too, where no backend can help it.
 left_out: list[Trial] = []
 
 
@@ -79,17 +79,21 @@ def attempt(trial: Trial) -> str | None:
     with quietly(), rigged(trial.mode, trial.seed):
         oracle = _GENERATORS.get(trial.mode, generate)(str(trial), PROFILES[trial.profile])
         difference = compare(trial, oracle)
-        if difference and _is_dynamos_fault(trial, difference):
+        if difference and _is_beyond_a_backend(trial, difference):
             left_out.append(trial)
             return None
         return difference and script(trial, shrink(trial, oracle.statements, difference))
 
 
-def _is_dynamos_fault(trial: Trial, difference: Difference) -> bool:
+def _is_beyond_a_backend(trial: Trial, difference: Difference) -> bool:
     if trial.mode != "torch.compile":
         return False
+    # A graph is one node, so backward goes on to all of its inputs and checks what made them.
+    if "modified by an inplace operation: [" in str(difference.actual):
+        return compiling.on_the_cpu(difference.steps, "aot_eager")[-1] == Raised(RuntimeError)
+    # This backend just calls what Dynamo has traced.
+    found = compiling.on_the_cpu(difference.steps, "eager")
     expected = [outcome for _, outcome in difference.steps]
-    found = compiling.on_dynamo_alone(difference.steps)
     return not agree(found, expected, PROFILES[trial.profile].tolerance)
 
 
@@ -144,7 +148,7 @@ def shrink(trial: Trial, statements: list[Statement], difference: Difference) ->
             fewer = statements[:position] + statements[position + 1 :]
             with suppress(Unspecified):
                 found = compare(trial, Oracle(PROFILES[trial.profile], fewer))
-                if found and not _is_dynamos_fault(trial, found):
+                if found and not _is_beyond_a_backend(trial, found):
                     statements, difference = fewer, found
     # Of the reads that end each program, only the one that differs is wanted.
     *before, last = difference.steps
