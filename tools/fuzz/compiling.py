@@ -39,6 +39,8 @@ def on_the_cpu(steps: list[tuple[Statement, Any]], backend: str) -> list[Any]:
     torch.compiler.reset()
     run = Run()
     run.step(steps[0][0])
+    # The real `lt.sync` breaks the graph where it does on the device.
+    run.step(Statement("global lt\nimport lazytensor as lt", "other", None))
     source = f"global f\nf = T.compile(f, backend={backend!r}, dynamic=dynamic)"
     run.step(Statement(source, "other", None))
     return [None, *(run.step(statement) for statement, _ in steps[1:])]

@@ -80,4 +80,6 @@ def _is_view(node: fx.Node) -> bool:
 def _form(value: Any) -> Any:
     if not isinstance(value, Tensor):
         return None
-    return sample(value), internals.hint(value.storage_offset()), value.requires_grad
+    # `is_leaf` raises for a view whose history a later write has broken.
+    history = value.requires_grad, value.is_leaf
+    return sample(value), internals.hint(value.storage_offset()), history
