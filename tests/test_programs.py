@@ -6,6 +6,7 @@ import re
 import pytest
 
 import lazytensor as lt
+from lazytensor.ir.intervals import Interval
 from lazytensor.torch.internals import RELEASE
 from tools.fuzz.__main__ import main
 from tools.fuzz.oracle import Oracle, Unspecified
@@ -45,6 +46,12 @@ def test_the_fuzzer_finds_a_compiled_graph_with_the_wrong_strides(monkeypatch):
     monkeypatch.setattr("lazytensor.torch.dynamo.strides._match_of", lambda op: None)
     scripts = (attempt(Trial("images", "device", "torch.compile", seed)) for seed in range(1, 30))
     assert "T.compile" in next(filter(None, scripts))
+
+
+def test_the_fuzzer_finds_an_interval_that_is_too_narrow(monkeypatch):
+    monkeypatch.setattr(Interval, "__add__", lambda self, other: self)
+    scripts = (attempt(Trial("exact", "torch-free", "eager", seed)) for seed in range(100))
+    assert "not Interval(" in next(filter(None, scripts))
 
 
 def test_a_planted_fault_is_shrunk_to_a_script_that_shows_it(monkeypatch, capsys):

@@ -124,8 +124,10 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
         made += filter(None, result)
     # In the body of a loop, the check is left to the loop.
     if instruction.checked and not state.is_body:
-        _check_on_device(state, made)
-        return result
+        if not (state.effects and state.effects.may_hold_checks):
+            _check_on_device(state, made)
+            return result
+        state.effects.holds_checks = True
     nodes += made
     if settings.mode == "eager" or settings.debug_nans:
         del made

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from lazytensor.errors import Origin, user_origin
+from lazytensor.errors import Origin, Untraceable, user_origin
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.recorder.keys import live_number
@@ -18,7 +18,12 @@ Obstacle = tuple[str, Origin | None]
 
 
 class Effects:
-    def __init__(self) -> None:
+    def __init__(self, may_hold_checks: bool = False) -> None:
+        """`may_hold_checks` is for a function that can be called again if it cannot be recorded.
+
+        A check that needs the device is then left to the function's Call, which waits for it.
+        """
+        self.may_hold_checks, self.holds_checks = may_hold_checks, False
         self.actions: list[Callable[[], Any]] = []
         self.assumptions: list[tuple[Callable[[], Any], Any]] = []
         self.uploads: set[Node] = set()
@@ -50,6 +55,9 @@ def obstruct(reason: str) -> None:
     """The call that is being recorded, if there is one, goes on as an ordinary call."""
     if effects := local.state.effects:
         effects.obstacle, local.state.effects = (reason, user_origin()), None
+        if effects.holds_checks:
+            # It must not go on past a check that nobody has waited for.
+            raise Untraceable(reason)
 
 
 def live(action: Callable[[], Any]) -> Any:

@@ -153,6 +153,32 @@ def test_a_function_with_a_check_on_the_device_is_not_replayed(compiled):
         loss(lt.full((2,), 1.5))
 
 
+@pytest.mark.parametrize("falls_back", [False, True])
+def test_a_compiled_graph_raises_its_first_error_at_the_call_and_writes_nothing(
+    falls_back, compiled
+):
+    def add_loss(total, p, index):
+        loss = torch.nn.functional.binary_cross_entropy(p, p * 0) + p[index.long()].sum()
+        total += loss.sin()
+
+    torch.compiler.reset()
+    expected, total, function = torch.zeros(()), lazy(torch, 0.0), torch.compile(add_loss)
+    cases = [
+        (1.5, 9.0, RuntimeError),
+        (0.5, 0.0, None),
+        (0.5, 9.0, IndexError),
+        (1.5, 9.0, RuntimeError),
+    ]
+    with lt.configure(force_fallback=["sin"] * falls_back):
+        for p, index, error in cases * 2:
+            with pytest.raises(error) if error else contextlib.nullcontext():
+                function(total, lazy(torch, [p, p]), lazy(torch, [index, index]))
+            if not error:
+                add_loss(expected, torch.tensor([p, p]), torch.tensor([index, index]))
+    assert total.item() == pytest.approx(expected.item(), abs=1e-5)
+    assert counts("op.call") == (0 if falls_back else 8)
+
+
 def test_intervals_reach_from_a_compiled_graph_to_its_backward_pass(compiled):
     model = torch.compile(lambda x: x.gather(1, x.detach().topk(2).indices).sum())
     x = lazy(torch, [[1.0, 3.0, 2.0]], requires_grad=True)

@@ -15,7 +15,7 @@ from lazytensor.config import settings
 from lazytensor.runtime.context import process
 from lazytensor.runtime.execute import policy
 from lazytensor.runtime.pieces import cutting
-from tools.fuzz import compiling, padding
+from tools.fuzz import compiling, intervals, padding
 from tools.fuzz.generating import generate, generate_function, generate_loop, generate_sizes
 from tools.fuzz.oracle import Oracle, Unspecified
 from tools.fuzz.profiles import PROFILES
@@ -76,7 +76,7 @@ def _every_few(steps: list[Any]) -> list[int]:
 
 def attempt(trial: Trial) -> str | None:
     """A short script that shows how the trial's program differs from PyTorch, if it does."""
-    with quietly(), rigged(trial.mode, trial.seed):
+    with quietly(), rigged(trial.mode, trial.seed), intervals.checking_the_rules():
         oracle = _GENERATORS.get(trial.mode, generate)(str(trial), PROFILES[trial.profile])
         difference = compare(trial, oracle)
         if difference and _is_beyond_a_backend(trial, difference):

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor, fx
 
 from lazytensor.config import settings
+from lazytensor.errors import Untraceable
 from lazytensor.ir.node import picker
 from lazytensor.replay.plan import Plan, Start, Unreplayable
 from lazytensor.runtime import barrier
@@ -176,35 +177,43 @@ class GraphCaller:
     def _record(
         self, key: Hashable, arguments: list[Any], given: list[Tensor], storages: list[Storage]
     ) -> Any:
-        state, effects = local.state, Effects()
+        state, effects, recording = local.state, Effects(may_hold_checks=True), None
         start = Start(state, storages)
         try:
             state.effects = effects
             outputs = _Interpreter(self._module).run(*arguments)
+            state.effects = None
+            if not effects.obstacle:
+                recording = self._recording(start, effects, outputs, given)
+        except Unreplayable:
+            pass
+        except Untraceable:
+            if not effects.holds_checks:
+                raise
         finally:
             state.effects = None
+            # No op may stay in the graph whose check nobody waits for.
+            if effects.holds_checks and not recording:
+                start.rewind()
         earlier = self._recordings.pop(key, [])
         if len(self._recordings) >= _FORMS:
             self._recordings.popitem(last=False)
-        self._recordings[key] = earlier
-        try:
-            if effects.obstacle:
-                raise Unreplayable(effects.obstacle[0])
-            results, made = _described(outputs, given, len(storages))
-            movable = () if self._sees_offsets else given
-            parts = {
-                tensors.storage_of(x) for x in movable if x.nbytes < x.untyped_storage().nbytes()
-            }
-            plan = Plan(start, effects, made, [i for i, x in enumerate(storages) if x in parts])
-        except Unreplayable:
-            return outputs
-        earlier[:] = [_Recording(plan, [x.storage_offset() for x in given], results), *earlier][
-            :_VARIANTS
-        ]
-        outputs = _results(results, _take_over(start, plan), given)
+        self._recordings[key] = [recording, *earlier][:_VARIANTS] if recording else earlier
+        if not recording:
+            return _Interpreter(self._module).run(*arguments) if effects.holds_checks else outputs
+        outputs = _results(recording.results, _take_over(start, recording.plan), given)
         if effects.wants_barrier:
             barrier.run("torch.compile")
         return outputs
+
+    def _recording(
+        self, start: Start, effects: Effects, outputs: Any, given: list[Tensor]
+    ) -> _Recording:
+        results, made = _described(outputs, given, len(start.storages))
+        movable = () if self._sees_offsets else given
+        parts = {tensors.storage_of(x) for x in movable if x.nbytes < x.untyped_storage().nbytes()}
+        plan = Plan(start, effects, made, [i for i, x in enumerate(start.storages) if x in parts])
+        return _Recording(plan, [x.storage_offset() for x in given], results)
 
 
 @interrupts.shielded
