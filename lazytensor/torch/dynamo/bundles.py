@@ -72,14 +72,25 @@ def unpack(packed: Tensor) -> list[Tensor]:
     return [wholes[i].as_strided(view.shape, view.strides) for i, view in bundle.form.views]
 
 
-def bundle_saved(forward: fx.GraphModule, backward: fx.GraphModule, results: int) -> None:
-    """Rewrite both graphs. What follows the first `results` outputs is saved, and goes by name."""
+def bundle_saved(
+    forward: fx.GraphModule, backward: fx.GraphModule, results: int, needs_all: bool
+) -> None:
+    """Rewrite both graphs. What follows the first `results` outputs is saved, and goes by name.
+
+    If every backward pass `needs_all` that is saved, one view of a tensor shows a write to any.
+    """
     (output,) = forward.graph.find_nodes(op="output")
     inputs = {node.name: node for node in backward.graph.find_nodes(op="placeholder")}
     kept, saved = list(output.args[0][:results]), list(output.args[0][results:])
     given = forward.graph.find_nodes(op="placeholder")
     reachable = {None, *map(memory_of, (*kept, *given, *stored(forward).values()))}
-    chosen = [x for x in saved if x.name in inputs and memory_of(x) not in reachable]
+    chosen, watched = [], set()
+    for node in (each for each in saved if each.name in inputs):
+        place = memory_of(node)
+        if place not in reachable or (place in watched and node.op == "call_function"):
+            chosen.append(node)
+        elif place and needs_all:
+            watched.add(place)
     if len(chosen) < 2:
         return
     stand_in = chosen[0].meta["val"].new_empty((), dtype=tensors.TORCH_DTYPES[dtypes.uint8])

@@ -74,7 +74,7 @@ class Split:
                 node.meta = node.meta | {REPEATED: True}
         self._first_saved = kwargs["num_fwd_outputs"]
         self._has_many_gradients = sum(map(internals.is_gradient, backward.graph.nodes)) > 1
-        bundle_saved(forward, backward, kwargs["num_fwd_outputs"])
+        bundle_saved(forward, backward, kwargs["num_fwd_outputs"], not self._has_many_gradients)
         return forward, backward
 
     def _forward(self, module: GraphModule, inputs: Sequence[Any]) -> Callable[[list[Any]], Any]:

@@ -371,3 +371,14 @@ def test_a_write_to_a_saved_input_is_noticed():
     x.detach().zero_()
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         result.sum().backward()
+
+
+def test_many_saved_slices_of_an_input_are_one_tensor_and_a_write_still_shows():
+    weight, x = (torch.ones(size, device=DEVICE) for size in (2, (6, 2)))
+    function = torch.compile(lambda x: sum((x[i] * weight).exp() for i in range(6)).sum())
+    weight.requires_grad_()
+    loss = function(x)
+    assert len(loss.grad_fn.saved_tensors) <= 3
+    x[5] += 1
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()
