@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any, TypeVar
 
 from lazytensor.frontend.registry import whole_storage
@@ -13,12 +14,27 @@ from lazytensor.runtime import barrier
 from lazytensor.runtime.context import ThreadState, local
 from lazytensor.runtime.diagnostics import events
 from lazytensor.runtime.faults import interrupts
-from lazytensor.runtime.faults.out_of_memory import Snapshot
 from lazytensor.runtime.spmd import placement
 
 T = TypeVar("T")
 # By their ids, since an optimizer that defines `__eq__` may have no hash.
 _have_stepped: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
+
+class Snapshot:
+    """The entries of a dict of dicts, such as the state of an optimizer."""
+
+    def __init__(self, table: dict[Any, Any]) -> None:
+        self._dicts = [table, *[each for each in table.values() if isinstance(each, dict)]]
+        self._copies = list(map(dict.copy, self._dicts))
+
+    def values(self) -> Iterator[Any]:
+        return chain.from_iterable(map(dict.values, self._copies))
+
+    def restore(self) -> None:
+        for own, copy in zip(self._dicts, self._copies):
+            own.clear()
+            own.update(copy)
 
 
 def note_setup(optimizer: Any) -> None:

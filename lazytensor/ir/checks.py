@@ -29,4 +29,4 @@ class Failure(NamedTuple):
         return error_type(f"this tensor has no value, because of an earlier error: {cause}")
 
 
-_PLAIN = (IndexError, ValueError, ZeroDivisionError, FloatingPointError, OutOfMemoryError)
+_PLAIN = FloatingPointError, OutOfMemoryError

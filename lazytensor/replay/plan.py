@@ -17,6 +17,7 @@ from lazytensor.runtime.bind import emit
 from lazytensor.runtime.context import ThreadState
 from lazytensor.runtime.effects import Effects
 from lazytensor.runtime.known import facts, proofs
+from lazytensor.runtime.known.facts import UNKNOWN
 from lazytensor.runtime.known.nodes import fact_of
 from lazytensor.views.layout import Layout
 from lazytensor.views.storage import Storage
@@ -153,25 +154,23 @@ class _HostChecks:
     def __init__(self, effects: Effects, given: dict[Node, int]) -> None:
         used = [node for _, operands, _ in effects.checks for node in operands if node]
         capture = Capture(pending_ancestry(used, given))
-        places: dict[Node | None, int] = dict(capture.numbering)  # type: ignore[arg-type]
-        inputs = capture.inputs + [node for node in dict.fromkeys(used) if node not in places]
-        places.update(zip(inputs, count(len(capture.nodes))))
-        self._derivation = facts.Derivation(capture.program(()), map(places.__getitem__, used))
+        inputs = capture.inputs + [x for x in dict.fromkeys(used) if x not in capture.numbering]
+        places = capture.numbering | dict(zip(inputs, count(len(capture.nodes))))
+        self._derivation = facts.Derivation(capture.program(()), [places[node] for node in used])
         if not all(inputs[i] in given for i in self._derivation.inputs):
             raise Unreplayable(_UNREACHED)
         self._inputs = [given[inputs[i]] for i in self._derivation.inputs]
         self._numbers = capture.numbers
-        self._checks = [(i, [places.get(y, -1) for y in x], n) for i, x, n in effects.checks]
+        self._checks = [(x, list(map(bool, operands)), n) for x, operands, n in effects.checks]
 
     def pass_on(self, values: list[Node]) -> bool:
+        given = [fact_of(values[i]) for i in self._inputs]
         try:
             # A step may index by a value that a check is about to refuse.
-            found = self._derivation.facts(
-                [fact_of(values[i]) for i in self._inputs], self._numbers
-            )
+            found = iter(self._derivation.facts(given, self._numbers))
             return all(
-                proofs.passes(instruction, [found.get(x, facts.UNKNOWN) for x in places], numbers)
-                for instruction, places, numbers in self._checks
+                proofs.passes(instruction, [next(found) if x else UNKNOWN for x in used], numbers)
+                for instruction, used, numbers in self._checks
             )
         except CheckFailed:
             return False

@@ -145,7 +145,7 @@ def run_foreign(roots: list[Node], cause: str) -> None:
                 _run_apart(roots, capture, cause)
     # A thread that only feeds others has no barrier at which to let go of them.
     for state in owners:
-        state.has_computed_nodes, state.next_size_check = True, 0
+        state.next_size_check = 0
 
 
 def _run_apart(roots: list[Node], capture: Capture, cause: str) -> None:

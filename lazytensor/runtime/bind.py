@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Sequence
-from operator import call
 from time import perf_counter
 from typing import Any
 
@@ -130,7 +128,6 @@ def emit(instruction: Instruction, operands: Sequence[Node], numbers: Sequence[A
         state.effects.holds_checks = True
     nodes += made
     if settings.mode == "eager" or settings.debug_nans:
-        del made
         barrier.run("debug_nans" if settings.debug_nans else 'mode="eager"')
     return result
 
@@ -178,15 +175,12 @@ def _check_on_device(state: ThreadState, made: list[Node]) -> None:
     effects.obstruct(f"only the device can check the data of {op.family}")
     # A draw may as well be a token of generated text, whose graph does not come again.
     is_training = state.optimizer() is not None and op.seed_position is None
-    own = list(map(weakref.ref, made))
     try:
         state.nodes += made
-        # Liveness is read from reference counts.
-        made.clear()
         barrier.run(f"a check of the data of {op.family}", ends_step=is_training)
     except BaseException:
         # Left pending, the op would raise at a later barrier.
-        for node in filter(None, map(call, own)):
+        for node in made:
             node.resolve(Failure(RuntimeError("its call raised")))
         raise
     # The call may be in the closure of an optimizer, whose step is yet to come.

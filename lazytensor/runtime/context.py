@@ -39,6 +39,7 @@ Write = tuple[weakref.ref["Slot"], Node]
 class ThreadState:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
+        # Another thread sets it to 0 when it has computed some of the nodes.
         self.next_size_check = SIZE_CHECK_INTERVAL
         # How much `known` has computed for them.
         self.known_bytes = 0
@@ -72,8 +73,6 @@ class ThreadState:
         self.undos: list[Callable[[], Any]] = []
         # Set by a fault in planning or launching. The next barrier interprets, in case it recurs.
         self.has_faulted = False
-        # Set by another thread that has computed some of `nodes`.
-        self.has_computed_nodes = False
         self.devices: list[str] = []
         self.scope = ""
         # Set while gradients are recorded, so that they point at the line of the forward op.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from lazytensor.ir.types import Shape
 from lazytensor.recorder.traces import Graph
 from lazytensor.runtime.bounded.families import Bounds, Family, sizes_in
 from lazytensor.runtime.bounded.translation import Bounded, Translation
+from lazytensor.runtime.cache.executables import keep
 from lazytensor.runtime.context import process
 
 # Two sizes are common, as with a short last batch, and each is best compiled for itself.
@@ -54,7 +55,7 @@ def find(graph: Graph, recording: Recording, ends_step: bool) -> Plan | None:
             _guess(family, program, graph.inputs)
     family.note(program, sizes := sizes_in(program, types))
     # Only now, so that a family is forgotten if an interrupt left it half changed.
-    _keep(process.families, name, family, _FAMILIES_KEPT)
+    keep(process.families, name, family, _FAMILIES_KEPT)
     if any(
         x and Trait.ITEMWISE in y.op.traits for x, y in zip(family.varies, program.instructions)
     ):
@@ -72,14 +73,8 @@ def find(graph: Graph, recording: Recording, ends_step: bool) -> Plan | None:
         if not choice or is_mostly_exact or family.variants[choice] > _VARIANTS:
             return None
     plan = Plan(family, family.programs.setdefault(bounded, bounded), translation.sizes)
-    _keep(process.plans, key, plan, _PLANS_KEPT)
+    keep(process.plans, key, plan, _PLANS_KEPT)
     return plan
-
-
-def _keep(pool: Any, key: Hashable, value: Any, limit: int) -> None:
-    pool[key] = value
-    if len(pool) > limit:
-        pool.popitem(last=False)
 
 
 def _guess(family: Family, program: Program, inputs: Sequence[Node]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
+from collections.abc import Hashable
 from typing import Any, TypeVar
 
 from lazytensor.config import settings
@@ -48,7 +49,7 @@ def build(program: Program) -> tuple[str, Runnable]:
         with notice.if_slow(whole):
             kind, runnable = _chained(whole) if cutting.cut(whole) else _made(whole)
     for each in whole, program:
-        _keep(process.executables, each, runnable, settings.max_executables)
+        keep(process.executables, each, runnable, settings.max_executables)
     return kind, runnable
 
 
@@ -61,7 +62,7 @@ def for_one(instruction: Instruction) -> Executable:
     program = Program.of_one(instruction)
     if not (found := _used(process.single_ops, program)):
         found = _made(flat(program))[1]
-        _keep(process.single_ops, program, found, settings.max_executables * _SINGLE_OPS_FACTOR)
+        keep(process.single_ops, program, found, settings.max_executables * _SINGLE_OPS_FACTOR)
     return found
 
 
@@ -98,7 +99,7 @@ def _used(pool: OrderedDict[Program, T], program: Program) -> T | None:
     return found
 
 
-def _keep(pool: OrderedDict[Program, T], program: Program, runnable: T, limit: int) -> None:
-    pool[program] = runnable
+def keep(pool: OrderedDict[Any, T], key: Hashable, value: T, limit: int) -> None:
+    pool[key] = value
     while len(pool) > limit:
         pool.popitem(last=False)

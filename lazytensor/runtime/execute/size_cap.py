@@ -30,7 +30,7 @@ def enforce(state: ThreadState) -> None:
     """
     if state.effects or state.is_body:
         return
-    if state.has_computed_nodes:
+    if not state.next_size_check:
         _drop_computed(state)
     size, cap = len(state.nodes), settings.max_graph_size
     period = _period(state.nodes, size // _LOOP_REPEATS)
@@ -45,7 +45,6 @@ def enforce(state: ThreadState) -> None:
 
 def _drop_computed(state: ThreadState) -> None:
     """Let go of the nodes that another thread has computed, and of those that only they needed."""
-    state.has_computed_nodes = False
     # As after a barrier, positions in the graph are no longer valid.
     state.barriers, state.epoch = state.barriers + 1, object()
     with process.barrier_lock:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,22 +15,6 @@ from lazytensor.runtime.cache.executables import Runnable
 
 # Asking would show in a step that needs less than this.
 _WORTH_ASKING = 1 << 20
-
-
-class Snapshot:
-    """The entries of a dict of dicts, such as the state of an optimizer."""
-
-    def __init__(self, table: dict[Any, Any]) -> None:
-        self._dicts = [table, *[each for each in table.values() if isinstance(each, dict)]]
-        self._copies = list(map(dict.copy, self._dicts))
-
-    def values(self) -> Iterator[Any]:
-        return chain.from_iterable(map(dict.values, self._copies))
-
-    def restore(self) -> None:
-        for own, copy in zip(self._dicts, self._copies):
-            own.clear()
-            own.update(copy)
 
 
 def finds_room(executable: Runnable, wait: Callable[[], Any]) -> bool:

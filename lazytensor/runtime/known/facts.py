@@ -152,8 +152,8 @@ def _within(interval: Interval | None, result: TensorType | None) -> Fact:
 class Derivation:
     """The steps of a Program that can tell something of the `wanted` values."""
 
-    def __init__(self, program: Program, wanted: Iterable[int]) -> None:
-        steps, needed = list(enumerate(program.steps())), set(wanted)
+    def __init__(self, program: Program, wanted: Sequence[int]) -> None:
+        steps, needed, self._wanted = list(enumerate(program.steps())), set(wanted), wanted
         self._first_input, self._steps = len(steps), []
         for value, (instruction, operands, numbers) in reversed(steps):
             if value in needed and can_tell(instruction):
@@ -165,10 +165,10 @@ class Derivation:
         # The positions, among the Program's inputs, of those that matter.
         self.inputs = sorted(value - len(steps) for value in needed if value >= len(steps))
 
-    def facts(self, given: Iterable[Fact], numbers: Sequence[Any]) -> dict[int, Any]:
-        """By value, from the facts of `inputs`. Raises CheckFailed."""
+    def facts(self, given: Iterable[Fact], numbers: Sequence[Any]) -> list[Fact]:
+        """Those of the wanted values, from those of `inputs`. Raises CheckFailed."""
         found = {self._first_input + position: fact for position, fact in zip(self.inputs, given)}
         for value, instruction, operands, own in self._steps:
             known = [found.get(each, UNKNOWN) for each in operands]
             found[value] = derive(instruction, known, numbers[own])
-        return found
+        return [found.get(value, UNKNOWN) for value in self._wanted]

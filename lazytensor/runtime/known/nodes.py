@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import jax
 import numpy as np
 
 from lazytensor.fallback import eager
@@ -111,10 +110,7 @@ def _derived(node: Node) -> Any:
     limit = facts.DATASET if facts.is_cheap(instruction) else facts.SMALL
     given, state = [_found(each, limit) for each in _sources(node)], local.state
     if call := _call_behind(node):
-        found = _derivation(instruction, call.instruction).facts(given, call.numbers)
-        return found.get(call.instruction.body.program.outputs[instruction.index], UNKNOWN)  # type: ignore[attr-defined]
-    if not facts.can_tell(instruction):
-        return UNKNOWN
+        return _derivation(instruction, call.instruction).facts(given, call.numbers)[0]
     has_room = state.known_bytes + getattr(node.type, "nbytes", 0) <= _BUDGET
     fact = facts.derive(instruction, given, node.numbers, may_compute=has_room)
     if type(fact) is Fact and fact.values is not None:
@@ -139,11 +135,8 @@ def _found(node: Node, limit: int) -> Any:
 
 def _whole(node: Node) -> Any:
     """Each host fetches the others' parts of a batch, so that all of them raise for a bad one."""
-    buffer = node.buffer
-    if not isinstance(buffer, jax.Array) or buffer.is_fully_addressable:
-        return buffer
-    sharding = meshes.sharding_of(buffer)
-    if not (sharding and sharding.is_split):
+    buffer, sharding = node.buffer, meshes.sharding_of(node.buffer)
+    if not (sharding and sharding.is_split) or buffer.is_fully_addressable:
         return buffer
     everywhere = placement.constraining(node.type, Sharding.replicated(sharding.mesh, buffer.ndim))
     copy = Node(everywhere, (node,), (), local.state.current_origin())

@@ -17,7 +17,6 @@ from lazytensor.errors import warn
 from lazytensor.frontend import steps
 from lazytensor.runtime.context import local
 from lazytensor.runtime.faults import interrupts
-from lazytensor.runtime.faults.out_of_memory import Snapshot
 from lazytensor.torch import internals
 from lazytensor.torch.patches.accelerator import is_our_pass
 from lazytensor.torch.tensors import is_lazy
@@ -39,7 +38,7 @@ for _switch in (
     interrupts.shielded(_switch.__exit__)
 
 
-class _WithCounts(Snapshot):
+class _WithCounts(steps.Snapshot):
     """Step counts and the like are 0-d tensors on the CPU, which are changed in place."""
 
     def __init__(self, table: dict[Any, Any]) -> None:
