@@ -324,4 +324,4 @@ def test_a_step_waits_only_where_the_device_must_check(T):
     for _ in range(2):
         lt.metrics.reset()
         zeroing_first(run)(*map(run.tensor, GOOD))
-    assert counts("executions") == 1 + 2 * run.hides
+    assert counts("executions") == 1 + run.hides

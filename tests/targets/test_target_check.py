@@ -56,16 +56,19 @@ def stand_in(tmp_path):
 @both
 def test_fallbacks_are_named_with_their_lines_and_the_rest_is_compiled(T, stand_in, on_cpu):
     x = lazy(T, [[1.0, 0.0], [0.0, 2.0]]).exp()
-    values = T.linalg.svd(x)[1]
+    values = x.sum(0)
     wide = values.to(T.complex128)
     y = values.exp()
     report = lt.graph(y, wide).compile_for("v5e:2x2")
-    assert report.fallbacks == [("_linalg_svd", here(-4)), ("convert", here(-3))]
+    assert report.fallbacks == [("convert", here(-3))]
     assert (report.compiles, report.fits, report.memory.total) == (True, True, 2000)
     assert "2.0 KiB a device (97.7%)" in str(report)
     assert counts("executions", "interpreted", "compiles") == (0, 0, 0)
     report = lt.graph(y.exp()).compile_for("v5e:2x2")
     assert (report.compiles, report.fits) == (True, False)
+    # It waits for its check, and so has run.
+    T.linalg.svd(x)
+    assert ("_linalg_svd", here(-1)) in lt.last_graph().compile_for("v5e:2x2").fallbacks
     assert "DOES NOT FIT" in str(report)
 
 
@@ -147,7 +150,7 @@ def test_the_command_runs_a_script_written_for_a_gpu_and_saves_its_hlo(stand_in,
     script.write_text(SCRIPT.replace('"tpu"', '"cuda"'))
     flags = ["--target", "h100", "--python", stand_in, "--steps", 1, "--hlo", tmp_path / "hlo"]
     result = python("-m", "lazytensor", "check", *flags, script, "tanh")
-    assert "2 of 2 graphs compiled and fit; 0 fallbacks" in result.stderr
+    assert "3 of 3 graphs compiled and fit; 0 fallbacks" in result.stderr
     assert "cusolver" in (tmp_path / "hlo" / "graph-2.hlo").read_text()
 
 
