@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from lazytensor.runtime import effects
-from lazytensor.runtime.context import local
 
 _get = object.__getattribute__
 
@@ -18,18 +17,13 @@ class LiveObject:
     if not TYPE_CHECKING:
 
         def __getattribute__(self, name: str) -> Any:
-            if _is_recording() and (name == "__dict__" or name in _get(self, "__dict__")):
+            if effects.recording() and (name == "__dict__" or name in _get(self, "__dict__")):
                 if effects.is_live(_get(self, name)):
                     return effects.assumed(partial(_get, self, name))
                 effects.obstruct(f"it reads {type(self).__name__}.{name}")
             return _get(self, name)
 
         def __setattr__(self, name: str, value: Any) -> None:
-            if _is_recording():
+            if effects.recording():
                 effects.obstruct(f"it sets {type(self).__name__}.{name}")
             object.__setattr__(self, name, value)
-
-
-def _is_recording() -> bool:
-    recording = local.state.effects
-    return recording is not None and not recording.offstage

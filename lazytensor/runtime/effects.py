@@ -46,7 +46,8 @@ class Effects:
             self.offstage = False
 
 
-def _recording() -> Effects | None:
+def recording() -> Effects | None:
+    """None also during an action or a question."""
     effects = local.state.effects
     return None if effects is None or effects.offstage else effects
 
@@ -65,7 +66,7 @@ def live(action: Callable[[], Any]) -> Any:
 
     It returns None, or a list of runtime numbers that must reach their op as they are.
     """
-    effects = _recording()
+    effects = recording()
     if effects is None:
         return action()
     numbers, index = effects.perform(action), len(effects.actions)
@@ -76,7 +77,7 @@ def live(action: Callable[[], Any]) -> Any:
 
 def assumed(question: Callable[[], T]) -> T:
     """The answer to `question`. A recording is replayed only while the answer stays equal."""
-    effects = _recording()
+    effects = recording()
     if effects is None:
         return question()
     answer = effects.perform(question)
@@ -113,7 +114,7 @@ def is_live(value: Any) -> bool:
 
 def _unseen(name: str) -> Callable[..., Any]:
     def method(self: LiveDict, *arguments: Any, **keywords: Any) -> Any:
-        if _recording():
+        if recording():
             obstruct("it uses a parameter group as a whole")
         return getattr(dict, name)(self, *arguments, **keywords)
 

@@ -129,7 +129,7 @@ def householder_product(input: Tensor, tau: Tensor, *, out: Any = None) -> Tenso
     """
 
 def inv(A: Tensor, *, out: Any = None) -> Tensor:
-    """The inverse of each matrix. A singular one raises by the next host read.
+    """The inverse of each matrix. A singular one raises `LinAlgError`.
 
     With `out`, the result is written to that tensor.
     """
@@ -304,7 +304,7 @@ def slogdet(A: Tensor, *, out: Any = None) -> SignedLogarithm:
 def solve(A: Tensor, B: Tensor, *, left: bool = True, out: Any = None) -> Tensor:
     """Solve `A @ X = B`, or `X @ A = B` if not `left`.
 
-    A singular `A` raises by the next host read, not at the call.
+    A singular `A` raises `LinAlgError`.
 
     With `out`, the result is written to that tensor.
     """

@@ -943,7 +943,7 @@ class TensorMethods:
     def int(self) -> Tensor:
         """Short for `to(lazytensor.int32)`."""
     def inverse(self) -> Tensor:
-        """The inverse of each matrix. A singular one raises by the next host read."""
+        """The inverse of each matrix. A singular one raises `LinAlgError`."""
     def is_conj(self) -> builtins.bool:
         """Always False: unlike in PyTorch, no conjugation or negation is ever pending."""
     @property

@@ -2893,7 +2893,7 @@ int64: DType
 int8: DType
 
 def inverse(input: Tensor, *, out: Any = None) -> Tensor:
-    """The inverse of each matrix. A singular one raises by the next host read.
+    """The inverse of each matrix. A singular one raises `LinAlgError`.
 
     With `out`, the result is written to that tensor.
     """

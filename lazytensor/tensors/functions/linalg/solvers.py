@@ -67,7 +67,7 @@ def linalg_solve_ex(
 def linalg_solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
     """Solve `A @ X = B`, or `X @ A = B` if not `left`.
 
-    A singular `A` raises by the next host read, not at the call.
+    A singular `A` raises `LinAlgError`.
     """
     return linalg_solve_ex(A, B, left=left, check_errors=True).result
 
@@ -80,7 +80,7 @@ def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
 
 @public(FUNCTION)
 def linalg_inv(A: Tensor) -> Tensor:
-    """The inverse of each matrix. A singular one raises by the next host read."""
+    """The inverse of each matrix. A singular one raises `LinAlgError`."""
     return lu.linalg_inv_ex(A, check_errors=True).inverse
 
 
@@ -98,7 +98,7 @@ def linalg_slogdet(A: Tensor) -> SignedLogarithm:
 
 @public()
 def inverse(input: Tensor) -> Tensor:
-    """The inverse of each matrix. A singular one raises by the next host read."""
+    """The inverse of each matrix. A singular one raises `LinAlgError`."""
     return linalg_inv(input)
 
 
