@@ -8,7 +8,6 @@ Some templates steer around a deliberate difference:
 - Backward needs other tensors. `gather` and `cummax` do not save their input; `cross_entropy` saves
   its logits, `linear` both factors, and a batched product its operand where PyTorch saves a copy.
   `group_norm` saves its input as it is. On the device, `max` does not save its result.
-- An index out of range raises at the next read.
 - An op refuses a dtype, or an index out of range, even where there is nothing to compute.
 - `index_fill_` raises IndexError along an empty dimension, where PyTorch may trip over its storage.
 """
@@ -187,7 +186,6 @@ BARRIERS = _group(
     del {x}; del {x}
     """,
 )
-# An error in data may come as late as the next read, so these read at once.
 BAD_DATA = _group(
     "other",
     """
