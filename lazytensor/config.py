@@ -49,8 +49,9 @@ def _path(value: Any) -> Path | None:
     return None if value in (None, "") else Path(os.path.abspath(os.path.expanduser(value)))
 
 
-def _user_cache() -> Path | None:
-    return _path(os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "lazytensor"))
+def _in_user_cache(*parts: str) -> Path | None:
+    cache = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    return _path(os.path.join(cache, "lazytensor", *parts))
 
 
 def _setting(default: Any, parse: Callable[[Any], Any]) -> Any:
@@ -64,8 +65,11 @@ class Settings:
     force_fallback: frozenset[str] = _setting(frozenset(), _ops)
     matmul_precision: str | None = _setting(None, _precision)
     debug_nans: bool = _setting(False, _switch)
-    cache_dir: Path | None = field(default_factory=_user_cache, metadata={"parse": _path})
+    cache_dir: Path | None = field(default_factory=_in_user_cache, metadata={"parse": _path})
     cache_size_mb: int = _setting(1024, _positive)
+    native_dir: Path | None = field(
+        default_factory=lambda: _in_user_cache("native"), metadata={"parse": _path}
+    )
     max_executables: int = _setting(256, _positive)
     max_graph_size: int = _setting(20_000, _positive)
     max_pending_mb: int | None = _setting(None, lambda x: None if x in (None, "") else _positive(x))

@@ -75,19 +75,19 @@ class _LibraryFiles(dict[str, bool]):
         return inside
 
 
-_is_library = _LibraryFiles()
+is_library = _LibraryFiles()
 
 
 def treat_as_library(folder: str) -> None:
     """Look past frames under `folder` when searching for the user's line."""
-    _is_library.folders += (os.path.join(folder, ""),)
-    _is_library.clear()
+    is_library.folders += (os.path.join(folder, ""),)
+    is_library.clear()
 
 
 def user_origin(scope: str = "", skip: int = 1) -> Origin:
     """Looking at a frame is costly, so the `skip` innermost, known to be ours, are passed over."""
     frame: FrameType = sys._getframe(skip)
-    while _is_library[frame.f_code.co_filename] and (caller := frame.f_back):
+    while is_library[frame.f_code.co_filename] and (caller := frame.f_back):
         frame = caller
     return frame.f_code, frame.f_lasti, scope
 
@@ -115,7 +115,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn as if from the user's line, so that Python shows it once per line."""
     Warnings.count += 1
     frame, level = sys._getframe(), 1
-    while _is_library[frame.f_code.co_filename] and (caller := frame.f_back):
+    while is_library[frame.f_code.co_filename] and (caller := frame.f_back):
         frame, level = caller, level + 1
     warnings.warn(message, category, stacklevel=level)
 

@@ -12,9 +12,9 @@ from lazytensor.ir.op import Autocast
 ELIGIBLE = dtypes.HALF | {dtypes.float32}
 
 
-def is_overridden(policy: Autocast, arguments: Iterable[object], dtype_class: type) -> bool:
-    """Whether the call names a dtype of its own, which autocast then respects."""
-    return policy == "float32" and dtype_class in map(type, arguments)
+def respects_dtype(policy: Autocast) -> bool:
+    """Whether a call that names a dtype of its own is left alone."""
+    return policy == "float32"
 
 
 def target_dtype(policy: Autocast, lower: DType, operands: Iterable[DType]) -> DType:

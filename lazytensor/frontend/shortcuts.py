@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from itertools import count
 from operator import attrgetter
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from lazytensor.config import settings
 from lazytensor.dtypes import DType
 from lazytensor.errors import Warnings, user_origin
 from lazytensor.ir.checks import Failure
-from lazytensor.ir.instruction import Projection
+from lazytensor.ir.instruction import Instruction, Projection
 from lazytensor.ir.node import Node, picker
 from lazytensor.ir.op import OMITTED
 from lazytensor.metrics import tally
@@ -58,8 +58,17 @@ def _are_plain(storages: list[Storage]) -> bool:
     return len(set(storages)) == len(storages) and not any(map(_sharding_of, storages))
 
 
+class Step(NamedTuple):
+    instruction: Instruction
+    operands: list[int]
+    numbers: tuple[Any, ...]
+
+
 class Shortcut:
-    """Values are numbered: the nodes in the arguments' storages, then the new nodes."""
+    """Values are numbered: the nodes in the arguments' storages, then the new nodes.
+
+    The native recorder reads its public attributes, and has a `follow` of its own.
+    """
 
     # What the front end needs to turn the new storages into the call's result.
     form: Any = None
@@ -69,17 +78,22 @@ class Shortcut:
         values: dict[Node, int] = {}
         pairs = [(values.setdefault(node, i), i) for i, node in enumerate(lesson.nodes)]
         # Where two arguments held one node, the graph cannot tell which of them was read.
-        self._twins = [(first, other) for first, other in pairs if first != other]
+        self.twins = [(first, other) for first, other in pairs if first != other]
         values.update(zip(nodes, count(len(pairs))))
-        self._steps = [
-            (x.instruction, picker([values[each] for each in x.operands]), tuple(x.numbers))
+        self.steps = [
+            Step(x.instruction, [values[each] for each in x.operands], tuple(x.numbers))
             for x in nodes
         ]
-        self._counters = [
+        self._steps = [(x.instruction, picker(x.operands), x.numbers) for x in self.steps]
+        self.counters = [
             x.instruction.op.counter for x in nodes if type(x.instruction) is not Projection
         ]
-        self._made = [(values[x.node], x.layout) if x else (0, None) for x in made]
-        self._writes = [(i, values[lesson.storages[i].node]) for i in lesson.written()]
+        # For each new storage: its value, its layout, and whether it is uninitialised.
+        self.made = [
+            (values[x.node], x.layout, bool(x.epoch and not x.version)) if x else (0, None, False)
+            for x in made
+        ]
+        self.writes = [(i, values[lesson.storages[i].node]) for i in lesson.written()]
 
     def follow(self, state: ThreadState, storages: list[Storage]) -> list[Any] | None:
         """Record the call, and return its new storages. None if it must take the long way."""
@@ -93,10 +107,10 @@ class Shortcut:
         size = len(nodes) + len(self._steps)
         if size > pending.next_size_check or size > settings.max_graph_size or state.effects:
             return None
-        for first, other in self._twins:
+        for first, other in self.twins:
             if values[first] is not values[other]:
                 return None
-        if self._writes and not _are_plain(storages):
+        if self.writes and not _are_plain(storages):
             return None
         # All of this is written out, since it runs for nearly every op.
         origin = state.origin or user_origin(state.scope, 3)
@@ -110,25 +124,27 @@ class Shortcut:
             node.buffer = None
             values.append(node)
             nodes.append(node)
-        for counter in self._counters:
+        for counter in self.counters:
             tally[counter] += 1
-        for position, value in self._writes:
+        for position, value in self.writes:
             storages[position].replace(values[value])
         made: list[Storage | None] = []
-        for value, layout in self._made:
+        for value, layout, is_uninitialised in self.made:
             if layout is None:
                 made.append(None)
             else:
                 made.append(storage := _new(Storage))
                 storage.node = values[value]
                 storage.layout = layout
+                if is_uninitialised:
+                    storage.mark_uninitialised()
         return made
 
 
 class Lesson:
     """Watches a call that takes the long way."""
 
-    def __init__(self, state: ThreadState, key: Hashable, storages: list[Storage]) -> None:
+    def __init__(self, state: ThreadState, storages: list[Storage], key: Hashable = None) -> None:
         self._state, self._key, self.storages = state, key, storages
         self.nodes = [storage.node for storage in storages]
         self._versions = [storage.version for storage in storages]
@@ -143,7 +159,7 @@ class Lesson:
                 learnt.clear()
             learnt[key] = 0
         is_due = known is not None and known is not False and not state.effects
-        return cls(state, key, storages) if is_due else None
+        return cls(state, storages, key) if is_due else None
 
     def _effects(self) -> tuple[Any, ...]:
         state = self._state
@@ -153,17 +169,26 @@ class Lesson:
         pairs = enumerate(zip(self.storages, self._versions))
         return [i for i, (storage, version) in pairs if storage.version != version]
 
-    def end(self, made: Sequence[Storage | None], form: Any) -> None:
-        """`made` are the storages of the results, which must be new and wholly theirs."""
-        if self.written() and not _are_plain(self.storages):
-            return
-        shortcut: Any = False
-        if self._effects() == self._marks:
-            try:
-                shortcut = Shortcut(self, self._state.pending.nodes[self._start :], made)
-                shortcut.form = form
-            except KeyError:
-                pass
+    def shortcut(self, made: Sequence[Storage | None]) -> Shortcut | Literal[False] | None:
+        """False if such a call can have none, and None if this one does not tell.
+
+        `made` are the storages of the results.
+        """
         # A barrier may only have fallen within the call by chance.
-        if shortcut or self._state.transaction.epoch is self._marks[0]:
+        if self._state.transaction.epoch is not self._marks[0]:
+            return None
+        if self.written() and not _are_plain(self.storages):
+            return None
+        new = list(filter(None, made))
+        if self._effects() != self._marks or len(set(new).difference(self.storages)) < len(new):
+            return False
+        try:
+            return Shortcut(self, self._state.pending.nodes[self._start :], made)
+        except KeyError:
+            return False
+
+    def end(self, made: Sequence[Storage | None], form: Any) -> None:
+        if (shortcut := self.shortcut(made)) is not None:
             learnt[self._key] = shortcut
+        if shortcut:
+            shortcut.form = form

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
-from lazytensor.frontend.autocast import ELIGIBLE, is_overridden, target_dtype
+from lazytensor.frontend.autocast import ELIGIBLE, respects_dtype, target_dtype
 from lazytensor.ir.op import Autocast
 from lazytensor.ops import basics
 from lazytensor.runtime import interrupts
@@ -67,7 +67,9 @@ def _casting(function: F, policy: Autocast) -> F:
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
         lower = grad_mode.autocast
-        if lower is None or is_overridden(policy, (*arguments, *keywords.values()), DType):
+        if lower is None or (
+            respects_dtype(policy) and DType in map(type, (*arguments, *keywords.values()))
+        ):
             return function(*arguments, **keywords)
         given = [x.dtype for _, x in tensors_in([*arguments, *keywords.values()])]
         dtype = target_dtype(policy, lower, [each for each in given if each in ELIGIBLE])

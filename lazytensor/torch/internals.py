@@ -6,6 +6,7 @@ import functools
 import operator
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -45,6 +46,7 @@ DEVICE_TYPE = _C._autograd.DeviceType.PrivateUse1
 
 
 def register_device(module: Any, guard_type: Callable[[Any], Any]) -> None:
+    """Its guard and hooks in Python serve unless native ones have been registered."""
     guard = type("Guard", (_C._acc.DeviceGuard,), {"type_": guard_type})()
     # `torch.manual_seed` and activation checkpointing pass over a module that lacks these.
     module._is_in_bad_fork, module._initialized = lambda: False, True
@@ -68,6 +70,14 @@ def replace_when(name: str, applies: Callable[..., bool], kernel: Kernel) -> Non
         return original(keys, *args, **kwargs)
 
     _aten.impl(name, choose, AUTOGRAD, with_keyset=True)
+
+
+def around_cpu_kernel(name: str, around: Kernel) -> None:
+    """`around` takes PyTorch's kernel, and then the arguments."""
+    keys = _C.DispatchKeySet(_C.DispatchKey.CPU)
+    original = functools.partial(torch.library.get_kernel(f"aten::{name}", "CPU").call_boxed, keys)
+    with warnings.catch_warnings(action="ignore"):
+        register(name, functools.partial(around, original), "CPU")
 
 
 def register_default(kernel: Callable[..., Any], key: str) -> None:
@@ -193,11 +203,14 @@ def point_at(tensor: torch.Tensor, storage: Any, offset: int, shape: Any, stride
 
 class Device:
     has_had_tensors = False
+    on_first_tensor: Callable[[], None]
 
 
 def hollow_tensor(shape: Any, strides: Any, dtype: torch.dtype) -> torch.Tensor:
     """A tensor of the device whose storage has a size and no memory."""
-    Device.has_had_tensors = True
+    if not Device.has_had_tensors:
+        Device.has_had_tensors = True
+        Device.on_first_tensor()
     tensor = _C._acc.create_empty_tensor((0,), dtype)
     point_at(tensor, tensor.untyped_storage(), 0, shape, strides)
     return tensor

@@ -96,7 +96,7 @@ def load(program: Program) -> Executable | None:
         return None
     try:
         with open(path, "rb", opener=_open_without_waiting) as file:
-            _require_private(os.fstat(file.fileno()), "an entry")
+            require_private(os.fstat(file.fileno()), "an entry")
             checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
         if checksum != _checksum(path, payload):
             raise ValueError("an entry is damaged and will be replaced")
@@ -135,7 +135,7 @@ def _entry(program: Program) -> Path | None:
         return None
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        _require_private(folder.stat(), "the folder")
+        require_private(folder.stat(), "the folder")
     except (OSError, ValueError) as error:
         _complain(folder, error)
         return None
@@ -150,7 +150,7 @@ def _open_without_waiting(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
-def _require_private(status: os.stat_result, what: str) -> None:
+def require_private(status: os.stat_result, what: str) -> None:
     if hasattr(os, "geteuid") and (
         status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
     ):

@@ -100,7 +100,7 @@ def log(
         summary.count += 1
         summary.seconds += event.seconds
         now = Latest.count = Latest.count + 1
-    for listener in listeners:
+    for listener in listeners.copy():
         listener(event)
     if change:
         summary.changes.append(change)

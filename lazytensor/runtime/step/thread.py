@@ -75,6 +75,20 @@ class Effects:
 
 
 class ThreadState:
+    # The native recorder reads them by their offsets.
+    __slots__ = (
+        "__weakref__",
+        "devices",
+        "effect_count",
+        "effects",
+        "is_body",
+        "optimizer",
+        "origin",
+        "pending",
+        "scope",
+        "transaction",
+    )
+
     def __init__(self) -> None:
         self.pending = Pending([])
         self.transaction = Transaction()

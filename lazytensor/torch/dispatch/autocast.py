@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from lazytensor.dtypes import DType
 from lazytensor.frontend import autocast
 from lazytensor.ir.op import Autocast
 from lazytensor.ops.definition import table
@@ -17,6 +16,9 @@ from lazytensor.torch import internals
 from lazytensor.torch.dispatch.calling import flatten, map_leaves
 from lazytensor.torch.internals import Overload
 from lazytensor.torch.tensors import DTYPES, TORCH_DTYPES, is_lazy
+
+# `casts`, for one policy.
+Rule = Callable[[torch.dtype, Iterable[torch.dtype], bool], dict[torch.dtype, torch.dtype]]
 
 # An op of the table has its class in its definition. These are ATen's other ops, most of which
 # PyTorch splits into ours after autocast has seen them. First those that it casts on CUDA.
@@ -52,37 +54,44 @@ def policy_of(name: str) -> Autocast | None:
     return table[name].autocast if name in table and table[name].aten else _POLICIES.get(name)
 
 
-def install() -> None:
+def install() -> dict[str, Rule]:
+    """Returns the rule of each overload that casts."""
     internals.skip_by_default(internals.AUTOCAST)
     # Where this release casts only some of an op's overloads on CUDA, so do we.
     overloads = [(each, each.has_kernel("AutocastCUDA")) for each in internals.overloads()]
     cast_on_cuda = {each.base for each, is_cast in overloads if is_cast}.union(_ON_CUDA)
+    rules: dict[str, Rule] = {}
     for overload, is_cast in overloads:
         policy = policy_of(overload.base) if is_cast or overload.base not in cast_on_cuda else None
         if policy and not any(argument.written for argument in overload.arguments):
-            kernel = partial(_cast_and_call, overload, policy)
+            rules[overload.name] = partial(casts, policy)
+            kernel = partial(_cast_and_call, overload, rules[overload.name])
             internals.register(overload.name, kernel, internals.AUTOCAST)
+    return rules
 
 
-def _is_eligible(value: Any) -> bool:
-    return isinstance(value, Tensor) and is_lazy(value) and DTYPES[value.dtype] in autocast.ELIGIBLE
+def casts(
+    policy: Autocast, lower: torch.dtype, present: Iterable[torch.dtype], names_a_dtype: bool
+) -> dict[torch.dtype, torch.dtype]:
+    """What becomes of the dtypes that are `present` among a call's tensors of the device."""
+    if names_a_dtype and autocast.respects_dtype(policy):
+        return {}
+    eligible = autocast.ELIGIBLE.intersection(map(DTYPES.__getitem__, present))
+    target = autocast.target_dtype(policy, DTYPES[lower], eligible)
+    return {TORCH_DTYPES[each]: TORCH_DTYPES[target] for each in eligible - {target}}
 
 
-def _eligible_dtypes(arguments: Sequence[Any]) -> Iterator[DType]:
-    yield from (DTYPES[x.dtype] for x in flatten(arguments, Tensor) if _is_eligible(x))
-
-
-def _cast_and_call(overload: Overload, policy: Autocast, /, *args: Any, **kwargs: Any) -> Any:
-    if autocast.is_overridden(policy, (*args, *kwargs.values()), torch.dtype):
-        with internals.below_autocast():
-            return overload.op(*args, **kwargs)
-    lower = DTYPES[torch.get_autocast_dtype(internals.NAME)]
-    dtype = TORCH_DTYPES[autocast.target_dtype(policy, lower, _eligible_dtypes(args))]
+def _cast_and_call(overload: Overload, rule: Rule, /, *args: Any, **kwargs: Any) -> Any:
+    given = *args, *kwargs.values()
+    present = [x.dtype for x in flatten(given, Tensor) if is_lazy(x)]
+    wanted = rule(
+        torch.get_autocast_dtype(internals.NAME), present, torch.dtype in map(type, given)
+    )
 
     def cast(value: Any) -> Any:
         # PyTorch caches the casts of weights; here XLA merges the repeated ones.
-        differs = isinstance(value, Tensor) and value.dtype is not dtype
-        return value.to(dtype) if differs and _is_eligible(value) else value
+        differs = isinstance(value, Tensor) and value.dtype in wanted and is_lazy(value)
+        return value.to(wanted[value.dtype]) if differs else value
 
     with internals.below_autocast():
         return overload.op(*map_leaves(cast, args), **{name: cast(x) for name, x in kwargs.items()})

@@ -19,7 +19,12 @@ from lazytensor.runtime.record.random import count_draw
 from lazytensor.torch import tensors
 from lazytensor.torch.dispatch.matching import Target
 from lazytensor.torch.handles import Generator
-from lazytensor.torch.internals import fp32_precision, is_cudnn_deterministic, is_deterministic
+from lazytensor.torch.internals import (
+    fp32_precision,
+    is_cudnn_deterministic,
+    is_deterministic,
+    is_jit_tracing,
+)
 from lazytensor.torch.kernels.releases import retype
 from lazytensor.torch.tensors import DTYPES, read
 from lazytensor.views.layout import Layout
@@ -61,9 +66,9 @@ def precision(multiplier: str) -> str | None:
     return "medium" if fp32_precision("mkldnn", multiplier) == "bf16" else "high"
 
 
-def product_switches(multiplier: str) -> tuple[str | None, bool]:
+def product_switches(multiplier: str) -> tuple[str | None, bool, bool]:
     """For the key of a memo: the switches that only products follow."""
-    return precision(multiplier), is_cudnn_deterministic()
+    return precision(multiplier), is_cudnn_deterministic(), is_jit_tracing()
 
 
 def wants_determinism(op: Op) -> bool:

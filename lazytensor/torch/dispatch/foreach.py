@@ -22,7 +22,8 @@ from lazytensor.runtime.record.bind import emit, prepare
 from lazytensor.torch import internals
 from lazytensor.torch.dispatch.calling import map_leaves
 from lazytensor.torch.dispatch.matching import functional_base, is_in_place
-from lazytensor.torch.internals import Kernel, Overload
+from lazytensor.torch.dispatch.shortcuts import Repeatable
+from lazytensor.torch.internals import Overload
 from lazytensor.torch.tensors import read, wrap
 from lazytensor.views import layout
 from lazytensor.views.layout import MEMO_SIZE, Layout
@@ -48,7 +49,7 @@ def _each(
     return list(starmap(run, enumerate(singles)))
 
 
-def kernel_for(overload: Overload) -> Kernel | None:
+def kernel_for(overload: Overload) -> Repeatable | None:
     base = functional_base(overload)
     single = table.get(base.removeprefix(PREFIX))
     if single is None or not single.pointwise or Form.FOREACH not in single.forms:
@@ -56,7 +57,8 @@ def kernel_for(overload: Overload) -> Kernel | None:
     for argument in overload.arguments:
         if argument.is_out or (argument.name, argument.type) == ("scalars", "Tensor"):
             return None
-    return _Batcher(overload, Op(_each, name=base, traits=Trait.ITEMWISE), single).call
+    batched = Op(_each, name=base, traits=Trait.ITEMWISE)
+    return Repeatable(_Batcher(overload, batched, single).call, numbers_go_to=batched)
 
 
 class _Batcher:

@@ -52,6 +52,18 @@ class Match(NamedTuple):
         in_order = all(each.position == i for i, each in enumerate(given))
         return len(given) if in_order and tuple(given) == self.sources[: len(given)] else None
 
+    def passes_numbers(self, arguments: Sequence[Argument]) -> bool:
+        """Whether the target is an op whose runtime numbers are those of the `arguments`."""
+        if not isinstance(self.target, Definition):
+            return False
+        taken = [
+            x.keyword for x, role in zip(self.sources, self.target.roles) if role.takes_numbers
+        ]
+        names = [each.name for each in arguments]
+        places = [names.index(name) for name in taken if name]
+        numbers = {i for i, x in enumerate(arguments) if "number" in x.type or "float" in x.type}
+        return places == sorted(places) and numbers.issubset(places)
+
 
 def functional_base(overload: Overload) -> str:
     """ "add" for "add_" too."""

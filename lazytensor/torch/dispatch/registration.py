@@ -17,10 +17,10 @@ from lazytensor.metrics import timed
 from lazytensor.runtime.record.bind import Switches
 from lazytensor.torch import backend, control_flow, internals, tensors
 from lazytensor.torch.dispatch import autocast, foreach, overloads
-from lazytensor.torch.dispatch.calling import product_switches, wants_determinism
+from lazytensor.torch.dispatch.calling import wants_determinism
 from lazytensor.torch.dispatch.cpu_fallback import fall_back
 from lazytensor.torch.dispatch.matching import Matcher, functional_base
-from lazytensor.torch.dispatch.shortcuts import with_shortcuts
+from lazytensor.torch.dispatch.shortcuts import Repeatable
 from lazytensor.torch.internals import Kernel, Overload
 from lazytensor.torch.kernels import (
     attention,
@@ -35,10 +35,12 @@ from lazytensor.torch.kernels import (
     stepwise,
     traced_attention,
 )
+from lazytensor.torch.native import lessons, loading
 from lazytensor.torch.patches import accelerator, hook_errors, table
 
 # The direct kernels that a step calls, and that do no more than record.
-_REPEATS = frozenset({"_to_copy", "clone", "copy_", "ones", "ones_like", "zeros", "zeros_like"})
+_REPEATS = {"_to_copy", "clone", "copy_", "ones", "ones_like", "zeros", "zeros_like"}
+_REPEATS |= {"empty.memory_format", "empty_strided"}
 
 # How each overload with a kernel of ours runs: "direct", "table", "decomposed" or "host".
 routes: dict[str, str] = {}
@@ -46,17 +48,29 @@ routes: dict[str, str] = {}
 
 def install() -> None:
     accelerator.keep_backward_safe_to_fork()
+    if native := loading.load_if_built():
+        native.register_hooks()
+        native.register_guard()
     internals.register_device(backend, hook_errors.guard_type)
+    repeatable: dict[str, Repeatable] = {}
     for name, route, kernel in _kernels():
         routes[name] = route
+        if isinstance(kernel, Repeatable):
+            repeatable[name] = kernel
+            # Python's memo has no form for the lists of a `_foreach_` op, and would gain little.
+            kernel = kernel.kernel if native or name.startswith(PREFIX) else kernel.in_python()
         internals.register(name, kernel)
     internals.register_default(fall_back, internals.DENSE)
     for key, kind in internals.OTHER_LAYOUTS.items():
         internals.register_default(partial(_refuse, kind), key)
         internals.register("_to_copy", partial(_refuse, kind), key)
     internals.register("_nested_tensor_from_tensor_list", partial(_refuse, "nested"))
-    for part in (attention, autocast, linalg, recurrent, reductions, sparse, traced_attention):
+    for part in (attention, linalg, recurrent, reductions, sparse, traced_attention):
         part.install()
+    loading.Recorder.install = partial(_put_in_front, repeatable, autocast.install())
+    internals.Device.on_first_tensor = loading.build_behind
+    if native:
+        loading.Recorder.install(native)
     table.apply()
     arrays = {"to_array": tensors.to_numpy, "from_array": tensors.from_numpy}
     registry.register(
@@ -67,6 +81,19 @@ def install() -> None:
     timed.profiler = internals.profiler_span
     errors.OutOfMemoryError.__bases__ = (torch.OutOfMemoryError,)
     errors.treat_as_library(os.path.dirname(torch.__file__))
+
+
+def _put_in_front(
+    repeatable: dict[str, Repeatable], casts: dict[str, autocast.Rule], native: Any
+) -> None:
+    """The native recorder takes the calls that it knows, and passes on the rest."""
+    native.register_guard()
+    native.register_views()
+    for name, each in repeatable.items():
+        watch = partial(lessons.Watch, each.numbers_go_to)
+        native.register_memo(name, watch, bool(each.multiplier))
+    for name, rule in casts.items():
+        native.register_casts(name, rule)
 
 
 def _refuse(kind: str, /, *args: Any, **kwargs: Any) -> None:
@@ -86,7 +113,7 @@ def _locate(tensor: torch.Tensor) -> tuple[Any, Any]:
     return tensors.storage_of(tensor), tensors.layout_of(tensor)
 
 
-def _kernels() -> Iterator[tuple[str, str, Kernel]]:
+def _kernels() -> Iterator[tuple[str, str, Kernel | Repeatable]]:
     matcher = Matcher()
     families: defaultdict[str, list[Overload]] = defaultdict(list)
     for overload in internals.overloads():
@@ -95,7 +122,7 @@ def _kernels() -> Iterator[tuple[str, str, Kernel]]:
             yield (
                 overload.name,
                 "direct",
-                with_shortcuts(kernel) if overload.name in _REPEATS else kernel,
+                Repeatable(kernel) if overload.name in _REPEATS else kernel,
             )
         elif overload.name in stepwise.KEPT_WHOLE or not (overload.dissolves or overload.is_view):
             families[functional_base(overload)].append(overload)
@@ -103,11 +130,7 @@ def _kernels() -> Iterator[tuple[str, str, Kernel]]:
         decomposed = {_inputs(x): found for x in family if (found := decompositions.find(x.name))}
         for overload in family:
             if matched := _from_table(overload, base, matcher):
-                yield (
-                    overload.name,
-                    "table",
-                    stepwise.traceable(base, linalg.adjusted(base, matched)),
-                )
+                yield overload.name, "table", matched
             elif decomposed and (found := decomposed.get(_inputs(overload))):
                 yield overload.name, "decomposed", overloads.decomposed_kernel(overload, found)
             elif not overload.is_portable:
@@ -119,7 +142,7 @@ def _inputs(overload: Overload) -> tuple[tuple[str, str], ...]:
     return tuple((each.name, each.type) for each in overload.arguments if not each.is_out)
 
 
-def _from_table(overload: Overload, base: str, matcher: Matcher) -> Kernel | None:
+def _from_table(overload: Overload, base: str, matcher: Matcher) -> Kernel | Repeatable | None:
     if not matcher.knows(base):
         return foreach.kernel_for(overload) if base.startswith(PREFIX) else None
     arguments = overload.arguments
@@ -132,9 +155,12 @@ def _from_table(overload: Overload, base: str, matcher: Matcher) -> Kernel | Non
     mutates = getattr(match.target, "mutates", ())
     if overload.is_portable and (is_factory or (is_pure and mutates)):
         return None
-    kernel = overloads.matched_kernel(overload, match)
+    kernel = stepwise.traceable(
+        base, linalg.adjusted(base, overloads.matched_kernel(overload, match))
+    )
     if not overload.result_count or any(each.is_out for each in arguments):
         return kernel
     sees_flags = overload.has_kernel("Negative") or overload.has_kernel("Conjugate")
     multiplier = getattr(match.target, "multiplier", None)
-    return with_shortcuts(kernel, sees_flags, multiplier and partial(product_switches, multiplier))
+    op: Any = match.target if match.passes_numbers(arguments) else None
+    return Repeatable(kernel, sees_flags, multiplier, op)

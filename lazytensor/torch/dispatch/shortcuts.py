@@ -1,9 +1,10 @@
-"""Giving a kernel shortcuts. This is the device's hot path."""
+"""Giving a kernel shortcuts. This is the device's hot path, unless the native recorder is."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, get_default_dtype
@@ -11,8 +12,10 @@ from torch.nn import Parameter
 
 from lazytensor.config import settings
 from lazytensor.frontend.shortcuts import Lesson, Unkeyed, constant_key, learnt
+from lazytensor.ir.op import Op
 from lazytensor.runtime.step.thread import local
 from lazytensor.torch import tensors
+from lazytensor.torch.dispatch.calling import product_switches
 from lazytensor.torch.internals import Kernel, forbid_memory_access, hollow_copy, is_deterministic
 from lazytensor.views.storage import Storage
 
@@ -20,13 +23,26 @@ _KEYED_AS_IS = frozenset({int, type(None), torch.dtype, torch.layout, torch.memo
 _KEYED_AS_IS |= {torch.device}
 
 
+class Repeatable(NamedTuple):
+    """A kernel that goes by its arguments and the settings alone, and does no more than record."""
+
+    kernel: Kernel
+    # Otherwise PyTorch resolves lazy conjugates and negatives before it is called.
+    sees_flags: bool = True
+    # Set for a product, which also follows the switches for precision.
+    multiplier: str | None = None
+    # The op that takes the numbers among the arguments, as they are and in their order.
+    numbers_go_to: Op | None = None
+
+    def in_python(self) -> Kernel:
+        switches = partial(product_switches, self.multiplier) if self.multiplier else None
+        return with_shortcuts(self.kernel, self.sees_flags, switches)
+
+
 def with_shortcuts(
     kernel: Kernel, sees_flags: bool = True, switches: Callable[[], Hashable] | None = None
 ) -> Kernel:
-    """`kernel` must go by its arguments, the default dtype and device, and the `switches` alone.
-
-    Unless it `sees_flags`, PyTorch resolves lazy conjugates and negatives before it is called.
-    """
+    """`kernel` must go by its arguments, the default dtype and device, and the `switches` alone."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
         state = local.state
@@ -86,7 +102,7 @@ def _learn(lesson: Lesson, args: tuple[Any, ...], result: Any) -> None:
         lesson.end((), None)
         return
     items = result if type(result) is tuple else (result,)
-    made = [tensors.storage_of(x) if _is_fresh(x, lesson) else None for x in items]
+    made = [tensors.storage_of(x) if _is_whole(x) else None for x in items]
     if all(storage or x is None or type(x) is int for storage, x in zip(made, items)):
         form = [
             tensors.template(storage.layout) if storage else x for storage, x in zip(made, items)
@@ -95,8 +111,6 @@ def _learn(lesson: Lesson, args: tuple[Any, ...], result: Any) -> None:
             lesson.end(made, tuple(form) if type(result) is tuple else form[0])
 
 
-def _is_fresh(x: Any, lesson: Lesson) -> bool:
-    if not (type(x) is Tensor and tensors.is_lazy(x)):
-        return False
-    storage = tensors.storage_of(x)
-    return storage not in lesson.storages and tensors.layout_of(x) == storage.layout
+def _is_whole(x: Any) -> bool:
+    is_ours = type(x) is Tensor and tensors.is_lazy(x)
+    return is_ours and tensors.layout_of(x) == tensors.storage_of(x).layout

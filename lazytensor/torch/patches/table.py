@@ -17,6 +17,7 @@ from lazytensor.torch import backend, internals, storages
 from lazytensor.torch.distributed import checkpoints, rendezvous
 from lazytensor.torch.integrations import huggingface, lightning, safetensors, torchao
 from lazytensor.torch.kernels import stepwise
+from lazytensor.torch.native.loading import Recorder
 from lazytensor.torch.patches import (
     accelerator,
     checkpointing,
@@ -37,6 +38,8 @@ CONDITIONS: dict[str, Callable[[], bool]] = {
     "from torch 2.13": lambda: internals.RELEASE >= (2, 13),
     "beside a GPU": lambda: accelerator.OTHER is not None,
     "unless redirected": lambda: accelerator.switch is None,
+    "without the native recorder": lambda: not Recorder.module,
+    "without a GPU or the native recorder": lambda: not (Recorder.module or accelerator.OTHER),
     "with torch.distributed": torch.distributed.is_available,
     _IF_PRESENT: lambda: True,
 }
@@ -86,6 +89,15 @@ def change(target: str, make: Callable[[], None]) -> None:
 def add_kernels(target: str, by_key: dict[str, internals.Kernel]) -> None:
     for key, kernel in by_key.items():
         internals.register(target.removeprefix("torch.ops.aten."), kernel, key)
+
+
+def around_cpu_kernel(target: str, around: internals.Kernel) -> None:
+    internals.around_cpu_kernel(target.removeprefix("torch.ops.aten."), around)
+
+
+def _unpinned(name: str, kernel: internals.Kernel) -> Patch:
+    when = "without a GPU or the native recorder"
+    return Patch(around_cpu_kernel, f"torch.ops.aten.{name}", kernel, when)
 
 
 def _storage(name: str, replacement: Callable[..., Any]) -> Patch:
@@ -146,7 +158,10 @@ PATCHES: dict[str, list[Patch]] = {
         _reported("_accelerator_isAllocatorInitialized", lambda: False),
     ],
     "This device's pinned memory is ordinary memory, since scripts written for CUDA ask for it.": [
-        Patch(change, "libtorch_cpu.so", pinning.allow),
+        _distributed(around_cpu_kernel, "torch.ops.aten.is_pinned", pinning.is_pinned),
+        _unpinned("_pin_memory", pinning.copy),
+        _unpinned("empty.memory_format", pinning.unpinned),
+        _unpinned("empty_strided", pinning.unpinned),
     ],
     "Backward over this device runs on the calling thread, which has a graph of its own.": [
         Patch(wrap, _BACKWARD, accelerator.for_its_device),
@@ -159,7 +174,7 @@ PATCHES: dict[str, list[Patch]] = {
         Patch(wrap, _BACKWARD, optimizers.as_part_of_a_step),
     ],
     "The exception of a gradient hook reaches the caller, where PyTorch would abort.": [
-        Patch(wrap, _BACKWARD, hook_errors.raising_it_again),
+        Patch(wrap, _BACKWARD, hook_errors.raising_it_again, "without the native recorder"),
     ],
     "Global hooks make the step of every optimizer with parameters on this device a barrier.": [
         Patch(call, f"{_OPTIMIZER}.register_optimizer_step_pre_hook", (optimizers.before_step,)),
