@@ -9,7 +9,7 @@ One that differs only in sizes has that Program with its own instructions.
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, count
 from operator import attrgetter
@@ -46,6 +46,41 @@ class LiveGraph(NamedTuple):
         return cls(capture.program(outputs), nodes, capture.inputs, capture.numbers)
 
 
+class Pattern(NamedTuple):
+    """What a graph must have in common with a trace, for the native recorder to confirm."""
+
+    instructions: list[Instruction]
+    wiring: Sequence[int]
+    # For each value whose count matters: how many references it has, apart from a list's.
+    holders: list[tuple[int, int]]
+    # The inputs that a write has replaced, each with the node that took its place.
+    replaced: list[tuple[int, int]]
+    write_count: int
+    # The values that the Program keeps, of the nodes and of the inputs.
+    live: list[int]
+    used: list[int]
+
+
+def repeated(
+    known: deque[Trace], nodes: list[Node], successors: dict[int, int]
+) -> LiveGraph | None:
+    """`find` in one native pass, if there is that and a trace has these very instructions.
+
+    All of `nodes` are then pending and on one device, and all their inputs have values.
+    """
+    for trace in known if Trace.matcher else ():
+        if len(trace.instructions) == len(nodes) and (found := trace.match(nodes, successors)):
+            _move_to_front(known, trace)
+            return LiveGraph(trace.program, *found, trace.spare)
+    return None
+
+
+def _move_to_front(known: deque[Trace], trace: Trace) -> None:
+    if trace is not known[0]:
+        known.remove(trace)
+        known.appendleft(trace)
+
+
 def find(known: deque[Trace], nodes: list[Node], successors: dict[int, int]) -> LiveGraph:
     """The live part of `nodes`, which are pending, on one device, and in no other list.
 
@@ -53,9 +88,7 @@ def find(known: deque[Trace], nodes: list[Node], successors: dict[int, int]) -> 
     """
     for trace in known:
         if len(trace.instructions) == len(nodes) and (graph := trace.follow(nodes, successors)):
-            if trace is not known[0]:
-                known.remove(trace)
-                known.appendleft(trace)
+            _move_to_front(known, trace)
             return graph
     liveness.keep_young(len(nodes))
     known.appendleft(trace := Trace(nodes, successors))
@@ -64,6 +97,9 @@ def find(known: deque[Trace], nodes: list[Node], successors: dict[int, int]) -> 
 
 class Trace:
     """Values are numbered: the nodes, dead ones too, then their inputs. It holds none of them."""
+
+    # The native recorder sets it. It makes `match`.
+    matcher: Callable[[Pattern], Any] | None = None
 
     def __init__(self, nodes: list[Node], successors: dict[int, int]) -> None:
         capture = Capture(nodes)
@@ -81,12 +117,12 @@ class Trace:
             for position, new in enumerate(map(successors.get, map(id, inputs)))
             if new in values
         }
-        self._writes = len(successors)
         self._old, self._new = picker(list(replaced)), picker(list(replaced.values()))
         # Read once: a collection or another thread may lower them at any time.
         self._counts, counts = list(map(getrefcount, nodes)), list(map(getrefcount, inputs))
         appended = _appended_to(self.instructions, wiring)
-        self._counted = picker([*replaced, *(value - len(nodes) for value in appended)])
+        counted = [*replaced, *(value - len(nodes) for value in appended)]
+        self._counted = picker(counted)
         self._input_counts = self._counted(counts)
         uses = Counter(wiring)
         held = [n > liveness.UNHELD + uses[value] for value, n in enumerate(self._counts + counts)]
@@ -100,10 +136,25 @@ class Trace:
                 donors.setdefault(new, old)
         self.program, live, used = _pruned(whole, outputs, donors)
         self._live, self._used = picker(live), picker([value - len(nodes) for value in used])
-        self._spare = tuple(
+        self.spare = tuple(
             i for i, value in enumerate(used) if value in appended and not held[value]
         )
         self._numbered = picker([i for i in live if self.instructions[i].number_dtypes])
+        holders = [*enumerate(self._counts), *((len(nodes) + i, counts[i]) for i in counted)]
+        self._pattern = Pattern(
+            self.instructions,
+            wiring,
+            [(value, count - liveness.UNHELD) for value, count in holders],
+            [(len(nodes) + old, new) for old, new in replaced.items()],
+            len(successors),
+            live,
+            used,
+        )
+
+    @cached_property
+    def match(self) -> Callable[..., tuple[list[Node], list[Node], list[Any]] | None]:
+        assert Trace.matcher
+        return Trace.matcher(self._pattern)
 
     def inputs(self, nodes: list[Node]) -> tuple[list[Node], bool]:
         """Also whether the nodes are wired as the trace is."""
@@ -114,7 +165,9 @@ class Trace:
         return inputs, list(self._wiring(nodes + inputs)) == edges
 
     def follow(self, nodes: list[Node], successors: dict[int, int]) -> LiveGraph | None:
-        if len(successors) != self._writes or list(map(getrefcount, nodes)) != self._counts:
+        if len(successors) != self._pattern.write_count:
+            return None
+        if list(map(getrefcount, nodes)) != self._counts:
             return None
         instructions = list(map(_instruction_of, nodes))
         is_resized = instructions != self.instructions
@@ -139,7 +192,7 @@ class Trace:
     def graph(self, nodes: list[Node], inputs: list[Node]) -> LiveGraph:
         numbers = list(chain.from_iterable(map(_numbers_of, self._numbered(nodes))))
         live, used = list(self._live(nodes)), list(self._used(inputs))
-        return LiveGraph(self.program, live, used, numbers, self._spare)
+        return LiveGraph(self.program, live, used, numbers, self.spare)
 
     @cached_property
     def _forms(self) -> list[str]:

@@ -112,8 +112,7 @@ def _run_all(state: ThreadState, barrier: Barrier, first_batch: int | None) -> N
     placer = Placer(state.transaction.writes) if meshes.known else None
     successors = state.transaction.close()
     batch = list(map(weakref.ref, nodes[:first_batch]))
-    # Another thread may have computed some of the nodes.
-    if placer or set(map(type, map(_buffer_of, nodes))) != _PENDING:
+    if placer:
         liveness.sweep(nodes)
     # Without what made its weights and state, the first step is the Program of the later ones.
     if pending.setup and barrier.repeats:
@@ -171,8 +170,19 @@ def _run_one_device(
     pending: list[Node], successors: dict[int, int], placer: Placer | None, barrier: Barrier
 ) -> None:
     """Run the nodes of the first one's device and mesh. What could not run stays in `pending`."""
-    nodes, program = _take_one_device(pending), None
+    nodes, program = list[Node](), None
     try:
+        if graph := None if placer else traces.repeated(known_traces, pending, successors):
+            program, nodes, pending[:] = graph.program, graph.nodes, ()
+            if nodes:
+                launching.run(graph, barrier)
+            nodes = []
+            return
+        # Another thread may have computed some of the nodes.
+        if set(map(type, map(_buffer_of, pending))) != _PENDING:
+            liveness.sweep(pending)
+            return
+        nodes = _take_one_device(pending)
         if placer:
             pending[:0] = placer.split_at_second_mesh(nodes)
         graph = traces.find(known_traces, nodes, successors)

@@ -14,13 +14,14 @@ from lazytensor import errors
 from lazytensor.frontend import registry
 from lazytensor.frontend.foreach import PREFIX
 from lazytensor.metrics import timed
+from lazytensor.recorder.traces import Trace
 from lazytensor.runtime.record.bind import Switches
 from lazytensor.torch import backend, control_flow, internals, tensors
 from lazytensor.torch.dispatch import autocast, foreach, overloads
 from lazytensor.torch.dispatch.calling import wants_determinism
 from lazytensor.torch.dispatch.cpu_fallback import fall_back
 from lazytensor.torch.dispatch.matching import Matcher, functional_base
-from lazytensor.torch.dispatch.shortcuts import Repeatable
+from lazytensor.torch.dispatch.shortcuts import Memoized, Repeatable
 from lazytensor.torch.internals import Kernel, Overload
 from lazytensor.torch.kernels import (
     attention,
@@ -90,10 +91,18 @@ def _put_in_front(
     native.register_guard()
     native.register_views()
     for name, each in repeatable.items():
-        watch = partial(lessons.Watch, each.numbers_go_to)
-        native.register_memo(name, watch, bool(each.multiplier))
+        native.register_memo(name, *_for_the_memo(each))
+    for memoized in Memoized.all:
+        memoized.call = native.with_memo(
+            memoized.function.kernel, *_for_the_memo(memoized.function)
+        )
     for name, rule in casts.items():
         native.register_casts(name, rule)
+    Trace.matcher = native.matcher
+
+
+def _for_the_memo(each: Repeatable) -> tuple[Any, bool]:
+    return partial(lessons.Watch, each.numbers_go_to), bool(each.multiplier)
 
 
 def _refuse(kind: str, /, *args: Any, **kwargs: Any) -> None:

@@ -36,11 +36,23 @@ class Repeatable(NamedTuple):
 
     def in_python(self) -> Kernel:
         switches = partial(product_switches, self.multiplier) if self.multiplier else None
-        return with_shortcuts(self.kernel, self.sees_flags, switches)
+        return _with_shortcuts(self.kernel, self.sees_flags, switches)
 
 
-def with_shortcuts(
-    kernel: Kernel, sees_flags: bool = True, switches: Callable[[], Hashable] | None = None
+class Memoized:
+    """A function of ours that is Repeatable. It takes no keywords, and returns a tuple."""
+
+    all: list[Memoized] = []  # noqa: RUF012
+
+    def __init__(self, function: Repeatable, in_python: bool = True) -> None:
+        self.function = function
+        # The native recorder replaces it.
+        self.call = function.in_python() if in_python else function.kernel
+        self.all.append(self)
+
+
+def _with_shortcuts(
+    kernel: Kernel, sees_flags: bool, switches: Callable[[], Hashable] | None
 ) -> Kernel:
     """`kernel` must go by its arguments, the default dtype and device, and the `switches` alone."""
 

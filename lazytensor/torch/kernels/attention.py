@@ -14,8 +14,8 @@ from torch.backends.cuda import cudnn_sdp_enabled, flash_sdp_enabled, mem_effici
 
 from lazytensor.ops.nn.attention import attention, attention_backward, dropout_arguments, unusual
 from lazytensor.torch import internals
-from lazytensor.torch.dispatch.calling import product_switches, recorder
-from lazytensor.torch.dispatch.shortcuts import with_shortcuts
+from lazytensor.torch.dispatch.calling import recorder
+from lazytensor.torch.dispatch.shortcuts import Memoized, Repeatable
 from lazytensor.torch.kernels.autodiff import apply_differentiably
 from lazytensor.torch.kernels.memory import kernel
 from lazytensor.torch.tensors import layout_of, wrap
@@ -39,8 +39,8 @@ def _may_fuse() -> bool:
     return flash_sdp_enabled() or mem_efficient_sdp_enabled() or cudnn_sdp_enabled()
 
 
-def _with_shortcuts(function: internals.Kernel) -> internals.Kernel:
-    return with_shortcuts(function, switches=lambda: product_switches("matmul"))
+def _memoized(function: internals.Kernel) -> Memoized:
+    return Memoized(Repeatable(function, multiplier="matmul"))
 
 
 @kernel(_NAME)
@@ -74,10 +74,10 @@ def _laid_out_like(node: Any, model: Tensor) -> Tensor:
 
 @kernel(_FUSED.name)
 def _fused(*arguments: Any, scale: float | None = None) -> tuple[Any, ...]:
-    return forward(cudnn_sdp_enabled(), scale, *arguments)
+    return forward.call(cudnn_sdp_enabled(), scale, *arguments)
 
 
-@_with_shortcuts
+@_memoized
 def forward(
     allows_cudnn: bool,
     scale: float | None,
@@ -118,10 +118,10 @@ def _backward(
     if torch.is_grad_enabled():
         saved = output.detach(), peak, log_total, seed
         return apply_differentiably(attention_backward, grad, *inputs, *saved, *options)
-    return gradients(grad, *inputs, output, peak, log_total, seed, *options)
+    return gradients.call(grad, *inputs, output, peak, log_total, seed, *options)
 
 
-@_with_shortcuts
+@_memoized
 def gradients(*arguments: Any) -> tuple[Tensor | None, ...]:
     grads = _record_backward(arguments, [])
     return tuple([node and _laid_out_like(node, x) for node, x in zip(grads, arguments[1:])])

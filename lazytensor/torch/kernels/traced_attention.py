@@ -38,7 +38,7 @@ def install() -> None:
 
 def _forward(query: Tensor, *arguments: Any) -> tuple[Tensor, ...]:
     *others, allows_cudnn, scale = arguments
-    found = attention.forward(allows_cudnn, unusual(scale, query.shape), query, *others)
+    found = attention.forward.call(allows_cudnn, unusual(scale, query.shape), query, *others)
     output, log_total, peak, *_, seed, _, _ = found
     return output, peak, log_total, _unused(query, torch.int64) if seed is None else seed
 
@@ -71,7 +71,7 @@ def _differentiate(context: Any, grad: Tensor, *others: Any) -> tuple[Tensor | N
 def _backward(grad: Tensor, query: Tensor, *arguments: Any) -> tuple[Tensor, ...]:
     *tensors, seed, dropout_p, is_causal, allows_cudnn, scale, needs = arguments
     options = dropout_p or None, is_causal, unusual(scale, query.shape), tuple(needs), allows_cudnn
-    grads = attention.gradients(grad, query, *tensors, seed if dropout_p else None, *options)
+    grads = attention.gradients.call(grad, query, *tensors, seed if dropout_p else None, *options)
     return tuple(_unused(grad) if each is None else each for each in grads)
 
 

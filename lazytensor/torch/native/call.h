@@ -65,9 +65,12 @@ class Call {
     }
     if (!argument.isList()) return false;
     auto list = argument.toListRef();
-    add_words({kList, static_cast<int64_t>(list.size())});
+    add_list(list.size());
     return std::all_of(list.begin(), list.end(), [&](auto& x) { return add(x, may_be_number); });
   }
+
+  // Its items follow.
+  void add_list(size_t size) { add_words({kList, static_cast<int64_t>(size)}); }
 
   // Python's kernel is not given an argument that has its default, so that is no number to it.
   bool add_default() { return add_words({kDefault}); }

@@ -2,8 +2,6 @@
 // then on what it recorded is repeated here. So no op has its meaning in C++.
 #pragma once
 
-#include <ATen/TracerMode.h>
-#include <ATen/core/dispatch/Dispatcher.h>
 #include <c10/util/flat_hash_map.h>
 
 #include <memory>
@@ -207,54 +205,6 @@ class Memo {
 
   py::object watch_;
   bool is_product_;
-};
-
-// Stands in front of the Python kernel of one overload.
-class MemoKernel final : public c10::OperatorKernel {
- public:
-  MemoKernel(const c10::OperatorHandle& op, const Memo& memo)
-      : kernel_(op.getComputedKernelForDispatchKey(c10::DispatchKey::PrivateUse1)), memo_(memo) {
-    for (const c10::Argument& each : op.schema().arguments()) {
-      c10::TypePtr type = each.type();
-      while (type->containedTypes().size() == 1) type = type->containedType(0);
-      bool is_number = type->kind() == c10::TypeKind::NumberType;
-      auto usual = each.default_value();
-      parameters_.push_back({is_number, usual && usual->isScalar() ? *usual : c10::IValue()});
-    }
-  }
-
-  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
-    HoldingGil gil;
-    Call call = memo_.begin();
-    auto arguments = torch::jit::last(*stack, parameters_.size());
-    // `torch.jit.trace` must see the ops that a kernel calls.
-    bool is_keyed = !at::tracer::impl::is_dispatch_enabled();
-    for (size_t i = 0; is_keyed && i < arguments.size(); ++i) {
-      const auto& [is_number, usual] = parameters_[i];
-      bool is_usual = !usual.isNone() && arguments[i].isScalar() && usual == arguments[i];
-      is_keyed = is_usual ? call.add_default() : call.add(arguments[i], is_number);
-    }
-    if (!is_keyed) {
-      call.nodes.clear();
-      return kernel_.callBoxed(op, keys, stack);
-    }
-    Results results = memo_.results(call, [&] {
-      c10::Stack own(arguments.begin(), arguments.end());
-      kernel_.callBoxed(op, keys, &own);
-      return Results(own.begin(), own.end());
-    });
-    torch::jit::drop(*stack, parameters_.size());
-    for (c10::IValue& result : results) stack->push_back(std::move(result));
-  }
-
- private:
-  struct Parameter {
-    bool is_number;
-    c10::IValue usual;
-  };
-  c10::SafeKernelFunction kernel_;
-  const Memo& memo_;
-  std::vector<Parameter> parameters_;
 };
 
 }  // namespace lazytensor

@@ -3,9 +3,10 @@
 #include <pybind11/stl.h>
 
 #include "autocast.h"
+#include "callers.h"
 #include "device.h"
-#include "memo.h"
 #include "python.h"
+#include "trace.h"
 
 namespace lazytensor {
 namespace {
@@ -46,6 +47,14 @@ PYBIND11_MODULE(recorder, module) {
   });
   module.def("register_casts", [](const std::string& name, py::object casts) {
     put_in_front<CastingKernel>(name, c10::DispatchKey::AutocastPrivateUse1, casts);
+  });
+  module.def("with_memo", [](py::object function, py::object watch, bool is_product) {
+    return py::cpp_function(MemoFunction(function, *new Memo(watch, is_product)));
+  });
+  module.def("matcher", [](py::handle pattern) {
+    return py::cpp_function([own = Pattern(pattern)](const py::list& nodes, const py::dict& successors) {
+      return own.match(nodes, successors);
+    });
   });
   module.def("hits_and_misses", [] { return std::pair(Memo::hits, Memo::misses); });
 }
