@@ -1,4 +1,5 @@
 import os
+import sys
 import zlib
 from collections import defaultdict
 
@@ -12,6 +13,7 @@ import jax
 import pytest
 
 import lazytensor as lt
+from lazytensor.config import settings
 from lazytensor.lowering import platforms
 from lazytensor.runtime import devices
 from lazytensor.runtime.shared import forget_graphs
@@ -69,6 +71,14 @@ def pytest_configure(config):
         platforms.Process.stand_in_for = device.removesuffix("-stand-in")
     if device in backends and f"{device}:0" not in platforms.present():
         raise pytest.UsageError(f"--device {device}: there is none. {devices.how_to_get(device)}")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def native_recorder():
+    """All tests take one path, in their child processes too. LAZYTENSOR_NATIVE_DIR= is Python's."""
+    os.environ["LAZYTENSOR_NATIVE_DIR"] = str(settings.native_dir or "")
+    if loading := sys.modules.get("lazytensor.torch.native.loading"):
+        loading.wait()
 
 
 @pytest.fixture(autouse=True)

@@ -27,20 +27,19 @@ from tools.fuzz.trials import Trial, attempt
 from tools.target_check.steps import uncompiled
 
 ROOT = Path(__file__).parents[1]
-# The first step also runs the graph that makes the weights and the optimizer's state.
-_STEPS = 2
 
 
-def _train(make_step: Callable[..., contenders.Step], name: str) -> None:
+def _train(make_step: Callable[..., contenders.Step], name: str, steps: int) -> None:
     step = make_step(name, "cpu")
-    for _ in range(_STEPS):
+    for _ in range(steps):
         step()
 
 
-def _sources(names: list[str], seeds: int) -> Iterator[tuple[str, Callable[[], object]]]:
-    for name, (label, make_step) in itertools.product(names, contenders.OURS.items()):
-        yield f"{name}-{label}", partial(_train, make_step, name)
-    for fields in itertools.product(PROFILES, FRONT_ENDS, ["interpreted"], range(seeds)):
+def _sources(options: argparse.Namespace) -> Iterator[tuple[str, Callable[[], object]]]:
+    for name, (label, make_step) in itertools.product(options.workloads, contenders.OURS.items()):
+        if name in workloads.NAMES or label.startswith("device"):
+            yield f"{name}-{label}", partial(_train, make_step, name, options.steps)
+    for fields in itertools.product(PROFILES, FRONT_ENDS, options.modes, range(options.seeds)):
         yield str(Trial(*fields)), partial(attempt, Trial(*fields))
 
 
@@ -51,9 +50,9 @@ def _print_graph(label: str, event: events.Event) -> None:
         print(f"# {label}: {event.cause}\n{lt.last_graph()}")
 
 
-def _print_all(names: list[str], seeds: int) -> None:
+def _print_all(options: argparse.Namespace) -> None:
     with uncompiled(), lt.configure(cache_dir=None):
-        for label, run in _sources(names, seeds):
+        for label, run in _sources(options):
             events.listeners.append(partial(_print_graph, label))
             run()
             events.listeners.pop()
@@ -79,15 +78,27 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m tools.programs", description=__doc__)
     add = parser.add_argument
     add("--against", metavar="COMMIT", help="print a diff, and fail if there is one")
-    add("--workloads", nargs="*", choices=workloads.NAMES, default=workloads.NAMES)
+    add(
+        "--workloads", nargs="*", choices=workloads.NAMES + workloads.STOCK, default=workloads.NAMES
+    )
+    add("--steps", type=int, default=2, help="from the third on, the memo of calls records them")
+    add(
+        "--modes",
+        nargs="+",
+        choices=["interpreted", "loop"],
+        default=["interpreted"],
+        help="of the fuzzer",
+    )
     add("--seeds", type=int, default=10, help="for each of the fuzzer's profiles and front ends")
     options = parser.parse_args()
     if options.against is None:
-        _print_all(options.workloads, options.seeds)
+        _print_all(options)
         return 0
-    arguments = ["--seeds", str(options.seeds), "--workloads", *options.workloads]
+    # The commit's copy of this tool gets only the options that were given.
+    own = argparse.ArgumentParser(add_help=False)
+    own.add_argument("--against")
     try:
-        differences = _differences(options.against, arguments)
+        differences = _differences(options.against, own.parse_known_args()[1])
     except subprocess.CalledProcessError:
         parser.error(f"cannot compare with {options.against}; the cause is above")
     print("\n".join(differences) or f"The Programs are those of {options.against}.")

@@ -7,7 +7,7 @@ import os
 from contextlib import closing
 from time import perf_counter
 
-from lazytensor.doctor import report
+from lazytensor.doctor import recorder, report
 from lazytensor.doctor.comparison import Outcome
 from lazytensor.doctor.examiner import Examiner, WorkerFailed
 from lazytensor.doctor.suite import CHECKS
@@ -37,6 +37,9 @@ def main(options: argparse.Namespace, parser: argparse.ArgumentParser) -> int:
             for name in filter(chosen.__contains__, CHECKS):
                 outcomes[name] = examiner.run(name)
                 print(report.line(name, outcomes[name]), flush=True)
+        if "torch" in facts and not options.words:
+            print("Building the native recorder of the PyTorch device, if needed.", flush=True)
+            facts["recorder"] = recorder.path_in_use()
     except WorkerFailed as error:
         problem = f"the device did not start: {error}"
     except KeyboardInterrupt:

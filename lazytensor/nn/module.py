@@ -8,7 +8,6 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 from lazytensor import dtypes
-from lazytensor.frontend.scopes import call_within
 from lazytensor.nn.parameter import Parameter
 from lazytensor.runtime.step.thread import local
 from lazytensor.tensors.engine import clear_gradients
@@ -49,11 +48,15 @@ class Module:
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         state, scope = local.state, type(self).__name__
-        if state.scope:
-            scope = f"{state.scope}.{self._scope_label or scope}"
+        if outer := state.scope:
+            scope = f"{outer}.{self._scope_label or scope}"
         hooked = self._forward_pre_hooks or self._forward_hooks
         forward = self._forward_with_hooks if hooked else self.forward
-        return call_within(state, scope, forward, arguments, keywords)
+        try:
+            state.scope = scope
+            return forward(*arguments, **keywords)
+        finally:
+            state.scope = outer
 
     def _forward_with_hooks(self, /, *arguments: Any, **keywords: Any) -> Any:
         for hook in list(self._forward_pre_hooks.values()):

@@ -156,6 +156,7 @@ def empty(view: Layout) -> Tensor:
 
 
 def holding(storage: Storage, like: Tensor) -> Tensor:
+    """The native recorder replaces this function, so call it through the module."""
     tensor = internals.hollow_copy(like)
     internals.forbid_memory_access(tensor)
     tensor.untyped_storage().lazy = storage

@@ -98,7 +98,7 @@ def _put_in_front(
         )
     for name, rule in casts.items():
         native.register_casts(name, rule)
-    Trace.matcher = native.matcher
+    Trace.matcher, tensors.holding = native.matcher, native.holding
 
 
 def _for_the_memo(each: Repeatable) -> tuple[Any, bool]:

@@ -21,9 +21,7 @@ from lazytensor.torch.internals import NAME
 
 _PACKAGE = os.path.dirname(errors.__file__)
 # These stand in for PyTorch's own functions, or call the user's.
-_GO_BETWEENS = tuple(
-    os.path.join(_PACKAGE, *parts) for parts in (("torch", "patches"), ("frontend", "scopes.py"))
-)
+_GO_BETWEENS = os.path.join(_PACKAGE, "torch", "patches")
 
 
 class _Interface(internals.DeviceInterface):

@@ -21,6 +21,14 @@ inline py::object storage_of(const at::Tensor& tensor) {
   return package->lazy.find(own(THPStorage_Wrap(tensor.storage())));
 }
 
+// As `tensors.holding`. Without a Python object for the storage, autograd would add gradients in
+// place, and so record other nodes than it does without the native recorder.
+inline at::Tensor holding(py::handle storage, const Geometry& geometry) {
+  at::Tensor tensor = geometry.new_tensor();
+  package->lazy.set(own(THPStorage_Wrap(tensor.storage())), storage);
+  return tensor;
+}
+
 // All that decides which nodes a call records, as a row of integers. The values of its numbers
 // stand last, so that the words before them describe the same call with any numbers.
 class Call {

@@ -71,7 +71,8 @@ class MemoFunction {
     }
     Results results = memo_.results(call, [&] {
       Results found;
-      for (py::handle each : py::tuple(function_(*arguments))) found.push_back(value_of(each).value());
+      for (py::handle each : py::tuple(function_(*arguments)))
+        found.push_back(value_of(each).value());
       return found;
     });
     py::tuple found(results.size());

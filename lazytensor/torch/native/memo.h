@@ -19,7 +19,8 @@ struct Result {
   std::vector<Result> items{};
 
   // Nothing if it cannot be made again. New storages are added to `made`.
-  static std::optional<Result> describing(const c10::IValue& value, const Call& call, py::list made) {
+  static std::optional<Result> describing(const c10::IValue& value, const Call& call,
+                                          py::list made) {
     if (value.isTensorList()) {
       Result list{kList};
       for (const c10::IValue& item : value.toListRef()) {
@@ -55,10 +56,7 @@ struct Result {
       for (const Result& item : items) list.push_back(item.make(call, made).toTensor());
       return list;
     }
-    at::Tensor tensor = geometry->new_tensor();
-    // Autograd adds gradients in place if their storage has no Python object, so each gets one.
-    package->lazy.set(own(THPStorage_Wrap(tensor.storage())), made[position]);
-    return tensor;
+    return holding(made[position], *geometry);
   }
 };
 

@@ -51,10 +51,14 @@ PYBIND11_MODULE(recorder, module) {
   module.def("with_memo", [](py::object function, py::object watch, bool is_product) {
     return py::cpp_function(MemoFunction(function, *new Memo(watch, is_product)));
   });
+  module.def("holding", [](py::handle storage, const at::Tensor& like) {
+    return holding(storage, Geometry(like));
+  });
   module.def("matcher", [](py::handle pattern) {
-    return py::cpp_function([own = Pattern(pattern)](const py::list& nodes, const py::dict& successors) {
-      return own.match(nodes, successors);
-    });
+    return py::cpp_function(
+        [own = Pattern(pattern)](const py::list& nodes, const py::dict& successors) {
+          return own.match(nodes, successors);
+        });
   });
   module.def("hits_and_misses", [] { return std::pair(Memo::hits, Memo::misses); });
 }

@@ -17,8 +17,8 @@ inline py::object user_origin(py::handle scope) {
     PyCodeObject* code = PyFrame_GetCode(current);
     py::object held = own(reinterpret_cast<PyObject*>(code)), caller;
     if (own(PyObject_GetItem(package->is_library.ptr(), code->co_filename)).ptr() == Py_True) {
-      caller = py::reinterpret_steal<py::object>(
-          reinterpret_cast<PyObject*>(PyFrame_GetBack(current)));
+      caller =
+          py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(PyFrame_GetBack(current)));
     }
     if (!caller) {
       py::int_ offset(PyFrame_GetLasti(current));
@@ -86,19 +86,23 @@ class Shortcut {
     size_t first = values.size();
     for (const Step& step : steps_) {
       bool is_renumbered = values.size() - first == renumbered;
-      values.push_back(new_node(step, values, is_renumbered ? numbers : step.numbers.ptr(), origin));
+      values.push_back(
+          new_node(step, values, is_renumbered ? numbers : step.numbers.ptr(), origin));
     }
     py::object nodes = package->nodes.of(state.pending.of(call.state));
-    for (size_t i = first; i < values.size(); ++i) check(PyList_Append(nodes.ptr(), values[i].ptr()));
+    for (size_t i = first; i < values.size(); ++i)
+      check(PyList_Append(nodes.ptr(), values[i].ptr()));
     for (const py::object& counter : counters_) count(counter);
     py::handle transaction = state.transaction.of(call.state);
-    for (auto [position, value] : writes_) replace(call.storages[position], values[value], transaction);
+    for (auto [position, value] : writes_)
+      replace(call.storages[position], values[value], transaction);
     Objects made;
     for (const auto& [value, layout, is_uninitialised] : made_) {
       py::object storage = blank(package->storage.type);
       package->storage.node.set(storage, values[value]);
       package->storage.layout.set(storage, layout);
       if (is_uninitialised) package->storage.epoch.set(storage, package->epoch.of(transaction));
+      PyObject_GC_UnTrack(storage.ptr());
       made.push_back(std::move(storage));
     }
     return made;
@@ -116,6 +120,8 @@ class Shortcut {
     for (size_t i = 0; i < step.operands.size(); ++i) {
       PyTuple_SET_ITEM(operands.ptr(), i, values[step.operands[i]].inc_ref().ptr());
     }
+    // Nodes form no cycles, and the collector's visits to so many objects would show in a step.
+    PyObject_GC_UnTrack(operands.ptr());
     const auto& field = package->node;
     py::object node = blank(field.type);
     field.instruction.set(node, step.instruction);

@@ -28,7 +28,8 @@ class Pattern {
     std::vector<PyObject*> values = items(nodes).vec();
     if (!is_wired(values) || !is_held_alike(values)) return py::none();
     for (auto [old, successor] : replaced_) {
-      PyObject* found = PyDict_GetItem(successors.ptr(), own(PyLong_FromVoidPtr(values[old])).ptr());
+      PyObject* found =
+          PyDict_GetItem(successors.ptr(), own(PyLong_FromVoidPtr(values[old])).ptr());
       if (!found || PyLong_AsVoidPtr(found) != values[successor]) return py::none();
     }
     py::list numbers;

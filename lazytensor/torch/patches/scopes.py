@@ -11,14 +11,19 @@ from torch import nn
 from torch.compiler import is_compiling
 from torch.utils.weak import WeakIdKeyDictionary
 
-from lazytensor.frontend.scopes import call_within
 from lazytensor.runtime.step.thread import local
 from lazytensor.torch import internals
 
 # For each outermost module, the paths of the modules in it, by their ids. Nothing here may hash
 # or compare a module, as `named_modules` does: one that defines `__eq__` may have no hash.
 _paths = WeakIdKeyDictionary()
-_running = threading.local()
+
+
+class _Running(threading.local):
+    paths: dict[int, str] = {}  # noqa: RUF012
+
+
+_running = _Running()
 
 
 def within_scope(call: Callable[..., Any]) -> Callable[..., Any]:
@@ -27,12 +32,16 @@ def within_scope(call: Callable[..., Any]) -> Callable[..., Any]:
     def scoped(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
         if is_compiling() or not internals.Device.has_had_tensors:
             return call(module, *args, **kwargs)
-        state, scope = local.state, type(module).__name__
-        if state.scope:
-            scope = getattr(_running, "paths", {}).get(id(module)) or f"{state.scope}.{scope}"
+        state = local.state
+        if outer := state.scope:
+            scope = _running.paths.get(id(module)) or f"{outer}.{type(module).__name__}"
         else:
-            _running.paths = _paths.get(module) or _find_paths(module)
-        return call_within(state, scope, call, (module, *args), kwargs)
+            scope, _running.paths = type(module).__name__, _paths.get(module) or _find_paths(module)
+        try:
+            state.scope = scope
+            return call(module, *args, **kwargs)
+        finally:
+            state.scope = outer
 
     return scoped
 

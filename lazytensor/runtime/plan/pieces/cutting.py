@@ -93,12 +93,19 @@ def cut(program: Program) -> list[Piece]:
     apart = [i + side for i, x in enumerate(steps) if x.instruction.runs_apart for side in (0, 1)]
     if not (bounds := sorted({0, *bounds, *apart, len(steps)}) if apart else bounds):
         return []
+    return pieces_between(program, steps, bounds, to_be_equal=True)
+
+
+def pieces_between(
+    program: Program, steps: list[Step], bounds: list[int], to_be_equal: bool = False
+) -> list[Piece]:
+    """With `to_be_equal`, a view is handed to the next piece, and not made anew there."""
     wishes = wished_shardings(program, steps)
     # Made anew in a later piece, a view would leave its operand without the sharding.
     makers = {x: step for step in steps for x in step.results if x not in wishes}
     parts = [steps[start:end] for start, end in pairwise(bounds)]
     drafts = [
-        _Draft(part, makers, {step.position for step in before})
+        _Draft(part, makers, {step.position for step in before if to_be_equal})
         for before, part in pairwise([[], *parts])
     ]
     return _finished(program, drafts, wishes)
@@ -110,14 +117,14 @@ def bounds_of(steps: list[Step]) -> list[int]:
         return []
     steps[:] = arranged(steps)
     items, weights = [step.instruction for step in steps], [step.weight for step in steps]
-    bounds = Repeats(items, weights, LIGHTEST, _Crossing(steps)).cuts()
+    bounds = Repeats(items, weights, LIGHTEST, Crossing(steps)).cuts()
     distinct = {tuple(items[a:b]): sum(weights[a:b]) for a, b in pairwise(bounds)}
     are_heavy = sum(weights) / (len(bounds) - 1) >= _HEAVY * LIGHTEST
     saving = sum(weights) - sum(distinct.values())
     return bounds if saving * (_HEAVY if are_heavy else 1) >= WORTH_CUTTING else []
 
 
-class _Crossing:
+class Crossing:
     """The bytes that a cut would make a piece hand to the next."""
 
     def __init__(self, steps: list[Step]) -> None:
