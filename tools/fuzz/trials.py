@@ -70,7 +70,7 @@ def rigged(mode: str, seed: int = 0) -> AbstractContextManager[Any]:
     )
 
 
-def _every_few(steps: list[Any]) -> list[int]:
+def _every_few(steps: list[Any], worth: float) -> list[int]:
     return [*range(0, len(steps), 1 + len(steps) % 3), len(steps)]
 
 

@@ -89,7 +89,7 @@ class _Draft:
 def cut(program: Program) -> list[Piece]:
     """No pieces if `program`, which has no Calls, is better run whole."""
     steps = steps_of(program)
-    bounds = bounds_of(steps)
+    bounds = bounds_of(steps, WORTH_CUTTING)
     apart = [i + side for i, x in enumerate(steps) if x.instruction.runs_apart for side in (0, 1)]
     if not (bounds := sorted({0, *bounds, *apart, len(steps)}) if apart else bounds):
         return []
@@ -111,9 +111,9 @@ def pieces_between(
     return _finished(program, drafts, wishes)
 
 
-def bounds_of(steps: list[Step]) -> list[int]:
+def bounds_of(steps: list[Step], worth: float) -> list[int]:
     """Where the pieces start and end, if cutting pays. It may rearrange `steps` to find that."""
-    if sum(step.weight for step in steps) < WORTH_CUTTING / _HEAVY:
+    if sum(step.weight for step in steps) < worth / _HEAVY:
         return []
     steps[:] = arranged(steps)
     items, weights = [step.instruction for step in steps], [step.weight for step in steps]
@@ -121,7 +121,7 @@ def bounds_of(steps: list[Step]) -> list[int]:
     distinct = {tuple(items[a:b]): sum(weights[a:b]) for a, b in pairwise(bounds)}
     are_heavy = sum(weights) / (len(bounds) - 1) >= _HEAVY * LIGHTEST
     saving = sum(weights) - sum(distinct.values())
-    return bounds if saving * (_HEAVY if are_heavy else 1) >= WORTH_CUTTING else []
+    return bounds if saving * (_HEAVY if are_heavy else 1) >= worth else []
 
 
 class Crossing:

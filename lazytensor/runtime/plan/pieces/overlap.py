@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from lazytensor.ir.op import Trait
-from lazytensor.runtime.plan.pieces.cutting import Crossing, pieces_between
+from lazytensor.lowering import platforms
+from lazytensor.runtime.plan.pieces.cutting import Crossing, bounds_of, pieces_between
 from lazytensor.runtime.plan.pieces.steps import Step, steps_of
 from lazytensor.runtime.plan.plans import Plan, Sighting
 
@@ -32,10 +33,13 @@ def cut_after_the_loss(plan: Plan, sighting: Sighting) -> Plan | str:
     if not (plan.is_compiled and sighting.barrier.repeats) or plan.pieces:
         return plan
     steps = steps_of(program)
-    done = list(accumulate(map(_bytes, steps)))
-    if done[-1] < LARGE or any(step.instruction.checked for step in steps):
+    if sum(map(_bytes, steps)) < LARGE or any(step.instruction.checked for step in steps):
         return plan
-    outputs = set(program.outputs)
+    is_on_cpu = platforms.platform_of(program.device) == "cpu"
+    if is_on_cpu and any(step.instruction.op.multiplier == "conv" for step in steps):
+        return "not cut after its loss, since on a CPU that slows convolutions by a tenth"
+    layers = bounds_of(steps, worth=0)
+    done, outputs = list(accumulate(map(_bytes, steps))), set(program.outputs)
     ends = [
         position + 1
         for position, step in enumerate(steps)
@@ -45,6 +49,10 @@ def cut_after_the_loss(plan: Plan, sighting: Sighting) -> Plan | str:
     ]
     if not ends:
         return plan
+    # Equal layers are cut alike, since they then share an executable.
+    if sum(ends[-1] < bound < len(steps) for bound in layers) >= _PARTS:
+        bounds = sorted({ends[-1], *layers})
+        return plan._replace(pieces=pieces_between(program, steps, bounds, to_be_equal=True))
     bounds = sorted({0, ends[-1], *_later_cuts(steps, done, ends[-1]), len(steps)})
     return plan._replace(pieces=pieces_between(program, steps, bounds))
 
