@@ -19,6 +19,7 @@ from lazytensor.ir.instruction import Instruction, Projection
 from lazytensor.ir.node import Node, picker
 from lazytensor.ir.op import OMITTED
 from lazytensor.metrics import tally
+from lazytensor.runtime.record.bind import passes_on_host
 from lazytensor.runtime.step.thread import ThreadState
 from lazytensor.views.storage import Storage
 
@@ -85,6 +86,11 @@ class Shortcut:
             for x in nodes
         ]
         self._steps = [(x.instruction, picker(x.operands), x.numbers) for x in self.steps]
+        # The host has checked their data, and must do so in each call.
+        self._checked = [x for x in self.steps if x.instruction.is_verified]
+        if any(value >= len(pairs) for x in self._checked for value in x.operands):
+            raise KeyError("a value that is checked is made within the call")
+        self.has_checks = bool(self._checked)
         self.counters = [
             x.instruction.op.counter for x in nodes if type(x.instruction) is not Projection
         ]
@@ -94,6 +100,12 @@ class Shortcut:
             for x in made
         ]
         self.writes = [(i, values[lesson.storages[i].node]) for i in lesson.written()]
+
+    def passes_checks(self, nodes: Sequence[Node]) -> bool:
+        return all(
+            passes_on_host(x.instruction.unverified, [nodes[i] for i in x.operands], x.numbers)
+            for x in self._checked
+        )
 
     def follow(self, state: ThreadState, storages: list[Storage]) -> list[Any] | None:
         """Record the call, and return its new storages. None if it must take the long way."""
@@ -111,6 +123,8 @@ class Shortcut:
             if values[first] is not values[other]:
                 return None
         if self.writes and not _are_plain(storages):
+            return None
+        if self.has_checks and not self.passes_checks(values):
             return None
         # All of this is written out, since it runs for nearly every op.
         origin = state.origin or user_origin(state.scope, 3)

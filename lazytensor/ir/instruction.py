@@ -42,6 +42,7 @@ class Instruction:
     checks: Sequence[Check] = ()
     # Whether it is the `verified` copy of another.
     is_verified = False
+    unverified: Instruction
     lowers = True
     # Whether it is cut out of its graph and interpreted by itself.
     runs_apart = False
@@ -97,7 +98,7 @@ class Instruction:
         twin.checked, twin.is_verified, twin.text = False, True, f"{self.text} verified"
         vars(twin).pop("form", None)
         # Keeps the original interned, so that a later call gets this same copy.
-        vars(twin)["unverified"] = self
+        twin.unverified = self
         return twin
 
     @cached_property

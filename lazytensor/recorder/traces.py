@@ -64,14 +64,14 @@ class Pattern(NamedTuple):
 def repeated(
     known: deque[Trace], nodes: list[Node], successors: dict[int, int]
 ) -> LiveGraph | None:
-    """`find` in one native pass, if there is that and a trace has these very instructions.
+    """`find` in one native pass, if there is that and a trace fits.
 
     All of `nodes` are then pending and on one device, and all their inputs have values.
     """
     for trace in known if Trace.matcher else ():
         if len(trace.instructions) == len(nodes) and (found := trace.match(nodes, successors)):
             _move_to_front(known, trace)
-            return LiveGraph(trace.program, *found, trace.spare)
+            return trace.graph_of(*found)
     return None
 
 
@@ -136,7 +136,7 @@ class Trace:
                 donors.setdefault(new, old)
         self.program, live, used = _pruned(whole, outputs, donors)
         self._live, self._used = picker(live), picker([value - len(nodes) for value in used])
-        self.spare = tuple(
+        self._spare = tuple(
             i for i, value in enumerate(used) if value in appended and not held[value]
         )
         self._numbered = picker([i for i in live if self.instructions[i].number_dtypes])
@@ -152,7 +152,7 @@ class Trace:
         )
 
     @cached_property
-    def match(self) -> Callable[..., tuple[list[Node], list[Node], list[Any]] | None]:
+    def match(self) -> Callable[..., tuple[bool, list[Node], list[Node], list[Any]] | None]:
         assert Trace.matcher
         return Trace.matcher(self._pattern)
 
@@ -182,17 +182,21 @@ class Trace:
             != list(map(id, self._new(nodes)))
         ):
             return None
-        graph = self.graph(nodes, inputs)
-        if is_resized:
-            live = tuple(self._live(instructions))
-            graph = graph._replace(program=self.program._replace(instructions=live))
+        graph = self.graph(nodes, inputs, is_resized)
         # An input of the trace may be one of the nodes here, and then it has no value.
         return None if _has_pending(graph.inputs) else graph
 
-    def graph(self, nodes: list[Node], inputs: list[Node]) -> LiveGraph:
+    def graph(self, nodes: list[Node], inputs: list[Node], is_resized: bool = False) -> LiveGraph:
         numbers = list(chain.from_iterable(map(_numbers_of, self._numbered(nodes))))
-        live, used = list(self._live(nodes)), list(self._used(inputs))
-        return LiveGraph(self.program, live, used, numbers, self.spare)
+        return self.graph_of(is_resized, list(self._live(nodes)), list(self._used(inputs)), numbers)
+
+    def graph_of(
+        self, is_resized: bool, live: list[Node], used: list[Node], numbers: list[Any]
+    ) -> LiveGraph:
+        program = self.program
+        if is_resized:
+            program = program._replace(instructions=tuple(map(_instruction_of, live)))
+        return LiveGraph(program, live, used, numbers, self._spare)
 
     @cached_property
     def _forms(self) -> list[str]:

@@ -6,7 +6,7 @@ and offset, and its `UntypedStorage` carries our `Storage` as the attribute `laz
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NoReturn
@@ -42,6 +42,7 @@ DTYPES = _DTypes({theirs: ours for ours, theirs in TORCH_DTYPES.items()})
 _AS_BITS = {dtypes.bfloat16: torch.int16} | dict.fromkeys(dtypes.FLOAT8, torch.uint8)
 
 _lazy_of, _layout_of = attrgetter("lazy"), attrgetter("layout")
+_form_of = attrgetter("shape", "dtype")
 _shape_of, _strides_of, _dtype_of = map(attrgetter, ("shape", "strides", "dtype"))
 
 
@@ -117,6 +118,18 @@ def whole_storages(tensors: Sequence[Tensor]) -> list[Storage] | None:
         and not any(each.is_complex for each in set(dtypes))
     )
     return storages if is_whole else None
+
+
+def described(tensors: list[Tensor]) -> tuple[Hashable, list[Storage], list[int]]:
+    """A key for their shapes, strides and dtypes; their storages; and their offsets.
+
+    The key is None if one is a lazy conjugate or negative.
+    The native recorder replaces this function, so call it through the module.
+    """
+    has_flags = any(map(Tensor.is_neg, tensors)) or any(map(Tensor.is_conj, tensors))
+    key = None if has_flags else (*map(_form_of, tensors), *map(Tensor.stride, tensors))
+    storages = list(map(_lazy_of, map(Tensor.untyped_storage, tensors)))
+    return key, storages, list(map(Tensor.storage_offset, tensors))
 
 
 def write(tensor: Tensor, node: Node) -> None:

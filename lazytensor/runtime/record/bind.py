@@ -165,13 +165,13 @@ def _checked_on_host(
     state: ThreadState, instruction: Instruction, operands: Sequence[Node], numbers: Sequence[Any]
 ) -> Instruction:
     """Its form without checks, if the host can make them."""
-    state.effect_count += 1
     followed = [node if facts.is_followed(node.type) else None for node in operands]
     try:
         while True:
             given = [fact_of(node) if node else facts.UNKNOWN for node in followed]
             if proofs.passes(instruction, given, numbers):
                 break
+            state.effect_count += 1
             lacking = (node for node, fact in zip(followed, given) if node and fact.values is None)
             # A recording must keep its nodes, and under mode="compile" XLA computes all of them.
             is_free = not (state.effects or state.is_body or settings.mode == "compile")
@@ -183,6 +183,17 @@ def _checked_on_host(
     if state.effects:
         state.effects.checks.append((instruction, followed, numbers))
     return instruction.verified
+
+
+def passes_on_host(
+    instruction: Instruction, operands: Sequence[Node], numbers: Sequence[Any]
+) -> bool:
+    """Whether the checks pass by what is known. If not, `emit` raises or looks further."""
+    try:
+        given = [fact_of(x) if facts.is_followed(x.type) else facts.UNKNOWN for x in operands]
+        return proofs.passes(instruction, given, numbers)
+    except CheckFailed:
+        return False
 
 
 def _check_on_device(state: ThreadState, made: list[Node]) -> None:

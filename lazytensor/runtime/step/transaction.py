@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Collection
-from itertools import chain, repeat
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from lazytensor.errors import OutOfMemoryError
 from lazytensor.ir.checks import Failure
 from lazytensor.ir.node import Node
 from lazytensor.ir.program import pending_ancestry
+
+
+def successors_of(writes: list[tuple[weakref.ref[Any], Node]]) -> dict[int, int]:
+    """The native recorder replaces this function."""
+    successors = {}
+    for reference, old in reversed(writes):
+        slot = reference()
+        if slot is not None and slot.node is not old and slot.node.type is old.type:
+            successors[id(old)] = id(slot.node)
+    return successors
 
 
 class Transaction:
@@ -28,8 +37,10 @@ class Transaction:
         self.is_stepping = False
         # What takes back the step's work on the host, such as an optimizer's counts.
         self.undos: list[Callable[[], Any]] = []
-        # The writes that a barrier has closed, and whether each is part of the step.
-        self.closed: list[tuple[weakref.ref[Any], weakref.ref[Node], bool]] = []
+        # For each log that a barrier has closed: its slots, their old nodes, and its `step_start`.
+        self.closed: list[
+            tuple[Sequence[weakref.ref[Any]], list[weakref.ref[Node]], int | None]
+        ] = []
 
     def begin_step(self) -> None:
         if self.step_start is None:
@@ -42,23 +53,23 @@ class Transaction:
         """
         writes, self.writes, self.epoch = self.writes, [], object()
         start, self.step_start = self.step_start, None
-        successors = {}
         if writes:
             slots, olds = zip(*writes)
-            in_step = chain(repeat(False, len(writes) if start is None else start), repeat(True))
-            self.closed += zip(slots, map(weakref.ref, olds), in_step)
-        for reference, old in reversed(writes):
-            slot = reference()
-            if slot is not None and slot.node is not old and slot.node.type is old.type:
-                successors[id(old)] = id(slot.node)
-        return successors
+            self.closed.append((slots, list(map(weakref.ref, olds)), start))
+        return successors_of(writes)
+
+    def _closed_writes(self) -> Iterator[tuple[Any, Node | None, bool]]:
+        """Each one's slot and old node, if they still live, and whether it is in the step."""
+        for slots, olds, start in self.closed:
+            for position, (slot, old) in enumerate(zip(slots, olds)):
+                yield slot(), old(), start is not None and position >= start
 
     def commit(self) -> None:
         self.closed, self.undos, self.is_stepping = [], [], False
 
     def dispensable(self, nodes: list[Node]) -> list[Node]:
         """`nodes`, but for those that give the weights their values before the step."""
-        before = (old() for _, old, in_step in self.closed if in_step)
+        before = (old for _, old, in_step in self._closed_writes() if in_step)
         needed = set(pending_ancestry(filter(None, before)))
         return [node for node in nodes if node not in needed]
 
@@ -66,7 +77,7 @@ class Transaction:
         """Fail the `blamed` nodes and those that need them, and undo their writes. The other
         `nodes` stay pending."""
         # Take hold of the old values first: only the nodes that are about to fail may keep them.
-        writes = [(slot(), old(), in_step) for slot, old, in_step in reversed(self.closed)]
+        writes = list(self._closed_writes())[::-1]
         failure = Failure(error)
         for node in nodes:
             if node in blamed or any(each.buffer is failure for each in node.operands):

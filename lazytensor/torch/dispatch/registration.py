@@ -16,6 +16,7 @@ from lazytensor.frontend.foreach import PREFIX
 from lazytensor.metrics import timed
 from lazytensor.recorder.traces import Trace
 from lazytensor.runtime.record.bind import Switches
+from lazytensor.runtime.step import transaction
 from lazytensor.torch import backend, control_flow, internals, tensors
 from lazytensor.torch.dispatch import autocast, foreach, overloads
 from lazytensor.torch.dispatch.calling import wants_determinism
@@ -98,7 +99,8 @@ def _put_in_front(
         )
     for name, rule in casts.items():
         native.register_casts(name, rule)
-    Trace.matcher, tensors.holding = native.matcher, native.holding
+    tensors.holding, tensors.described = native.holding, native.described
+    Trace.matcher, transaction.successors_of = native.matcher, native.successors_of
 
 
 def _for_the_memo(each: Repeatable) -> tuple[Any, bool]:

@@ -35,8 +35,6 @@ REPEATED = "lazytensor_repeated"
 _PURE_NAMESPACES = ("aten", "prims", internals.NAME)
 # Their functions have no effects: arithmetic on sizes, `getitem`, bundles and absent gradients.
 _PURE_MODULES = ("_operator", "math", "torch", Bundle.__module__, f"{__package__}.gradients")
-_lazy_of = attrgetter("lazy")
-_form_of = attrgetter("shape", "dtype")
 _held_of = attrgetter("node.type", "layout.strides")
 
 
@@ -138,22 +136,19 @@ class GraphCaller:
 
     def __call__(self, arguments: list[Any]) -> Any:
         state, given = local.state, [*self._lazy(arguments), *self._constants]
-        has_flags = any(map(Tensor.is_neg, given)) or any(map(Tensor.is_conj, given))
-        if not self._is_callable or has_flags or state.effects or settings.op_by_op:
+        if not self._is_callable or state.effects or settings.op_by_op:
             return _Interpreter(self._module).run(*arguments)
-        each_storage = list(map(_lazy_of, map(Tensor.untyped_storage, given)))
-        storages, offsets = (
-            list(dict.fromkeys(each_storage)),
-            list(map(Tensor.storage_offset, given)),
-        )
+        forms, each_storage, offsets = tensors.described(given)
+        if forms is None:
+            return _Interpreter(self._module).run(*arguments)
+        storages = list(dict.fromkeys(each_storage))
         key: Hashable = (
             (settings.revision, torch.get_default_dtype(), *state.devices),
             (precision("matmul"), product_switches("conv"), internals.is_deterministic()),
             repr([x.item() if isinstance(x, Tensor) else x for x in self._others(arguments)]),
             len(storages) < len(given) and _sharing(each_storage, offsets),
+            forms,
             *map(_held_of, storages),
-            *map(_form_of, given),
-            *map(Tensor.stride, given),
         )
         if Bundle in map(type, storages):
             bundle = next(each for each in storages if type(each) is Bundle)

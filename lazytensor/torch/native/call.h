@@ -29,6 +29,25 @@ inline at::Tensor holding(py::handle storage, const Geometry& geometry) {
   return tensor;
 }
 
+// As `tensors.described`.
+inline py::tuple described(const py::list& tensors) {
+  Words words;
+  py::list storages, offsets;
+  for (py::handle each : tensors) {
+    auto tensor = each.cast<at::Tensor>();
+    py::object storage = storage_of(tensor);
+    if (!storage) throw py::type_error("expected a tensor of the device");
+    if (tensor.is_conj() || tensor.is_neg()) return py::make_tuple(py::none(), storages, offsets);
+    storages.append(storage);
+    offsets.append(tensor.storage_offset());
+    words.append({static_cast<int64_t>(tensor.scalar_type()), tensor.dim()});
+    words.append(tensor.sizes().begin(), tensor.sizes().end());
+    words.append(tensor.strides().begin(), tensor.strides().end());
+  }
+  py::bytes key(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(int64_t));
+  return py::make_tuple(key, storages, offsets);
+}
+
 // All that decides which nodes a call records, as a row of integers. The values of its numbers
 // stand last, so that the words before them describe the same call with any numbers.
 class Call {

@@ -26,7 +26,11 @@ class Watch(Lesson):
     ) -> tuple[int, Callable[[Sequence[Any]], bool] | None] | None:
         """How `shortcut` serves other numbers: the step that takes them, and any test of them."""
         own = [i for i, step in enumerate(shortcut.steps) if step.instruction.op is self._op]
-        if len(own) != 1 or repr(shortcut.steps[own[0]].numbers) != repr(numbers):
+        if (
+            shortcut.has_checks
+            or len(own) != 1
+            or repr(shortcut.steps[own[0]].numbers) != repr(numbers)
+        ):
             return None
         instruction = shortcut.steps[own[0]].instruction
         if not (instruction.op.validator or instruction.op.redirect):

@@ -54,6 +54,8 @@ PYBIND11_MODULE(recorder, module) {
   module.def("holding", [](py::handle storage, const at::Tensor& like) {
     return holding(storage, Geometry(like));
   });
+  module.def("described", described);
+  module.def("successors_of", successors_of);
   module.def("matcher", [](py::handle pattern) {
     return py::cpp_function(
         [own = Pattern(pattern)](const py::list& nodes, const py::dict& successors) {

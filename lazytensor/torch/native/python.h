@@ -117,6 +117,7 @@ struct Package {
   Attribute nodes{"nodes"}, next_size_check{"next_size_check"};  // Of a Pending.
   Attribute epoch{"epoch"}, writes{"writes"};                    // Of a Transaction.
   Attribute lazy{"lazy"};                                        // Of an UntypedStorage.
+  Attribute form{"form"};                                        // Of an Instruction.
   Attribute own_state{"state"};
   py::object local = imported("lazytensor.runtime.step.thread", "local");
   py::object failure = imported("lazytensor.ir.checks", "Failure");

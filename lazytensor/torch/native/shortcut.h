@@ -52,6 +52,7 @@ class Shortcut {
       steps_.push_back({instruction, instruction.attr("type"), step.attr("numbers"),
                         step.attr("operands").cast<std::vector<size_t>>()});
     }
+    if (learnt.attr("has_checks").cast<bool>()) passes_checks_ = learnt.attr("passes_checks");
     counters_ = learnt.attr("counters").cast<decltype(counters_)>();
     twins_ = learnt.attr("twins").cast<decltype(twins_)>();
     writes_ = learnt.attr("writes").cast<decltype(writes_)>();
@@ -74,7 +75,9 @@ class Shortcut {
     for (auto [first, other] : twins_) {
       if (!call.nodes[first].is(call.nodes[other])) return false;
     }
-    return writes_.empty() || are_plain(call.storages);
+    if (!writes_.empty() && !are_plain(call.storages)) return false;
+    if (!passes_checks_) return true;
+    return passes_checks_(std::vector(call.nodes.begin(), call.nodes.end())).cast<bool>();
   }
 
   // Returns the new storages. Step number `renumbered`, if any, gets `numbers` for its own.
@@ -151,6 +154,7 @@ class Shortcut {
   }
 
   std::vector<Step> steps_;
+  py::object passes_checks_;
   std::vector<py::object> counters_;
   std::vector<std::pair<size_t, size_t>> twins_, writes_;
   std::vector<std::tuple<size_t, py::object, bool>> made_;

@@ -20,13 +20,15 @@ class Pattern {
         replaced_(pattern.attr("replaced").cast<decltype(replaced_)>()),
         write_count_(pattern.attr("write_count").cast<size_t>()) {}
 
-  // The live nodes, the inputs that they use and their numbers; or None if the graph is another.
+  // Whether any size differs; the live nodes; the inputs that they use; and their numbers. None if
+  // the graph is another.
   py::object match(const py::list& nodes, const py::dict& successors) const {
     if (nodes.size() != instructions_.size() || successors.size() != write_count_) {
       return py::none();
     }
     std::vector<PyObject*> values = items(nodes).vec();
-    if (!is_wired(values) || !is_held_alike(values)) return py::none();
+    bool is_resized = false;
+    if (!is_wired(values, is_resized) || !is_held_alike(values)) return py::none();
     for (auto [old, successor] : replaced_) {
       PyObject* found =
           PyDict_GetItem(successors.ptr(), own(PyLong_FromVoidPtr(values[old])).ptr());
@@ -37,20 +39,22 @@ class Pattern {
       py::handle own_numbers = package->node.numbers.of(values[value]);
       for (PyObject* number : items(own_numbers)) check(PyList_Append(numbers.ptr(), number));
     }
-    return py::make_tuple(picked(values, live_), picked(values, used_), numbers);
+    return py::make_tuple(is_resized, picked(values, live_), picked(values, used_), numbers);
   }
 
  private:
   using Values = std::vector<size_t>;
 
   // Adds the inputs to `values`. The wiring names them in the order of their numbers.
-  bool is_wired(std::vector<PyObject*>& values) const {
+  bool is_wired(std::vector<PyObject*>& values, bool& is_resized) const {
     const auto& field = package->node;
     size_t edge = 0, count = instructions_.size();
     for (size_t i = 0; i < count; ++i) {
-      if (!field.instruction.of(values[i]).is(instructions_[i])) return false;
       if (!field.buffer.of(values[i]).is_none()) return false;
-      // An instruction fixes the number of its operands, so the wiring is long enough.
+      if (py::handle own = field.instruction.of(values[i]); !own.is(instructions_[i])) {
+        if (!package->form.of(own).is(package->form.of(instructions_[i]))) return false;
+        is_resized = true;
+      }
       for (PyObject* operand : items(field.operands.of(values[i]))) {
         size_t value = wiring_.at(edge++);
         if (value == values.size()) {
@@ -88,5 +92,22 @@ class Pattern {
   std::vector<std::pair<size_t, size_t>> replaced_;
   size_t write_count_;
 };
+
+// As `transaction.successors_of`.
+inline py::dict successors_of(const py::list& writes) {
+  py::dict successors;
+  for (size_t i = writes.size(); i--;) {
+    py::object entry = writes[i];
+    py::handle old = items(entry)[1];
+    py::object slot = own(PyObject_CallNoArgs(items(entry)[0]));
+    if (slot.is_none()) continue;
+    py::object node = package->storage.node.of(slot);
+    const Field& type = package->node.result_type;
+    if (!node.is(old) && type.of(node).is(type.of(old))) {
+      successors[own(PyLong_FromVoidPtr(old.ptr()))] = own(PyLong_FromVoidPtr(node.ptr()));
+    }
+  }
+  return successors;
+}
 
 }  // namespace lazytensor

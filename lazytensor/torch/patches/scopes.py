@@ -8,7 +8,7 @@ from types import MethodType
 from typing import Any
 
 from torch import nn
-from torch.compiler import is_compiling
+from torch.compiler import is_dynamo_compiling
 from torch.utils.weak import WeakIdKeyDictionary
 
 from lazytensor.runtime.step.thread import local
@@ -30,7 +30,7 @@ def within_scope(call: Callable[..., Any]) -> Callable[..., Any]:
     """Global forward hooks would cost several times as much, and turn off PyTorch's fast paths."""
 
     def scoped(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
-        if is_compiling() or not internals.Device.has_had_tensors:
+        if is_dynamo_compiling() or not internals.Device.has_had_tensors:
             return call(module, *args, **kwargs)
         state = local.state
         if outer := state.scope:
