@@ -5,6 +5,8 @@ from __future__ import annotations
 import atexit
 import weakref
 from collections.abc import Iterator
+from itertools import repeat
+from operator import call
 from typing import Any, NamedTuple
 
 import jax
@@ -16,6 +18,9 @@ from lazytensor.lowering import platforms
 from lazytensor.metrics import timed
 from lazytensor.runtime.diagnostics import reports
 from lazytensor.runtime.shared import barrier_lock
+
+# About a fifth of a millisecond.
+_POLLS = 1500
 
 
 class Flight(NamedTuple):
@@ -48,6 +53,13 @@ def unfinished(device: str) -> Flight | None:
     flight = last.get(device)
     array = flight and next(flight.buffers(), None)
     return None if array is None or array.is_ready() else flight
+
+
+def poll(buffer: Any) -> None:
+    """Call it before waiting for `buffer`: a thread that sleeps may take longer to wake up than a
+    small graph takes to finish."""
+    if is_ready := getattr(buffer.array if type(buffer) is Padded else buffer, "is_ready", None):
+        any(map(call, repeat(is_ready, _POLLS)))
 
 
 def wait() -> None:

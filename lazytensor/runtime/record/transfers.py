@@ -84,6 +84,7 @@ def download(slot: Slot, cause: str) -> np.ndarray:
         buffer = sharded.readable(node)
     try:
         with timed("executing"):
+            flights.poll(buffer)
             array = np.asarray(buffer)
     except jax.errors.JaxRuntimeError as error:
         raise (OutOfMemoryError if is_out_of_memory(error) else RuntimeError)(
