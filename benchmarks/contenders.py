@@ -94,23 +94,27 @@ def compiled(name: str, device: str) -> Step:
     return lambda: step().item()
 
 
-def torch_device(name: str, device: str) -> Step:
+def _on_the_device(name: str, device: str) -> Any:
     import torch
 
-    import lazytensor.torch
+    import lazytensor
+    from lazytensor.torch.native import loading
 
+    # Its build, on a new machine, would run beside the steps.
+    loading.wait()
     lazytensor.device(device).__enter__()
-    step = training(torch, name, "lazytensor")
+    return training(torch, name, "lazytensor")
+
+
+def torch_device(name: str, device: str) -> Step:
+    step = _on_the_device(name, device)
     return lambda: step().item()
 
 
 def torch_device_compiled(name: str, device: str) -> Step:
     import torch
 
-    import lazytensor.torch
-
-    lazytensor.device(device).__enter__()
-    step = training(torch, name, "lazytensor")
+    step = _on_the_device(name, device)
     forward = torch.compile(step.model)
     return lambda: step(forward).item()
 

@@ -6,7 +6,7 @@ values of its other arguments. A call that shows any other effect gets no shortc
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
@@ -54,9 +54,12 @@ def constant_key(value: Any) -> Any:
     raise Unkeyed
 
 
-def _are_plain(storages: list[Storage]) -> bool:
-    """A write records other nodes if two arguments alias, or if one is pinned to a sharding."""
-    return len(set(storages)) == len(storages) and not any(map(_sharding_of, storages))
+def _are_plain(storages: list[Storage], written: Iterable[int]) -> bool:
+    """A write records other nodes if its target aliases an argument, or one is pinned to a mesh."""
+    if any(map(_sharding_of, storages)):
+        return False
+    is_distinct = len(set(storages)) == len(storages)
+    return is_distinct or all(storages.count(storages[i]) == 1 for i in written)
 
 
 class Step(NamedTuple):
@@ -99,7 +102,8 @@ class Shortcut:
             (values[x.node], x.layout, bool(x.epoch and not x.version)) if x else (0, None, False)
             for x in made
         ]
-        self.writes = [(i, values[lesson.storages[i].node]) for i in lesson.written()]
+        self._written = lesson.written()
+        self.writes = [(i, values[lesson.storages[i].node]) for i in self._written]
 
     def passes_checks(self, nodes: Sequence[Node]) -> bool:
         return all(
@@ -122,7 +126,7 @@ class Shortcut:
         for first, other in self.twins:
             if values[first] is not values[other]:
                 return None
-        if self.writes and not _are_plain(storages):
+        if self.writes and not _are_plain(storages, self._written):
             return None
         if self.has_checks and not self.passes_checks(values):
             return None
@@ -191,7 +195,7 @@ class Lesson:
         # A barrier may only have fallen within the call by chance.
         if self._state.transaction.epoch is not self._marks[0]:
             return None
-        if self.written() and not _are_plain(self.storages):
+        if (written := self.written()) and not _are_plain(self.storages, written):
             return None
         new = list(filter(None, made))
         if self._effects() != self._marks or len(set(new).difference(self.storages)) < len(new):

@@ -19,13 +19,14 @@ from packaging.requirements import Requirement
 
 import lazytensor as lt
 from lazytensor.cli import main, wheel
-from lazytensor.doctor import comparison, examiner, privacy, report
+from lazytensor.doctor import comparison, examiner, privacy, recorder, report
 from lazytensor.doctor.comparison import Check, Outcome
 from lazytensor.doctor.suite import CHECKS
 from lazytensor.lowering import attention as kernels
 from lazytensor.lowering.attention import cudnn
 from lazytensor.lowering.namespace import JaxNamespace
 from lazytensor.runtime.shared import forget_graphs
+from lazytensor.torch.native import loading
 from tests.front_ends import python, run_source
 from tests.ops.nn.test_long_attention import cudnn_by_formula
 from tests.targets.test_tpu_run import link_with_needs
@@ -266,3 +267,11 @@ def test_the_report_holds_nothing_private(monkeypatch):
         "<user>@<host> (<host>, <address>) cannot adapt '.../libcudnn.so.9' or .../cache_<user> "
         "with <secret> from <url>"
     ) in text
+
+
+@pytest.mark.slow
+def test_it_says_which_path_the_device_takes(monkeypatch, tmp_path):
+    assert recorder.path_in_use() == loading.describe()
+    monkeypatch.setenv("LAZYTENSOR_NATIVE_DIR", str(tmp_path))
+    monkeypatch.setenv("CXX", "absent")
+    assert recorder.path_in_use().startswith("Python, since there is no absent; install")

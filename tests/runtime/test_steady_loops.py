@@ -51,6 +51,8 @@ NEAR_TWINS = {
     "an offset": ("x[0] + 1", "x[1] + 1"),
     "strides": ("x + 1", "x.t() + 1"),
     "a write to itself": ("x.add_(y)", "x.add_(x)"),
+    "sources that alias": ("x.addcmul_(y, y)", "x.addcmul_(y, y + 1)"),
+    "a target among them": ("x.addcmul_(y, y)", "x.addcmul_(x, y)"),
     "a value that is kept": ("x.sin().cos()", "(kept := x.sin()).cos() + 0 * kept"),
 }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,9 @@ from lazytensor.ir.op import OMITTED, Op
 from lazytensor.runtime.step.thread import local
 from lazytensor.views.storage import Storage
 
+Numbers = tuple[Any, ...]
+Adapt = Callable[[Numbers], Numbers | None]
+
 
 class Watch(Lesson):
     """`op`, if any, takes the numbers among the call's arguments as they are, and in order."""
@@ -21,31 +24,35 @@ class Watch(Lesson):
         super().__init__(local.state, storages)
         self._op = op
 
-    def opening(
-        self, shortcut: Shortcut, numbers: tuple[Any, ...]
-    ) -> tuple[int, Callable[[Sequence[Any]], bool] | None] | None:
-        """How `shortcut` serves other numbers: the step that takes them, and any test of them."""
+    def opening(self, shortcut: Shortcut, numbers: Numbers) -> tuple[int, Adapt | None] | None:
+        """How `shortcut` serves other numbers: the step that takes them, and what adapts them."""
         own = [i for i, step in enumerate(shortcut.steps) if step.instruction.op is self._op]
-        if (
-            shortcut.has_checks
-            or len(own) != 1
-            or repr(shortcut.steps[own[0]].numbers) != repr(numbers)
-        ):
+        if shortcut.has_checks or len(own) != 1:
             return None
-        instruction = shortcut.steps[own[0]].instruction
-        if not (instruction.op.validator or instruction.op.redirect):
+        instruction, _, taken = shortcut.steps[own[0]]
+        # The memo keys a bool by its value, though an op may take it as a number.
+        flags = taken[len(numbers) :]
+        if repr(taken) != repr(numbers + flags) or any(type(each) is not bool for each in flags):
+            return None
+        if not (flags or instruction.op.validator or instruction.op.redirect):
             return own[0], None
         stand_ins = [Node.holding(None, each) for each in instruction.operand_types]
-        return own[0], partial(_accepts, instruction, stand_ins)
+        return own[0], partial(_adapted, instruction, stand_ins, flags)
 
 
-def _accepts(instruction: Instruction, operands: list[Node], numbers: Sequence[Any]) -> bool:
-    """If not, Python's kernel raises, or records another op for these numbers."""
-    op, filled = instruction.op, instruction.filled(operands, numbers)
-    arguments = [OMITTED if type(each) is NumberSlot else each for each in filled]
-    try:
-        if op.validator:
-            op.validator(arguments)
-        return not op.redirect or op.redirect(arguments) == (op, arguments)
-    except Exception:
-        return False
+def _adapted(
+    instruction: Instruction, operands: list[Node], flags: Numbers, numbers: Numbers
+) -> Numbers | None:
+    """None where Python's kernel raises, or records another op for these numbers."""
+    op, numbers = instruction.op, numbers + flags
+    if op.validator or op.redirect:
+        filled = instruction.filled(operands, numbers)
+        arguments = [OMITTED if type(each) is NumberSlot else each for each in filled]
+        try:
+            if op.validator:
+                op.validator(arguments)
+        except Exception:
+            return None
+        if op.redirect and op.redirect(arguments) != (op, arguments):
+            return None
+    return numbers

@@ -69,9 +69,9 @@ struct Entry {
   std::vector<Result> results;
   // The tensors whose version the kernel itself counts up.
   std::vector<size_t> bumped;
-  // For a key without numbers: the step that takes them, and None or a test of their values.
+  // For a key without numbers: the step that takes them, and None or what adapts them.
   size_t renumbered = -1;
-  py::object accepts = py::none();
+  py::object adapt = py::none();
 };
 
 class Memo {
@@ -91,10 +91,9 @@ class Memo {
     }
     bool has_numbers = !call.numbers.empty();
     if (auto entry = has_numbers ? find(form) : nullptr; entry && entry->shortcut.serves(call)) {
-      py::tuple numbers = call.python_numbers();
-      if (entry->accepts.is_none() || entry->accepts(numbers).template cast<bool>()) {
-        return repeat(*entry, call, numbers);
-      }
+      py::object numbers = call.python_numbers();
+      if (!entry->adapt.is_none()) numbers = entry->adapt(numbers);
+      if (!numbers.is_none()) return repeat(*entry, call, numbers);
     }
     // A reference from here would keep a node alive at a barrier within the kernel.
     call.nodes.clear();
@@ -195,7 +194,7 @@ class Memo {
     if (opening.is_none()) {
       entry.reset();
     } else {
-      std::tie(entry->renumbered, entry->accepts) = opening.cast<std::pair<size_t, py::object>>();
+      std::tie(entry->renumbered, entry->adapt) = opening.cast<std::pair<size_t, py::object>>();
     }
     keep(whole.slice(0, call.form_size), std::move(entry));
     return results;

@@ -142,15 +142,19 @@ class Shortcut {
     check(PyDict_SetItem(package->tally.ptr(), counter.ptr(), after.ptr()));
   }
 
-  // A write records other nodes if two arguments alias, or if one is pinned to a sharding.
-  static bool are_plain(const Objects& storages) {
+  // As `shortcuts._are_plain`.
+  bool are_plain(const Objects& storages) const {
     c10::SmallVector<PyObject*, 16> sorted;
     for (const py::object& storage : storages) {
       if (!package->storage.sharding.of(storage).is_none()) return false;
       sorted.push_back(storage.ptr());
     }
     std::sort(sorted.begin(), sorted.end());
-    return std::adjacent_find(sorted.begin(), sorted.end()) == sorted.end();
+    return std::all_of(writes_.begin(), writes_.end(), [&](const auto& write) {
+      auto [first, last] =
+          std::equal_range(sorted.begin(), sorted.end(), storages[write.first].ptr());
+      return last - first == 1;
+    });
   }
 
   std::vector<Step> steps_;

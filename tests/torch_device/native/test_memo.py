@@ -89,7 +89,7 @@ CHANGING = {
     "a divisor": lambda x, n: x / (n + 0.5),
     "alpha": lambda x, n: torch.add(x, n + 0.25, alpha=n + 0.5),
     "both bounds": lambda x, n: x.clamp(-0.01 * n, 0.02 * n),
-    "an exponent": lambda x, n: x.abs() ** (1.01 + n / 100),
+    "an exponent": lambda x, n: x.abs() ** (1.013 + n / 100),
     "in place": lambda x, n: x.clone().t().mul_(n + 0.5),
     "a list": lambda x, n: torch._foreach_mul([x, x + 1], [n + 0.5, n + 1.5])[1],
 }
