@@ -1,7 +1,8 @@
-"""Following what a call recorded the last time, without its checks, inference or views' routes.
+"""Following what a call recorded the last time, without its inference or views' routes.
 
 A front end keys a call by all that decides its nodes: the types and layouts of its tensors, and the
-values of its other arguments. A call that shows any other effect gets no shortcut.
+values of its other arguments. A call that shows any other effect gets no shortcut, but for a check
+of data that the host has made, which is made again.
 """
 
 from __future__ import annotations

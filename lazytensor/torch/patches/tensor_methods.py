@@ -1,4 +1,4 @@
-"""Changes to PyTorch without which a habit of real code fails on a device written in Python."""
+"""Changes to PyTorch without which a habit of real code fails on this device."""
 
 from __future__ import annotations
 
