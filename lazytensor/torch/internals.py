@@ -203,14 +203,15 @@ def point_at(tensor: torch.Tensor, storage: Any, offset: int, shape: Any, stride
 
 class Device:
     has_had_tensors = False
-    on_first_tensor: Callable[[], None]
+    on_first_tensor: list[Callable[[], None]] = []  # noqa: RUF012
 
 
 def hollow_tensor(shape: Any, strides: Any, dtype: torch.dtype) -> torch.Tensor:
     """A tensor of the device whose storage has a size and no memory."""
     if not Device.has_had_tensors:
         Device.has_had_tensors = True
-        Device.on_first_tensor()
+        for action in Device.on_first_tensor:
+            action()
     tensor = _C._acc.create_empty_tensor((0,), dtype)
     point_at(tensor, tensor.untyped_storage(), 0, shape, strides)
     return tensor

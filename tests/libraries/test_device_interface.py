@@ -79,7 +79,8 @@ def test_a_prefetching_loop_on_streams_is_still_one_graph():
 
 def test_pinned_memory_can_be_asked_for():
     made = torch.ones(3, pin_memory=True), torch.tensor([1.0] * 3, pin_memory=True)
-    for x in *made, torch.ones(3).pin_memory():
+    like = torch.ones_like(torch.zeros(3, device=DEVICE).cpu(), pin_memory=True)
+    for x in *made, like, torch.ones(3).pin_memory():
         assert x.is_cpu and x.to(DEVICE, non_blocking=True).tolist() == [1] * 3
 
 

@@ -70,7 +70,7 @@ def install() -> None:
     for part in (attention, linalg, recurrent, reductions, sparse, traced_attention):
         part.install()
     loading.Recorder.install = partial(_put_in_front, repeatable, autocast.install())
-    internals.Device.on_first_tensor = loading.build_behind
+    internals.Device.on_first_tensor.append(loading.build_behind)
     if native:
         loading.Recorder.install(native)
     table.apply()

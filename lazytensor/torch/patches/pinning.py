@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from lazytensor.torch import internals
@@ -22,9 +21,9 @@ def is_pinned(original: Callable[..., bool], x: Tensor, *device: Any) -> bool:
 
 
 def copy(original: Any, x: Tensor, *device: Any) -> Tensor:
-    return torch.empty_like(x, device="cpu").copy_(x)
+    return x.clone()
 
 
 def unpinned(original: Callable[..., Tensor], *args: Any, **options: Any) -> Tensor:
-    options.pop("pin_memory", None)
-    return original(*args, **options)
+    # The layout and the device have chosen this kernel, and PyTorch is slow to convert them back.
+    return original(*args, **{x: options[x] for x in ("dtype", "memory_format") if x in options})

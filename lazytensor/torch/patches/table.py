@@ -95,9 +95,13 @@ def around_cpu_kernel(target: str, around: internals.Kernel) -> None:
     internals.around_cpu_kernel(target.removeprefix("torch.ops.aten."), around)
 
 
-def _unpinned(name: str, kernel: internals.Kernel) -> Patch:
-    when = "without a GPU or the native recorder"
-    return Patch(around_cpu_kernel, f"torch.ops.aten.{name}", kernel, when)
+def around_cpu_kernel_once_in_use(target: str, around: internals.Kernel) -> None:
+    """For a kernel that CPU programs call so often that Python would slow them."""
+    internals.Device.on_first_tensor.append(functools.partial(around_cpu_kernel, target, around))
+
+
+def _unpinned(name: str, kernel: internals.Kernel, how: Any = around_cpu_kernel) -> Patch:
+    return Patch(how, f"torch.ops.aten.{name}", kernel, "without a GPU or the native recorder")
 
 
 def _storage(name: str, replacement: Callable[..., Any]) -> Patch:
@@ -161,7 +165,7 @@ PATCHES: dict[str, list[Patch]] = {
         _distributed(around_cpu_kernel, "torch.ops.aten.is_pinned", pinning.is_pinned),
         _unpinned("_pin_memory", pinning.copy),
         _unpinned("empty.memory_format", pinning.unpinned),
-        _unpinned("empty_strided", pinning.unpinned),
+        _unpinned("empty_strided", pinning.unpinned, around_cpu_kernel_once_in_use),
     ],
     "Backward over this device runs on the calling thread, which has a graph of its own.": [
         Patch(wrap, _BACKWARD, accelerator.for_its_device),
