@@ -43,6 +43,9 @@ class Flight(NamedTuple):
 
 # The last launch of each device.
 last: dict[str, Flight] = {}
+# The arrays that it has taken the memory of. Freed while it runs, their objects would compete with
+# XLA's threads for the lock of the heap, so they wait until the next launch.
+emptied: list[Any] = []
 
 
 def _is_on_device(buffer: Any) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from operator import attrgetter
+from operator import attrgetter, methodcaller
 from time import perf_counter
 from typing import Any
 
@@ -31,6 +31,7 @@ from lazytensor.text import in_units
 
 _origin_of = attrgetter("origin")
 _buffer_of = attrgetter("buffer")
+_is_deleted = methodcaller("is_deleted")
 # An upload of this many bytes is worth waiting for, whatever becomes of the outputs.
 _WORTH_A_WITNESS = 1 << 20
 # `lazytensor check` adds a test for graphs that are too large to run. They give zeros.
@@ -110,9 +111,11 @@ def _launch(
                     arrays[i] = buffers.on_device(inputs[i], bounds.get(i))
         if not out_of_memory.finds_room(runnable, flights.wait):
             raise MemoryError(f"out of memory: the graph needs {in_units(runnable.need)} more")
+        flights.emptied.clear()
         with timed("executing"):
             failed_check = runnable.launch(arrays, recording.numbers, launched)
         hand_out(*launched)
+        flights.emptied += filter(_is_deleted, arrays)
     except BaseException as cause:
         # Donated inputs may be gone, and then the outputs cannot be computed again.
         failed = isinstance(cause, jax.errors.JaxRuntimeError | MemoryError)

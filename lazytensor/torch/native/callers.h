@@ -62,12 +62,12 @@ class MemoFunction {
   MemoFunction(py::object function, const Memo& memo)
       : function_(std::move(function)), memo_(memo) {}
 
-  py::object operator()(const py::args& arguments) const {
+  py::tuple operator()(const py::args& arguments) const {
     Call call = memo_.begin();
     auto given = items(arguments);
     if (!std::all_of(given.begin(), given.end(), [&](PyObject* x) { return add(call, x); })) {
       call.nodes.clear();
-      return function_(*arguments);
+      return py::tuple(function_(*arguments));
     }
     Results results = memo_.results(call, [&] {
       Results found;
@@ -77,7 +77,7 @@ class MemoFunction {
     });
     py::tuple found(results.size());
     for (size_t i = 0; i < results.size(); ++i) found[i] = object_of(results[i]);
-    return std::move(found);
+    return found;
   }
 
  private:
