@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import nn
 
 import lazytensor as lt
+from lazytensor.lowering import meshes
 from lazytensor.recorder.traces import Trace
 from lazytensor.runtime.record import bind
 from lazytensor.torch import tensors
@@ -79,6 +80,8 @@ def test_a_step_with_a_schedule_runs_no_python_kernel(name, autocast, long_way, 
     if not autocast:
         training(theirs, "cpu")
         assert_same(list(ours.parameters()), list(theirs.parameters()), 1e-3)
+    # Once any test has made a mesh, Python confirms the traces.
+    monkeypatch.setattr(meshes, "known", {})
     monkeypatch.delattr(Trace, "follow")
     assert long_way(step) == []
 
