@@ -70,6 +70,11 @@ class Trait(enum.Flag):
     ITEMWISE = enum.auto()
     JOINS = enum.auto()  # On bounded sizes, it may append to the buffer of its first operand.
     OPAQUE = enum.auto()  # The host never evaluates it, or its checks, ahead of the graph.
+    # PyTorch's CPU kernel cannot stand in: it is less exact, or saves other values for backward.
+    OWN_RESULTS = enum.auto()
+    # Each size of its results is that of an operand or an option, and whether it accepts a call
+    # depends only on how those compare. So it is traced once for all sizes in the same order.
+    RELAYS_SIZES = enum.auto()
 
     # The strides of its result. Otherwise a pointwise op follows all its operands, and any other
     # op gives a contiguous result.

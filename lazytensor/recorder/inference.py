@@ -20,7 +20,8 @@ from lazytensor.ir.promotion import Casts
 from lazytensor.ir.shapes import broadcast
 from lazytensor.ir.sharding import Sharding
 from lazytensor.ir.types import TensorType
-from lazytensor.lowering import platforms, tracing
+from lazytensor.lowering import platforms
+from lazytensor.recorder import relaying
 
 # Weak, and a cached Program holds its instructions: a cache key outlives the memo of calls.
 _interned: WeakValueDictionary[str, Instruction] = WeakValueDictionary()
@@ -197,7 +198,7 @@ def _find_type(instruction: Instruction, named: dict[str, Any]) -> None:
         )
         return
     try:
-        instruction.type, instruction.checks = tracing.infer(instruction)
+        instruction.type, instruction.checks = relaying.infer(instruction)
         instruction.checked = bool(instruction.checks)
     except Refusal:
         raise

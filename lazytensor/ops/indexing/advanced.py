@@ -151,7 +151,7 @@ def _has_no_mask(indices: Sequence[TensorType | None]) -> bool:
     return not any(each and each.dtype in MASK_DTYPES for each in indices)
 
 
-@op(lowers=_has_no_mask, traits=Trait.CPU_INDICES, accepts=dtypes.STORABLE)
+@op(lowers=_has_no_mask, traits=Trait.CPU_INDICES | Trait.RELAYS_SIZES, accepts=dtypes.STORABLE)
 def index(xp: Namespace, x: Array, indices: list[Index | None]) -> Array:
     return _read(xp, x, _select(xp, x.shape, _by_dimension(x.shape, indices)))
 
@@ -262,7 +262,7 @@ def _fill_through_mask(
 @op(
     promote=same_dtype_unwidened,
     forms=MUTABLE,
-    traits=Trait.CPU_INDICES | Trait.KEEPS_STRIDES | Trait.SCATTERS,
+    traits=Trait.CPU_INDICES | Trait.KEEPS_STRIDES | Trait.SCATTERS | Trait.RELAYS_SIZES,
     accepts=dtypes.STORABLE,
     autocast="promote",
 )
@@ -347,7 +347,7 @@ def _(step: Rewrite) -> Any:
     return step.run(step["x"].dims)
 
 
-@op(aten=False)
+@op(aten=False, traits=Trait.RELAYS_SIZES)
 def index_put_backward(
     xp: Namespace, grad_output: Array, indices: list[Index | None], size: Shape
 ) -> Array:

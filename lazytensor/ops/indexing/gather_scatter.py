@@ -65,7 +65,11 @@ def _padding(step: Rewrite) -> Any:
     return step.run(step["x" if "src" in step.args else "index"].dims)
 
 
-@op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS, padding=_padding)
+@op(
+    forms=PUBLIC,
+    traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS | Trait.RELAYS_SIZES,
+    padding=_padding,
+)
 def gather(xp: Namespace, x: Array, dim: int, index: Index, sparse_grad: bool = False) -> Array:
     """For each element of `index`, the input's element at that position along `dim`."""
     dim = wrap_dim(dim, x.ndim)
@@ -135,7 +139,7 @@ def _check_source(index: tuple[int, ...], src: tuple[int, ...]) -> None:
     )
 
 
-@op(traits=Trait.EXACT_OUT | Trait.SCATTERS, padding=_padding)
+@op(traits=Trait.EXACT_OUT | Trait.SCATTERS | Trait.RELAYS_SIZES, padding=_padding)
 def scatter(
     xp: Namespace, x: Array, dim: int, index: Index, src: Operand, reduce: str | None = None
 ) -> Array:
@@ -149,13 +153,19 @@ def scatter(
 scatter.interval(lambda x, src, reduce: None if reduce else x | src)
 
 
-@op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS, padding=_padding, autocast="promote")
+@op(
+    promote=same_dtype,
+    forms=MUTABLE,
+    traits=Trait.SCATTERS | Trait.RELAYS_SIZES,
+    padding=_padding,
+    autocast="promote",
+)
 def scatter_add(xp: Namespace, x: Array, dim: int, index: Index, src: Array) -> Array:
     """A copy with each element of `src` added at the position along `dim` that `index` gives."""
     return _scattered(xp, x, dim, index, src, "sum")
 
 
-@op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS)
+@op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS | Trait.RELAYS_SIZES)
 def scatter_reduce(
     xp: Namespace,
     x: Array,

@@ -60,7 +60,11 @@ def _check_slices(x: Array, dim: int, index: Index, source: Array, if_count: Err
     )
 
 
-@op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS, accepts=dtypes.STORABLE)
+@op(
+    forms=PUBLIC,
+    traits=Trait.EXACT_OUT | Trait.MOVES_ELEMENTS | Trait.RELAYS_SIZES,
+    accepts=dtypes.STORABLE,
+)
 def index_select(xp: Namespace, x: Array, dim: int, index: Index) -> Array:
     """The slices along `dim` at the positions in `index`, as a new tensor."""
     dim = wrap_dim(dim, x.ndim)
@@ -108,7 +112,7 @@ def _reduce_slices(
     return xp.reshape(result, x.shape)
 
 
-@op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS)
+@op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS | Trait.RELAYS_SIZES)
 def index_add(
     xp: Namespace, x: Array, dim: int, index: Index, source: Array, alpha: Scalar | None = None
 ) -> Array:

@@ -12,7 +12,16 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import FUNCTION, PUBLIC, Array, Namespace, Value, conjugate, op
+from lazytensor.ops.definition import (
+    FUNCTION,
+    PUBLIC,
+    Array,
+    Namespace,
+    Trait,
+    Value,
+    conjugate,
+    op,
+)
 from lazytensor.ops.linalg import einsum
 from lazytensor.ops.linalg.einsum import PRODUCT, dot_to_round, factor_gradient, label, product
 from lazytensor.ops.padding_rules import broadcast_axes
@@ -166,7 +175,7 @@ def linear(xp: Namespace, x: Array, weight: Array, bias: Array | None = None) ->
     return result if bias is None else result + xp.cast(bias, result.dtype)
 
 
-@op(autodiff=True, **PRODUCT)
+@op(autodiff=True, traits=Trait.RELAYS_SIZES, **PRODUCT)
 def linear_backward(
     xp: Namespace, x: Array, grad_output: Array, weight: Array, output_mask: tuple[bool, ...]
 ) -> tuple[Array | None, ...]:

@@ -7,7 +7,7 @@ import math
 from lazytensor import dtypes
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import PUBLIC, Array, Namespace, Value, op
+from lazytensor.ops.definition import PUBLIC, Array, Namespace, Trait, Value, op
 from lazytensor.ops.linalg.common import adjoint, check_square, finite_part
 from lazytensor.ops.requirements import has_precision
 from lazytensor.ops.shape.cat import cat
@@ -19,6 +19,7 @@ def _square_shape(x: TensorType) -> Shape:
 
 
 @op(
+    traits=Trait.OWN_RESULTS,
     shape=_square_shape,
     promote=same_dtype,
     accepts=dtypes.INEXACT,

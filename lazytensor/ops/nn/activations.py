@@ -266,7 +266,12 @@ def log_sigmoid_forward(xp: Namespace, x: Array) -> tuple[Array, Array]:
     return xp.minimum(x, 0) - xp.log1p(buffer), buffer
 
 
-@pointwise(arithmetic, shape=lambda grad_output, x, buffer: broadcast(grad_output, x), **_BACKWARD)
+@pointwise(
+    arithmetic,
+    shape=lambda grad_output, x, buffer: broadcast(grad_output, x),
+    traits=Trait.OWN_RESULTS,
+    **_BACKWARD,
+)
 def log_sigmoid_backward(
     xp: Namespace, grad_output: Array, x: Array, buffer: Uncast | None = None
 ) -> Array:

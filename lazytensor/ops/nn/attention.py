@@ -14,7 +14,7 @@ from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape
 from lazytensor.ops import basics
 from lazytensor.ops.basics import sum_to_size
-from lazytensor.ops.definition import Array, Mask, Namespace, Number, Seed, Uncast, Value, op
+from lazytensor.ops.definition import Array, Mask, Namespace, Number, Seed, Trait, Uncast, Value, op
 from lazytensor.ops.nn.attention_formula import Plain, formula
 from lazytensor.ops.nn.dropout import boost
 from lazytensor.ops.random.bits import bits32, crossed_flips
@@ -35,10 +35,16 @@ def _check(query: Array, key: Array, value: Array, enable_gqa: bool) -> None:
     require(key.shape[-2] == value.shape[-2], f"key and value differ in length: {shapes}")
     if enable_gqa:
         require(rank >= 3, f"enable_gqa needs a dimension of heads, but got {shapes}", IndexError)
-        require(
-            all(query.shape[-3] % max(each.shape[-3], 1) == 0 for each in (key, value)),
-            f"the numbers of heads in key and value must divide that in query: {shapes}",
-        )
+        _check_groups(query.shape, key.shape, value.shape)
+
+
+def _check_groups(query: Shape, key: Shape, value: Shape) -> None:
+    """This depends on more than how the sizes compare, so each call checks it."""
+    require(
+        all(query[-3] % max(each[-3], 1) == 0 for each in (key, value)),
+        "the numbers of heads in key and value must divide that in query: "
+        f"query {list(query)}, key {list(key)} and value {list(value)}",
+    )
 
 
 def _check_mask(mask: Array, query: Array, scores: Shape) -> None:
@@ -142,7 +148,7 @@ def _kernel(xp: Namespace, call: Attention, mask_gradient: bool = False) -> Atte
     return fused or formula(xp, call, mask_gradient)
 
 
-@op(aten=False, multiplier="matmul")
+@op(aten=False, multiplier="matmul", traits=Trait.RELAYS_SIZES)
 def attention(
     xp: Namespace,
     query: Array,
@@ -177,7 +183,9 @@ def dropout_arguments(dropout_p: float) -> tuple[float | None, int | None]:
 
 
 @attention.validate
-def _(dropout_p: Any) -> None:
+def _(query: Any, key: Any, value: Any, enable_gqa: bool, dropout_p: Any) -> None:
+    if enable_gqa:
+        _check_groups(query.shape, key.shape, value.shape)
     if are_known(dropout_p):
         require(0 <= dropout_p <= 1, f"dropout_p has to be between 0 and 1, but got {dropout_p}")
 
@@ -202,7 +210,7 @@ def _(
     return attention_backward(grad, query, key, value, attn_mask, *saved, *options)
 
 
-@op(aten=False, autodiff=True, multiplier="matmul")
+@op(aten=False, autodiff=True, multiplier="matmul", traits=Trait.RELAYS_SIZES)
 def attention_backward(
     xp: Namespace,
     grad_output: Array,

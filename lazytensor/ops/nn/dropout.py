@@ -21,7 +21,9 @@ def boost(xp: Namespace, p: Array, dtype: DType) -> Array:
     return xp.where(xp.isinf(factor), 0, factor)
 
 
-@op(promote=arithmetic, traits=Trait.KEEPS_STRIDES, padding=Rewrite.elementwise)
+@op(
+    promote=arithmetic, traits=Trait.KEEPS_STRIDES | Trait.RELAYS_SIZES, padding=Rewrite.elementwise
+)
 def native_dropout(
     xp: Namespace, x: Array, p: Number, train: bool | None = True, generator: Seed = None
 ) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ from lazytensor.errors import require
 from lazytensor.ir.intervals import Interval
 from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import Array, Index, Namespace, Rewrite, Scalar, Value, op
+from lazytensor.ops.definition import Array, Index, Namespace, Rewrite, Scalar, Trait, Value, op
 from lazytensor.ops.indexing.advanced import require_positions
 from lazytensor.ops.padding_rules import checked_indices
 from lazytensor.ops.reduce.norms import limited
@@ -40,7 +40,7 @@ def sum_by_row(xp: Namespace, values: Array, indices: Index, count: int) -> Arra
     return xp.scatter_at(table, (indices, *[slice(None)] * (table.ndim - 1)), values, "sum")
 
 
-@op(index_limit=lambda weight: weight[0], accepts=dtypes.STORABLE)
+@op(index_limit=lambda weight: weight[0], accepts=dtypes.STORABLE, traits=Trait.RELAYS_SIZES)
 def embedding(
     xp: Namespace,
     weight: Array,

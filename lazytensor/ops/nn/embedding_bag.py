@@ -8,7 +8,7 @@ from functools import partial
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
-from lazytensor.ops.definition import Array, Index, Namespace, Value, op
+from lazytensor.ops.definition import Array, Index, Namespace, Trait, Value, op
 from lazytensor.ops.indexing.advanced import require_positions
 from lazytensor.ops.nn.embedding import check_rows, rows_at, sum_by_row
 
@@ -80,7 +80,7 @@ def _averaged(xp: Namespace, totals: Array, sizes: Index, mode: int) -> Array:
     return totals / xp.cast(xp.maximum(sizes, 1), totals.dtype)[:, None] if mode == MEAN else totals
 
 
-_define = partial(op, promote=same_dtype, accepts=dtypes.FLOAT)
+_define = partial(op, promote=same_dtype, accepts=dtypes.FLOAT, traits=Trait.OWN_RESULTS)
 embedding_bag = _define()(_embedding_bag)
 _define(name="_embedding_bag_forward_only", differentiable=False)(_embedding_bag)
 

@@ -10,7 +10,7 @@ from lazytensor.dtypes import DType
 from lazytensor.errors import require
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape, TensorType
-from lazytensor.ops.definition import Array, Namespace, Rewrite, Value, op
+from lazytensor.ops.definition import Array, Namespace, Rewrite, Trait, Value, op
 from lazytensor.ops.padding_rules import filled_along
 from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, require_implemented
 
@@ -49,7 +49,7 @@ def softmax(xp: Namespace, x: Array, dim: int, half_to_float: bool = False) -> A
     return powers * (1 / xp.ordinary(_total(xp, powers, dim)))
 
 
-@op(name="_safe_softmax")
+@op(name="_safe_softmax", traits=Trait.RELAYS_SIZES)
 def safe_softmax(xp: Namespace, x: Array, dim: int, dtype: DType | None = None) -> Array:
     """Softmax, but a row that holds only -inf gives zeros."""
     dtype = dtype or dtypes.of(x)

@@ -132,7 +132,7 @@ def _checked_divisor(xp: Namespace, x: Array, other: Array) -> Array:
     return other
 
 
-@pointwise(arithmetic, shape=None, accepts=ORDERED, forms=MUTABLE)
+@pointwise(arithmetic, shape=None, accepts=ORDERED, forms=MUTABLE, traits=Trait.RELAYS_SIZES)
 def floor_divide(xp: Namespace, x: Operand, other: Operand) -> Array:
     """`input / other`, rounded down. Integers cannot be divided by zero."""
     if not dtypes.of(x).is_inexact:
@@ -196,7 +196,7 @@ def _by_rounding_mode(arguments: Sequence[Any]) -> tuple[Op, Sequence[Any]]:
 true_divide.redirect = _by_rounding_mode
 
 
-@pointwise(selection, shape=None, accepts=ORDERED, forms=MUTABLE)
+@pointwise(selection, shape=None, accepts=ORDERED, forms=MUTABLE, traits=Trait.RELAYS_SIZES)
 def remainder(xp: Namespace, x: Operand, other: Operand) -> Array:
     """What is left after dividing by `other`, with the sign of `other`, as Python's `%`."""
     rest = xp.fmod(x, _checked_divisor(xp, x, other))

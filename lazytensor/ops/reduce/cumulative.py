@@ -24,7 +24,12 @@ def _padding(step: Rewrite) -> Any:
     return step.run(*[filled_along(step, 0, "x")] * len(step.result_types))
 
 
-@op(forms=PUBLIC, traits=Trait.ACCUMULATES, padding=_padding, autocast="float32")
+@op(
+    forms=PUBLIC,
+    traits=Trait.ACCUMULATES | Trait.RELAYS_SIZES,
+    padding=_padding,
+    autocast="float32",
+)
 def cumsum(xp: Namespace, x: Array, dim: int, dtype: DType | None = None) -> Array:
     """The running sum along `dim`."""
     rows, axis = along(xp, x, dim)

@@ -102,7 +102,7 @@ def _extreme(name: str) -> tuple[Definition, ...]:
     def over_dims(xp: Namespace, x: Array, dim: Dims = (), keepdim: bool = False) -> Array:
         return getattr(xp, name)(x, reduced_axes(x.ndim, dim), keepdims=keepdim)
 
-    @op(name=f"arg{name}", forms=PUBLIC, differentiable=False)
+    @op(name=f"arg{name}", forms=PUBLIC, differentiable=False, traits=Trait.RELAYS_SIZES)
     @documented(f"The index of the first {name}imum along `dim`, or in the flattened tensor.")
     def position(xp: Namespace, x: Array, dim: int | None = None, keepdim: bool = False) -> Array:
         require_supported(dtypes.of(x), ORDERED)
@@ -111,7 +111,12 @@ def _extreme(name: str) -> tuple[Definition, ...]:
         axis = None if dim is None else wrap_dim(dim, x.ndim)
         return xp.reshape(getattr(xp, f"arg{name}")(xp.atleast_1d(xp.widen(x)), axis), shape)
 
-    @op(name=f"{name}.dim", results=VALUES_AND_INDICES, promote=arithmetic)
+    @op(
+        name=f"{name}.dim",
+        results=VALUES_AND_INDICES,
+        promote=arithmetic,
+        traits=Trait.RELAYS_SIZES,
+    )
     def with_indices(xp: Namespace, x: Array, dim: int, keepdim: bool = False) -> Any:
         require_supported(dtypes.of(x), dtypes.REAL)
         indices = position.kernel(xp, xp.cast(x, xp.uint8) if x.dtype == bool else x, dim, keepdim)

@@ -72,7 +72,7 @@ def norm_dtype(source: DType, dtype: DType | None) -> DType:
     return dtype
 
 
-@op(forms=FUNCTION, traits=Trait.EXACT_OUT, autocast="float32")
+@op(forms=FUNCTION, traits=Trait.EXACT_OUT | Trait.RELAYS_SIZES, autocast="float32")
 def linalg_vector_norm(
     xp: Namespace,
     x: Array,

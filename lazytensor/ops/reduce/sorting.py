@@ -30,7 +30,7 @@ def _selected(xp: Namespace, x: Array, indices: Array, axis: int, shape: Shape) 
     return xp.reshape(xp.take_along_axis(x, indices, axis), shape), xp.reshape(indices, shape)
 
 
-@op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.KEEPS_STRIDES, **_SELECTS)
+@op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.KEEPS_STRIDES | Trait.RELAYS_SIZES, **_SELECTS)
 def sort(
     xp: Namespace, x: Array, dim: int = -1, descending: bool = False, stable: bool | None = None
 ) -> Any:
@@ -40,7 +40,7 @@ def sort(
     return _selected(xp, rows, xp.sorting_order(rows, axis, descending), axis, x.shape)
 
 
-@op(forms=PUBLIC, traits=Trait.EXACT_OUT, **_SELECTS)
+@op(forms=PUBLIC, traits=Trait.EXACT_OUT | Trait.RELAYS_SIZES, **_SELECTS)
 def topk(
     xp: Namespace, x: Array, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> Any:

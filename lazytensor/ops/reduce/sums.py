@@ -90,7 +90,13 @@ _ZEROS, _ONES = partial(padded_reduction, fill=0), partial(padded_reduction, fil
 _ZEROS_UNCOUNTED = partial(padded_reduction, fill=0, counts=True)
 
 
-@op(name="sum", forms=PUBLIC, traits=Trait.ACCUMULATES, padding=_ZEROS, autocast="float32")
+@op(
+    name="sum",
+    forms=PUBLIC,
+    traits=Trait.ACCUMULATES | Trait.RELAYS_SIZES,
+    padding=_ZEROS,
+    autocast="float32",
+)
 def sum_(
     xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False, dtype: DType | None = None
 ) -> Array:
@@ -117,7 +123,7 @@ def nansum(
 nansum.gradient(lambda grad, x, dim: with_kept_dims(grad, x, dim) * ~x.isnan())
 
 
-@op(forms=PUBLIC, differentiable=False, padding=_ZEROS)
+@op(forms=PUBLIC, differentiable=False, padding=_ZEROS, traits=Trait.RELAYS_SIZES)
 def count_nonzero(xp: Namespace, x: Array, dim: Dims = None) -> Array:
     """How many elements are not zero, over `dim` or in the whole tensor."""
     return sum_.kernel(xp, x != 0, dim)
@@ -175,7 +181,13 @@ def _(grad: Value, x_type: Value, dim: Dims) -> Value:
     return with_kept_dims(share, x_type, dim).expand(x_type.shape)
 
 
-@op(forms=PUBLIC, autodiff=True, traits=Trait.ACCUMULATES, padding=_ONES, autocast="float32")
+@op(
+    forms=PUBLIC,
+    autodiff=True,
+    traits=Trait.ACCUMULATES | Trait.RELAYS_SIZES,
+    padding=_ONES,
+    autocast="float32",
+)
 def prod(
     xp: Namespace,
     x: Array,
@@ -188,7 +200,7 @@ def prod(
 
 
 def _truth_test(name: str, padding: PaddingRule) -> Definition:
-    @op(name=name, forms=PUBLIC, differentiable=False, padding=padding)
+    @op(name=name, forms=PUBLIC, differentiable=False, padding=padding, traits=Trait.RELAYS_SIZES)
     @documented(f"Whether {name} of the elements are nonzero, over `dim` or over the whole tensor.")
     def test(xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False) -> Array:
         # Here alone, an empty list means no axis.

@@ -24,7 +24,7 @@ def existing_dim(dim: int, rank: int) -> int:
     return wrap_dim(dim, rank)
 
 
-@op(traits=Trait.FUSES | Trait.KEEPS_STRIDES, accepts=dtypes.STORABLE)
+@op(traits=Trait.FUSES | Trait.KEEPS_STRIDES | Trait.RELAYS_SIZES, accepts=dtypes.STORABLE)
 def flip(xp: Namespace, x: Array, dims: Shape) -> Array:
     axes = wrap_dims(dims, x.ndim)
     return xp.flip(x, axes) if x.ndim else x

@@ -11,10 +11,14 @@ from typing import Any, NamedTuple
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
-from lazytensor.ops.definition import Array, Index, Namespace, Number, Value, op
+from lazytensor.ops.definition import Array, Index, Namespace, Number, Trait, Value, op
 from lazytensor.ops.indexing.advanced import require_positions
 
-_OPTIONS: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT - dtypes.HALF}
+_OPTIONS: dict[str, Any] = {
+    "promote": same_dtype,
+    "accepts": dtypes.FLOAT - dtypes.HALF,
+    "traits": Trait.OWN_RESULTS,
+}
 
 
 class _Lattice(NamedTuple):

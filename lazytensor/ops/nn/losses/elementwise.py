@@ -8,7 +8,7 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import arithmetic, same_dtype
 from lazytensor.ir.shapes import broadcast_shapes
-from lazytensor.ops.definition import Array, Definition, Namespace, Scalar, Uncast, Value, op
+from lazytensor.ops.definition import Array, Definition, Namespace, Scalar, Trait, Uncast, Value, op
 from lazytensor.ops.nn.activations import log_sigmoid_forward
 from lazytensor.ops.nn.losses.reduction import MEAN, per_term, reduced
 from lazytensor.ops.padding_rules import broadcast_axes
@@ -44,12 +44,12 @@ def _antisymmetric(
     return found, -found if needs[1] else None
 
 
-@op(autocast="float32", **_FLOATING)
+@op(autocast="float32", traits=Trait.RELAYS_SIZES, **_FLOATING)
 def mse_loss(xp: Namespace, x: Array, target: Array, reduction: int = MEAN) -> Array:
     return reduced(xp, xp.square(_difference(x, target)), reduction)
 
 
-@op(**_BACKWARD)
+@op(traits=Trait.RELAYS_SIZES, **_BACKWARD)
 def mse_loss_backward(
     xp: Namespace, grad_output: Array, x: Array, target: Array, reduction: int
 ) -> Array:
@@ -182,7 +182,7 @@ def _(grad: Value, x: Value, weight: Value, reduction: int) -> Value:
     return _through_weight(grad, (-x).log1p() - x.log(), weight, reduction)
 
 
-@op(autocast="float32", **_FLOATING)
+@op(autocast="float32", traits=Trait.RELAYS_SIZES, **_FLOATING)
 def binary_cross_entropy_with_logits(
     xp: Namespace,
     x: Uncast,

@@ -12,7 +12,17 @@ from typing import Any, NamedTuple
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import Array, Definition, Index, Namespace, Number, Uncast, Value, op
+from lazytensor.ops.definition import (
+    Array,
+    Definition,
+    Index,
+    Namespace,
+    Number,
+    Trait,
+    Uncast,
+    Value,
+    op,
+)
 from lazytensor.ops.nn.losses.reduction import MEAN, NONE, per_term, reduced
 from lazytensor.ops.requirements import ONE_FLOAT_DTYPE, require_implemented
 from lazytensor.runtime.plan.bounded.rewrite import Rewrite
@@ -103,7 +113,13 @@ def _padding(step: Rewrite) -> Any:
 
 
 def _define_nll_loss(name: str, ranks: tuple[int, ...]) -> Definition:
-    @op(name=f"{name}_forward", index_limit=_class_count, padding=_padding, **ONE_FLOAT_DTYPE)
+    @op(
+        name=f"{name}_forward",
+        index_limit=_class_count,
+        padding=_padding,
+        traits=Trait.RELAYS_SIZES,
+        **ONE_FLOAT_DTYPE,
+    )
     def forward(
         xp: Namespace,
         x: Array,
@@ -119,7 +135,13 @@ def _define_nll_loss(name: str, ranks: tuple[int, ...]) -> Definition:
         loss = labels.total(xp, -labels.pick(xp, x) * labels.weights, reduction)
         return loss, xp.zeros((), x.dtype) if loss.ndim else xp.sum(labels.weights)
 
-    @op(name=f"{name}_backward", autodiff=True, padding=_padding, **ONE_FLOAT_DTYPE)
+    @op(
+        name=f"{name}_backward",
+        autodiff=True,
+        padding=_padding,
+        traits=Trait.RELAYS_SIZES,
+        **ONE_FLOAT_DTYPE,
+    )
     def backward(
         xp: Namespace,
         grad_output: Array,
@@ -165,7 +187,7 @@ def _smoothing_weights(xp: Namespace, labels: _Labels, x: Array, weight: Array |
     return labels.along_classes(xp, xp.ones(count, x.dtype) if weight is None else weight) / count
 
 
-@op(aten=False, index_limit=_class_count, padding=_padding)
+@op(aten=False, index_limit=_class_count, padding=_padding, traits=Trait.RELAYS_SIZES)
 def cross_entropy(
     xp: Namespace,
     x: Array,

@@ -38,7 +38,10 @@ def _blend(xp: Namespace, running: Array | None, current: Array, momentum: Array
     return xp.cast(momentum * current + (1 - momentum) * xp.widen(running), running.dtype)
 
 
-@op(mutates=("running_mean", "running_var"), traits=Trait.EXACT_OUT | Trait.KEEPS_CHANNELS_LAST)
+@op(
+    mutates=("running_mean", "running_var"),
+    traits=Trait.EXACT_OUT | Trait.KEEPS_CHANNELS_LAST | Trait.RELAYS_SIZES,
+)
 def native_batch_norm(
     xp: Namespace,
     x: Array,
@@ -124,7 +127,7 @@ def _(
     return grad_x, *others
 
 
-@op(autodiff=True, traits=Trait.KEEPS_CHANNELS_LAST)
+@op(autodiff=True, traits=Trait.KEEPS_CHANNELS_LAST | Trait.RELAYS_SIZES)
 def native_batch_norm_backward(
     xp: Namespace,
     grad_out: Array,

@@ -51,7 +51,7 @@ def _rows_padding(step: Rewrite) -> Any:
     return step.run(dims)
 
 
-@op(padding=_rows_padding, autocast="float32")
+@op(padding=_rows_padding, autocast="float32", traits=Trait.RELAYS_SIZES)
 def native_layer_norm(
     xp: Namespace,
     x: Array,
@@ -88,7 +88,7 @@ def _(
     return grad_x, *others
 
 
-@op(autodiff=True, padding=_rows_padding)
+@op(autodiff=True, padding=_rows_padding, traits=Trait.RELAYS_SIZES)
 def native_layer_norm_backward(
     xp: Namespace,
     grad_out: Array,
@@ -117,7 +117,9 @@ def native_layer_norm_backward(
     return grad_x, grad_weight, grad_bias
 
 
-@op(name="_fused_rms_norm", accepts=dtypes.INEXACT, padding=_rows_padding)
+@op(
+    name="_fused_rms_norm", accepts=dtypes.INEXACT, padding=_rows_padding, traits=Trait.RELAYS_SIZES
+)
 def rms_norm(
     xp: Namespace, x: Array, normalized_shape: Shape, weight: Array | None, eps: Number | None
 ) -> tuple[Array, Array]:
@@ -145,7 +147,9 @@ def _(
     return grad_x, grad_weight
 
 
-@op(name="_fused_rms_norm_backward", autodiff=True, padding=_rows_padding)
+@op(
+    name="_fused_rms_norm_backward", autodiff=True, padding=_rows_padding, traits=Trait.RELAYS_SIZES
+)
 def rms_norm_backward(
     xp: Namespace,
     grad_out: Array,
