@@ -89,12 +89,13 @@ class Storage(Slot):
             if value.type.device != self.device:
                 value = transfers.transfer(value, self.device)
         self.version += 1
-        if view is self.layout:
-            if self.sharding and value.buffer is not None:
-                value = sharded(value, self.sharding)
-            self.overwrite(value)
-        elif 0 not in view.shape:
-            self.overwrite(self._updated(view, value))
+        if view is not self.layout:
+            if 0 in view.shape:
+                return
+            value = self._updated(view, value)
+        if self.sharding and value.buffer is not None:
+            value = sharded(value, self.sharding)
+        self.overwrite(value)
 
     def replace(self, node: Node) -> None:
         """`write`, for a new node of the right type."""
