@@ -2,6 +2,8 @@
 
 import lazytensor as lt
 
+# Otherwise a graph is compiled only once it has come a few times.
+lt.configure(mode="compile")
 x = lt.tensor([[1.0, -2.0], [3.0, -4.0]])
 y = (x @ x.T).tanh().sum(1) * 0.5
 

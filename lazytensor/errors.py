@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import site
 import sys
+import sysconfig
 import warnings
 from types import CodeType, FrameType
 from typing import NamedTuple, NoReturn
@@ -90,6 +92,35 @@ def user_origin(scope: str = "", skip: int = 1) -> Origin:
     while is_library[frame.f_code.co_filename] and (caller := frame.f_back):
         frame = caller
     return frame.f_code, frame.f_lasti, scope
+
+
+_INSTALLED = tuple(
+    os.path.join(folder, "")
+    for folder in (
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+        sysconfig.get_path("stdlib"),
+    )
+)
+
+
+def own_origin(origin: Origin) -> Origin:
+    """`origin`, or if that is in an installed package, the line outside them all that led there."""
+    if not origin[0].co_filename.startswith(_INSTALLED):
+        return origin
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        name = frame.f_code.co_filename
+        if not (is_library[name] or name.startswith(_INSTALLED) or name.startswith("<frozen")):
+            return frame.f_code, frame.f_lasti, ""
+        frame = frame.f_back
+    return origin
+
+
+def in_its_package(origin: Origin) -> str:
+    """Like `describe`, without the folder that a package is installed in."""
+    text = describe(origin)
+    return next((text.removeprefix(x) for x in _INSTALLED if text.startswith(x)), text)
 
 
 def file_and_line(origin: Origin) -> tuple[str, int]:

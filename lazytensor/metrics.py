@@ -22,7 +22,14 @@ _HEADLINES = (
     "bytes_to_device",
     "bytes_to_host",
 )
-_PHASES = ("recording", "compiling", "executing", "interpreting", "falling_back")
+_PHASES = (
+    "recording",
+    "compiling",
+    "executing",
+    "interpreting",
+    "falling_back",
+    "compiling_behind",
+)
 _OPS_SHOWN = 8
 
 # The runtime adds to these directly: a function call per op would show in a small step.
@@ -72,9 +79,10 @@ def times() -> dict[str, float]:
     """Seconds spent in each phase. `executing` is the time spent launching and waiting.
 
     `recording` is the time spent checking calls and finding their types, which a steady loop skips.
+    `compiling` is the time that the job waited for XLA; `compiling_behind` did not hold it up.
 
     >>> list(lt.metrics.times())
-    ['recording', 'compiling', 'executing', 'interpreting', 'falling_back']
+    ['recording', 'compiling', 'executing', 'interpreting', 'falling_back', 'compiling_behind']
     """
     return dict(seconds)
 

@@ -16,9 +16,12 @@ import lazytensor as lt
 from lazytensor.config import settings
 from lazytensor.lowering import platforms
 from lazytensor.runtime import devices
+from lazytensor.runtime.backend import threads
+from lazytensor.runtime.plan import budget
 from lazytensor.runtime.shared import forget_graphs
 from lazytensor.runtime.step.thread import Pending, local
 from lazytensor.targets import compiler
+from tools import tiers
 
 pytest.register_assert_rewrite("tests.oracle")
 # They start a browser, or several processes.
@@ -85,10 +88,27 @@ def native_recorder():
 def clean_slate():
     """Each test starts with no counts and outside any step, and must leave no error pending."""
     lt.metrics.reset()
+    budget.ledger.clear()
     local.state.pending, local.state.optimizer = Pending(local.state.pending.nodes), lambda: None
     yield
     with lt.configure(mode="eager"):
         lt.sync(wait=True)
+    # They would add to the next test's counts.
+    for thread in threads.running():
+        thread.join()
+
+
+@pytest.fixture
+def at_once():
+    """For tests of what XLA runs, which are too short to earn their compiles."""
+    with tiers.at_once():
+        yield
+
+
+@pytest.fixture
+def uncompiled():
+    with tiers.uncompiled():
+        yield
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ from lazytensor.runtime.diagnostics import events
 from tools.fuzz.profiles import PROFILES
 from tools.fuzz.running import FRONT_ENDS
 from tools.fuzz.trials import Trial, attempt
-from tools.target_check.steps import uncompiled
+from tools.tiers import uncompiled
 
 ROOT = Path(__file__).parents[1]
 

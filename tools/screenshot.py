@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 import lazytensor as lt
 from benchmarks import workloads
-from tools.target_check.steps import uncompiled
+from tools.tiers import uncompiled
 
 ROOT = Path(__file__).parents[1]
 _BROWSERS = "chromium", "chromium-browser", "google-chrome"

@@ -66,7 +66,7 @@ class Graph:
             executable = executables.cached.get(self._program)
             if not executable:
                 whole = flat(self._program)
-                _, executable = building.find_or_build(whole, cut(whole))
+                executable = building.find_or_build(whole, cut(whole))
         return executable.hlo()
 
     def compile_for(self, target: str) -> check.CompileReport:

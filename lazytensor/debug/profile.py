@@ -36,6 +36,7 @@ class Site:
     count: int = 0
     seconds: float = 0.0
     change: Change | None = None  # The latest.
+    remedy: str | None = None
 
     @property
     def source(self) -> Source:
@@ -106,6 +107,7 @@ class Profile:
             site.count += 1
             site.seconds += seconds
             site.change = event.change or site.change
+            site.remedy = event.remedy(site.change)
             recording = events.Latest.recording if event.kind in ("compile", "disk_hit") else None
             if recording and (runnable := executables.cached.get(recording.program)):
                 found = [*self.footprints, Footprint.of(event, recording, runnable)]
@@ -118,7 +120,7 @@ class Profile:
             total = merged.setdefault((site.cause, site.source), Site(site.cause, site.origin))
             total.count += site.count
             total.seconds += site.seconds
-            total.change = site.change or total.change
+            total.change, total.remedy = site.change or total.change, site.remedy or total.remedy
         return sorted(merged.values(), key=_cost, reverse=True)
 
     def _own_seconds(self, event: Event) -> float:
@@ -131,12 +133,12 @@ class Profile:
 
     def _site(self, event: Event) -> Site:
         sites = self.sites.setdefault(event.kind, {})
-        key = event.cause, place_of(event.origin)
+        key = event.cause, place_of(event.caller)
         if key not in sites:
             if len(sites) >= MAX_SITES:
                 for cheap in sorted(sites, key=lambda each: sites[each].seconds)[: MAX_SITES // 2]:
                     del sites[cheap]
-            sites[key] = Site(event.cause, event.origin)
+            sites[key] = Site(event.cause, event.caller)
         return sites[key]
 
     def _note_reset(self) -> None:

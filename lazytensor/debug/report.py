@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lazytensor import metrics
 from lazytensor.debug.profile import Profile, Site
-from lazytensor.runtime.diagnostics.events import FALLBACK_REMEDY, summaries
+from lazytensor.runtime.diagnostics.events import summaries
 from lazytensor.text import Source, counted, in_units, printable
 
 # The kinds of event, in the order they are shown.
@@ -43,7 +43,7 @@ def pace() -> list[str]:
     """A sentence on the main loop, if there was one."""
     loops = [each for each in list(summaries.values()) if each.pace.is_a_loop]
     loop = max(loops, key=lambda x: (x.last.barrier.ends_step, x.pace.seconds), default=None)
-    return [f"The loop at {Source.of(loop.last.origin).place} is {loop.pace}."] if loop else []
+    return [f"The loop at {Source.of(loop.last.caller).place} is {loop.pace}."] if loop else []
 
 
 def lanes(profile: Profile) -> Iterator[Lane]:
@@ -61,10 +61,9 @@ def costs(profile: Profile) -> list[tuple[str, list[Site]]]:
     return sorted(found, key=lambda each: -sum(site.seconds for site in each[1]))
 
 
-def advice(kind: str, site: Site) -> list[tuple[str, str]]:
-    if kind == "fallback":
-        return [("remedy", FALLBACK_REMEDY)]
-    return list(zip(("changed", "remedy"), map(printable, site.change or ())))
+def advice(site: Site) -> list[tuple[str, str]]:
+    pairs = ("changed", site.change and site.change.difference), ("remedy", site.remedy)
+    return [(label, printable(text)) for label, text in pairs if text]
 
 
 def to_text(profile: Profile) -> str:
@@ -79,7 +78,7 @@ def to_text(profile: Profile) -> str:
         for site in sites[:_SITES_SHOWN]:
             cost = f"{site.seconds:7.3f} s {counted(site.count, 'time'):>12}"
             lines.append(f"  {cost}  {site.source.place}  {site.cause}")
-            fresh = [each for each in advice(kind, site) if each not in advised]
+            fresh = [each for each in advice(site) if each not in advised]
             lines += [f"      {label}: {text}" for label, text in fresh]
             advised.update(each for each in fresh if each[0] == "remedy")
         if len(sites) > _SITES_SHOWN:

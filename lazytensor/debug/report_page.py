@@ -83,17 +83,17 @@ def _costs(kind: str, sites: list[Site], seconds: float) -> str:
         '<tr><th class="number">Time</th><th class="number">Of the run</th>'
         '<th class="number">Count</th><th>Cause</th><th>Line</th></tr>'
     )
-    rows = [_row(kind, site, seconds) for site in sites[:_SITES_SHOWN]]
+    rows = [_row(site, seconds) for site in sites[:_SITES_SHOWN]]
     left = len(sites) - len(rows)
     more = f'<p class="muted">And {counted(left, "cheaper line")}.</p>' * bool(left)
     return _section(kind, TITLES[kind], ["<table>", head, *rows, "</table>", more])
 
 
-def _row(kind: str, site: Site, seconds: float) -> str:
+def _row(site: Site, seconds: float) -> str:
     source = site.source
     advice = "".join(
         f'<p class="{label}"><b>{label.capitalize()}:</b> {escape(text)}</p>'
-        for label, text in report.advice(kind, site)
+        for label, text in report.advice(site)
     )
     return (
         f'<tr><td class="number">{site.seconds:.3f} s</td>'

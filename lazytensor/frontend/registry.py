@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from lazytensor.ir.node import Node
+from lazytensor.runtime.step.thread import grad_modes
 from lazytensor.views.layout import Layout
 from lazytensor.views.storage import Storage
 
@@ -43,6 +44,7 @@ def register(tensor_type: type, front_end: FrontEnd) -> None:
 
 def add_autograd(tensor_type: type, autograd: Autograd) -> None:
     _front_ends[tensor_type] = _front_ends[tensor_type]._replace(autograd=autograd)
+    grad_modes.append(autograd.is_enabled)
 
 
 def find(value: Any) -> FrontEnd | None:

@@ -28,6 +28,7 @@ class Call(Instruction):
         super().__init__(self._OP, (program.input_types(), numbers), program.device)
         self.body = inlined(Recording(program, (), origins))
         self.text = f"call {program.digest()}"
+        self.work = sum(each.work for each in program.instructions)
         self.checked = any(each.checked for each in program.instructions)
         self.sharding = next((x.sharding for x in program.instructions if x.sharding), None)
         results = [program.instructions[value] for value in program.outputs]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,12 +13,13 @@ from typing import Any, NamedTuple
 from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.ir.checks import Check
-from lazytensor.ir.op import Namespace, Op, Role, Uncast
+from lazytensor.ir.op import Namespace, Op, Role, Trait, Uncast
 from lazytensor.ir.promotion import Casts
 from lazytensor.ir.sharding import Sharding, constraint
 from lazytensor.ir.types import Shape, TensorType
 
 ResultType = TensorType | tuple[TensorType | None, ...]
+_PRODUCTS_FOR_A_BYTE = 8
 
 
 class NumberSlot(NamedTuple):
@@ -116,6 +118,23 @@ class Instruction:
         window = dict(zip(self.op.positions, self.arguments)).get("sizes", ())
         return (*(size for each in results if each for size in each.shape), *window)
 
+    @cached_property
+    def work(self) -> float:
+        """Roughly, the bytes that it reads and writes, with its products counted in."""
+        if Trait.VIEWS in self.op.traits:
+            return 0
+        results = self.type if isinstance(self.type, tuple) else (self.type,)
+        # An op that checks indices reads only what they pick.
+        read = () if self.checks else self.operand_types
+        types = [each for each in (*read, *results) if each]
+        products = 0.0
+        if self.op.multiplier:
+            largest = sorted(types, key=lambda each: each.size)[-3:]
+            is_batched = self.op.multiplier == "matmul"
+            batch = min(math.prod(each.shape[:-2]) for each in largest) if is_batched else 1
+            products = math.sqrt(math.prod(each.size for each in largest) / max(batch, 1))
+        return sum(each.nbytes for each in types) + products / _PRODUCTS_FOR_A_BYTE
+
     def filled(self, operands: Iterable[Any], numbers: Iterable[Any]) -> list[Any]:
         """`arguments`, with these in the places of the operands and of the runtime numbers."""
         return list(map(self._values(operands, numbers).__getitem__, self._places))
@@ -134,17 +153,17 @@ class Instruction:
         """Call the kernel on arrays of `xp`, with the casts that promotion asks for."""
         casts, values = self.casts, self._values(operands, numbers)
         for i, (role, slot) in enumerate(self._slots):
-            if role is Role.STATIC or slot is None:
+            if role is _STATIC or slot is None:
                 continue
             array = values[i]
             if type(slot) is TensorType:
                 # Like a number, a 0-d operand is not rounded to a half type before arithmetic.
-                rounded = role is Role.ARRAY or (role is Role.OPERAND and slot.shape)
+                rounded = role is _ARRAY or (role is _OPERAND and slot.shape)
                 if casts and rounded and slot.dtype is not casts.common:
                     array = xp.cast(array, casts.common)
             elif slot.default is not None:
                 array = xp.asarray(slot.default, slot.dtype.numpy)
-            elif role is Role.SEED and xp.salt is not None:
+            elif role is _SEED and xp.salt is not None:
                 array = array ^ xp.salt
             values[i] = xp.cast(array, casts.compute) if casts and role in _CAST_ROLES else array
 
@@ -164,6 +183,8 @@ class Instruction:
         return self.casts.result if self.casts and dtype is self.casts.compute else dtype
 
 
+# Looking up a member of an enum would show in a small op.
+_STATIC, _ARRAY, _OPERAND, _SEED = Role.STATIC, Role.ARRAY, Role.OPERAND, Role.SEED
 _CAST_ROLES = (Role.ARRAY, Role.OPERAND, Role.SCALAR)
 
 
@@ -175,6 +196,7 @@ class Projection(Instruction):
     """Picks one result of an instruction that has several."""
 
     _OP = Op(_pick, name="result")
+    work = 0
 
     def __init__(
         self, index: int, result_type: TensorType, sharding: Sharding | None = None

@@ -61,6 +61,9 @@ class Program(NamedTuple):
         types = dict(zip(self.wiring, expected))
         return [types[value] for value in sorted(types) if value >= len(self.instructions)]
 
+    def donated_inputs(self) -> list[int]:
+        return [value - len(self.instructions) for value, _ in self.donations]
+
     def number_dtypes(self) -> list[DType]:
         return [dtype for each in self.instructions for dtype in each.number_dtypes]
 

@@ -78,7 +78,7 @@ def _traced(
     numbers = [abstract((), narrower.get(dtype, dtype)) for dtype in program.number_dtypes()]
     traced = jax.make_jaxpr(run)(inputs, numbers)
     packing, body = hoist(traced, len(numbers), target)
-    donated = [value - len(program.instructions) for value, _ in program.donations]
+    donated = program.donated_inputs()
     return body, Convention(list(dict.fromkeys([*donated, *range(len(inputs))])), packing, checks)
 
 
@@ -132,6 +132,7 @@ class Executable:
         self.program = program
         self.compiled = compiled
         self.convention = convention
+        self.donated = program.donated_inputs()
         self._in_order = picker(convention.input_order)
         # The last numbers, and for each of their packs its bytes and what was passed.
         self._last: tuple[Sequence[Any], list[bytes], list[Any]] = (), [], []

@@ -132,6 +132,11 @@ class Overload:
         packet = getattr(getattr(torch.ops, self._namespace), self.base)
         return getattr(packet, self.suffix or "default")
 
+    @functools.cached_property
+    def direct(self) -> Kernel:
+        """Like `op`, without its Python."""
+        return self.op._op
+
     @property
     def result_count(self) -> int:
         return len(self._schema.returns)
@@ -242,6 +247,41 @@ _AUTOCAST_KEYS = _C.DispatchKeySet(_C.DispatchKey.AutocastPrivateUse1)
 def below_autocast() -> Any:
     """Also for a kernel of ours that calls other ops: CUDA's own would not have them cast."""
     return _C._ExcludeDispatchKeyGuard(_AUTOCAST_KEYS)
+
+
+class OnlyKernels:
+    """Inside, an op goes straight to its kernel: past autograd, autocast, modes and transforms."""
+
+    _INCLUDED = _C.DispatchKeySet(_C.DispatchKey.BackendSelect)
+    _EXCLUDED = functools.reduce(
+        _C.DispatchKeySet.add,
+        (
+            _C.DispatchKey.AutogradFunctionality,
+            _C.DispatchKey.ADInplaceOrView,
+            _C.DispatchKey.Python,
+        ),
+        _C.DispatchKeySet(_C.DispatchKey.AutocastCPU),
+    )
+
+    def __enter__(self) -> None:
+        self._keys = _C._ForceDispatchKeyGuard(self._INCLUDED, self._EXCLUDED)
+        self._modes = without_modes()
+        self._keys.__enter__()
+        self._modes.__enter__()
+
+    def __exit__(self, *exception: object) -> None:
+        self._modes.__exit__(*exception)
+        self._keys.__exit__(*exception)
+
+
+def from_dlpack(array: Any) -> torch.Tensor:
+    """Unlike `torch.from_numpy`, it takes a read-only array without a warning."""
+    return _C._from_dlpack(array.__dlpack__(max_version=(1, 0)))
+
+
+def has_views(tensor: torch.Tensor) -> bool:
+    """Whether more holds its storage than it and the storage's Python object."""
+    return _C._storage_Use_Count(tensor.untyped_storage()._cdata) > 2
 
 
 own_buffers = operator.attrgetter("_buffers")

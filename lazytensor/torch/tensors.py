@@ -6,7 +6,7 @@ and offset, and its `UntypedStorage` carries our `Storage` as the attribute `laz
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NoReturn
@@ -209,16 +209,30 @@ def to_numpy(tensor: Tensor) -> np.ndarray:
     """Always a copy: a node must own it, and `numpy()` would forbid resizing the user's tensor."""
     if tensor.layout is not torch.strided:
         refuse_kind(str(tensor.layout))
-    dtype = DTYPES[tensor.dtype]
-    own = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor.detach())
-    return own.view(_AS_BITS.get(dtype, own.dtype)).numpy().view(dtype.numpy)
+    own = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu")
+    return over_tensor(own.copy_(tensor.detach()))
 
 
-def from_numpy(array: np.ndarray) -> Tensor:
+def over_tensor(tensor: Tensor) -> np.ndarray:
+    """An array over the memory of a CPU tensor."""
+    if bits := _AS_BITS.get(dtype := DTYPES[tensor.dtype]):
+        return tensor.resolve_neg().view(bits).numpy().view(dtype.numpy)
+    return tensor.numpy(force=True)
+
+
+def over_array(buffer: Any) -> Tensor:
+    """Like `from_numpy`, for any buffer. It may be read-only, so nobody may write to the result."""
+    array = np.asarray(buffer)
+    if not array.flags.c_contiguous and min(array.strides) < 0:
+        array = array.copy()
+    return from_numpy(array, torch.from_numpy if array.flags.writeable else internals.from_dlpack)
+
+
+def from_numpy(array: np.ndarray, share: Callable[[Any], Tensor] = torch.from_numpy) -> Tensor:
     """A CPU tensor over the memory of `array`."""
     if bits := _AS_BITS.get(dtype := dtypes.of(array)):
-        return torch.from_numpy(array.view(DTYPES[bits].numpy)).view(TORCH_DTYPES[dtype])
-    return torch.from_numpy(array)
+        return share(array.view(DTYPES[bits].numpy)).view(TORCH_DTYPES[dtype])
+    return share(array)
 
 
 def download(tensor: Tensor, cause: str) -> Tensor:

@@ -5,7 +5,7 @@ import pytest
 
 import lazytensor as lt
 from benchmarks.workloads import build
-from lazytensor.runtime.plan import budget
+from tools import tiers
 
 CHROMIUM_NAMES = "chromium", "chromium-browser", "google-chrome"
 CHROMIUM_FLAGS = [
@@ -64,8 +64,7 @@ def no_earlier_graphs(cold):
 @pytest.fixture(scope="session")
 def gpt_step():
     """The graph of one whole training step. It is interpreted, which spares a long compile."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(budget, "will_pay", lambda *arguments: False)
+    with tiers.uncompiled():
         model, inputs, targets = build("gpt", lt)
         optimizer = lt.optim.AdamW(model.parameters())
         lt.sync()

@@ -2,13 +2,14 @@
 
 import re
 import warnings
+from time import perf_counter
 
 import numpy as np
 import pytest
 import torch
 
 import lazytensor as lt
-from lazytensor.runtime.diagnostics import pace
+from lazytensor.runtime.diagnostics import events, pace
 from lazytensor.runtime.launch import flights
 from tests import front_ends
 from tests.debug.support import here
@@ -22,7 +23,7 @@ def ones(T, *shape):
 def explained(place):
     """The paragraphs of `lt.explain()` about one line."""
     paragraphs = re.split(r"\n(?! )", lt.explain())
-    return "\n".join(each for each in paragraphs if each.startswith(f"{place} "))
+    return "\n".join(each for each in paragraphs if f" s  {place} " in each.partition("\n")[0])
 
 
 @pytest.fixture
@@ -35,6 +36,31 @@ def caught():
 
 def test_before_anything_runs():
     assert repr(lt.explain()) == "Nothing has run yet."
+
+
+def test_the_costliest_cause_leads_and_the_rest_is_cut_to_a_screen(monkeypatch):
+    """The clock is ours: the read on line n takes n seconds."""
+    x, line = ones(lt, 3), [0]
+    monkeypatch.setattr(events, "perf_counter", lambda: perf_counter() + line[0])
+    for line[0] in *range(1, 20), 40, *range(20, 30):
+        exec(compile("\n" * (line[0] - 1) + "x.tolist()", "script.py", "exec"), {"x": x})
+    lines = lt.explain().splitlines()
+    assert re.match(r"40\.\d+ s  script.py:40  barrier", lines[0]) and len(lines) <= 24
+    assert re.match(r"\d+\.\d+ s  \d+ cheaper causes, which lt.explain\(None\) shows", lines[-1])
+    assert lt.explain(None).count("script.py") == 30
+
+
+def test_a_librarys_line_comes_with_the_users_own_and_advice_that_they_can_take(caught):
+    import torchmetrics
+
+    metric = torchmetrics.ConfusionMatrix("multiclass", num_classes=3).to("lazytensor")
+    labels = lazy(torch, [0, 2, 1])
+    for _ in range(12):
+        _, place = metric.update(labels, labels), here()
+    text = explained(place)
+    assert re.search(r"fallback of bincount\n  in torchmetrics/.*\.py:\d+", text)
+    assert "remedy: call it less often" in text and "write it with" not in text
+    assert f"at {place} (in torchmetrics/" in str(caught[0].message)
 
 
 @both

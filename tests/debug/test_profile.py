@@ -10,7 +10,9 @@ from tests.front_ends import both, lazy
 
 def add(profile, kind, start, seconds, file="script.py"):
     origin = compile("pass", file, "exec"), 2, ""
-    profile.add(Event(kind, Barrier("cause"), origin, profile._start + start, seconds, 0, None))
+    profile.add(
+        Event(kind, Barrier("cause"), origin, profile._start + start, seconds, 0, None, origin)
+    )
 
 
 def test_a_host_read_is_not_charged_for_the_compile_that_it_sets_off():

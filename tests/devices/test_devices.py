@@ -99,7 +99,8 @@ def test_an_interpreted_graph_moves_its_inputs_once_and_spares_the_cache():
         lt.configure(max_executables=2)
         weight = lt.tensor(np.eye(3, dtype="float32"))
         step = lambda: (lt.ones(2) * 2).sum().item()
-        step()
+        with lt.configure(mode="compile"):
+            step()
         x = lt.ones(3)
         for _ in range(50):
             x = (weight @ x).exp().log()

@@ -238,6 +238,7 @@ def test_an_entry_that_fails_at_its_first_launch_is_rebuilt(limit, compiled, tmp
 
 
 @both
+@pytest.mark.usefixtures("at_once")
 def test_a_cache_moves_to_a_larger_bucket_on_the_device(T):
     layer, cache = place(T, T.nn.Linear(4, 4)), lazy(T, [[1.0] * 4] * 2)
     layer.load_state_dict({"weight": T.eye(4), "bias": T.ones(4)})

@@ -62,6 +62,7 @@ def test_events(make):
         start.elapsed_time(plain)
 
 
+@pytest.mark.usefixtures("at_once")
 def test_a_prefetching_loop_on_streams_is_still_one_graph():
     module = torch.lazytensor
     side, other = module.Stream(), torch.Stream(DEVICE)

@@ -221,6 +221,7 @@ def test_the_figures_of_memory(module, on_cpu):
 def test_the_report_shows_memory_by_module(tmp_path):
     (tmp_path / "run.py").write_text(
         "import lazytensor as lt\n"
+        "lt.configure(mode='compile')\n"
         "model = lt.nn.Sequential(lt.nn.Linear(2, 1024), lt.nn.Linear(1024, 1))\n"
         "model(lt.ones(512, 2)).sum().item()\n"
     )

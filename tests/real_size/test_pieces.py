@@ -3,6 +3,7 @@
 import io
 import random
 import sys
+import time
 from itertools import pairwise
 
 import pytest
@@ -110,18 +111,15 @@ def test_a_failed_check_in_the_last_piece_leaves_the_results_of_the_others(T, sm
 
 
 @both
-def test_a_long_loop_compiles_at_first_sight_and_a_small_step_stays_whole(T):
+def test_a_long_loop_compiles_in_pieces(T):
     def run(x, turns):
         for i in range(20 * turns):
             x = (x * 0.9).sin() + 0.1 if i % 20 else x.cos()
         return x.tolist()
 
-    with lt.configure(mode="auto"):
-        for turns in 4, 80:
-            assert run(lazy(T, [0.5]), turns) == pytest.approx(
-                run(torch.tensor([0.5]), turns), 1e-5
-            )
-    assert (counts("interpreted"), counts("executions")) == (1, 1)
+    with lt.configure(mode="compile"):
+        assert run(lazy(T, [0.5]), 80) == pytest.approx(run(torch.tensor([0.5]), 80), 1e-5)
+    assert counts("executions") == 1
     assert counts("compiles") <= 3 < counts("pieces")
 
 
@@ -135,7 +133,9 @@ def test_a_stock_llama_is_cut_at_its_real_thresholds():
         optimizer = torch.optim.SGD(each.parameters(), 0.1)
         F.cross_entropy(each(data).logits[0], data[0]).backward()
         optimizer.step()
-    assert cutting.repetition(events.Latest.recording.program) > 4
+    programs = [piece.program for piece in cutting.cut(events.Latest.recording.program)]
+    total, distinct = (sum(len(x.instructions) for x in some) for some in (programs, set(programs)))
+    assert total > 4 * distinct
     assert_same(ours.state_dict(), model.state_dict())
 
 
@@ -154,9 +154,8 @@ def test_a_long_compile_says_so_on_a_terminal(is_terminal, monkeypatch):
     terminal, compile_it = io.StringIO(), Executable.compile
 
     def after_the_timer(program):
-        for thread in notice.threading.enumerate():
-            if isinstance(thread, notice.threading.Timer):
-                thread.join()
+        while is_terminal and not terminal.getvalue():
+            time.sleep(0.01)
         return compile_it(program)
 
     terminal.isatty = lambda: is_terminal

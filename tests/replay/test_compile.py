@@ -11,7 +11,6 @@ import lazytensor as lt
 import lazytensor.torch
 from lazytensor import nn
 from lazytensor.nn import functional as F
-from lazytensor.runtime.plan import budget
 
 
 class Run:
@@ -234,8 +233,8 @@ def test_a_replay_is_one_node_among_plain_ops():
     np.testing.assert_allclose(result.numpy(), np.sin(6), rtol=1e-6)
 
 
-def test_a_call_is_interpreted_where_its_graph_is_not_compiled(monkeypatch):
-    monkeypatch.setattr(budget, "will_pay", lambda *arguments: False)
+@pytest.mark.usefixtures("uncompiled")
+def test_a_call_is_interpreted_where_its_graph_is_not_compiled():
     split = counted(lambda x: (x * 5).cumsum(0).sort(descending=True))
     for n in range(4):
         values, indices = split(lt.full((2,), float(n)))

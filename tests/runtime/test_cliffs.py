@@ -55,6 +55,7 @@ def test_one_function_trains_model_after_model_without_a_late_compile(T):
 
 
 @both
+@pytest.mark.usefixtures("at_once")
 def test_a_masked_loss_whose_size_changes(T, on_cpu):
     model, optimizer, x, y = regression(T, 200)
     for step in range(30):
@@ -65,6 +66,7 @@ def test_a_masked_loss_whose_size_changes(T, on_cpu):
 
 
 @both
+@pytest.mark.usefixtures("at_once")
 def test_moving_numbers_in_reads_and_writes(T):
     def body(x, i):
         x[i] = i * 0.5
@@ -79,6 +81,7 @@ def test_moving_numbers_in_reads_and_writes(T):
 
 @both
 @pytest.mark.slow
+@pytest.mark.usefixtures("at_once")
 def test_a_loop_without_a_barrier_is_cut_into_pieces_that_repeat(T):
     x, expected = lazy(T, np.arange(16.0)), np.arange(16.0)
     for _ in range(4000):

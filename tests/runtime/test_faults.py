@@ -38,6 +38,7 @@ def xla_refuses_cosine(monkeypatch):
 
 @both
 @pytest.mark.usefixtures("xla_refuses_cosine")
+@pytest.mark.usefixtures("at_once")
 def test_an_op_that_xla_refuses_falls_back_and_is_counted(T):
     # The refusal is remembered for this shape, so no other test uses it.
     x = lazy(T, [[0.0] * (41 + (T is lt))])
@@ -59,7 +60,7 @@ def test_in_compile_mode_a_refusal_is_an_error_that_sticks_to_the_results(T):
 
 
 @both
-@pytest.mark.parametrize("mode", ["compile", "eager"])
+@pytest.mark.parametrize("mode", ["compile", "eager", "auto"])
 @pytest.mark.parametrize("checked", [False, True])
 def test_running_out_of_memory(T, mode, checked):
     x, huge = lazy(T, [1.0]), None
@@ -115,6 +116,7 @@ def test_a_loop_that_halves_its_batch_ends_as_one_that_fits(T, replayed, good_st
     assert refused == 3 and found == pytest.approx(train([*before, 8, 8])[0], abs=1e-6)
 
 
+@pytest.mark.usefixtures("at_once")
 def test_on_an_accelerator_the_need_is_held_against_what_its_allocator_has_left(monkeypatch):
     statistics = {"bytes_limit": 64 << 20, "bytes_in_use": 62 << 20}
     card = SimpleNamespace(memory_stats=lambda: statistics)
@@ -172,11 +174,12 @@ def training(T):
     [
         (Family, "note"),
         (Translation, "finished"),
-        (budget, "note"),
+        (budget, "earn"),
         (Executable, "_packs"),
     ],
 )
 @pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
+@pytest.mark.usefixtures("at_once")
 def test_a_fault_before_the_launch_leaves_the_step_pending(T, owner, name, error, monkeypatch):
     (step, weights), (other_step, expected) = training(T), training(T)
     step(3), step(4)
@@ -198,6 +201,7 @@ def test_a_fault_before_the_launch_leaves_the_step_pending(T, owner, name, error
 
 
 @both
+@pytest.mark.usefixtures("at_once")
 def test_an_interrupt_while_a_family_of_sizes_changes_leaves_no_trace(T, monkeypatch):
     (step, weights), (other_step, expected) = training(T), training(T)
     step(3)

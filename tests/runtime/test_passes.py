@@ -40,6 +40,7 @@ def added(request):
 
 
 @both
+@pytest.mark.usefixtures("at_once")
 def test_a_new_pass_rewrites_graphs_and_their_sizes_are_still_bounded(T, added):
     for length in [3, 3, *range(9, 17)]:
         assert (lazy(T, [0.0] * length).cos() + 1).sum().item() == length
@@ -52,13 +53,10 @@ def test_explain_prints_why_a_pass_declined(added):
 
 
 def test_explain_says_why_sizes_are_not_bounded_and_a_graph_is_not_compiled():
-    for length in 3, 4:
-        lt.ones(length).cumsum(0).tolist()
-    assert "not bounded, since it has had only two sets of sizes" in lt.explain()
     with lt.configure(bound_sizes=False):
         x = lt.ones(2)
         for _ in range(200):
             x = x.sin()
         x.tolist()
     assert "not bounded, since bound_sizes is off" in lt.explain()
-    assert "not compiled, since that would not pay" in lt.explain()
+    assert "not compiled, since that would not pay yet" in lt.explain()

@@ -1,4 +1,4 @@
-"""Loops whose sizes change, under the default settings."""
+"""Loops whose sizes change, once their compiles have been earned."""
 
 import random
 import re
@@ -14,7 +14,7 @@ from tests.front_ends import both, counts, lazy, on_device_only, place, with_lon
 from tests.targets.support import needs_gpu_compiler
 from tests.torch_device.support import DEVICE, twin
 
-pytestmark = pytest.mark.usefixtures("cold")
+pytestmark = pytest.mark.usefixtures("cold", "at_once")
 SIZES = {"hidden_size": 24, "num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": 199}
 SIZES |= {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
 TOKENS = 20
@@ -83,7 +83,7 @@ def test_a_token_is_one_execution_and_a_settled_loop_compiles_nothing(name):
         # Only the device can tell that the beams which reorder the cache are none of the -1s.
         least = TOKENS * (1 + (name == "beams"))
         assert TOKENS <= counts("bounded") <= counts("executions") <= least + 2, lt.explain()
-        assert ("a check of the data" in lt.explain()) == (name in ("sampling", "beams"))
+        assert ("a check of the data" in lt.explain(None)) == (name in ("sampling", "beams"))
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from torch.utils.checkpoint import checkpoint
 
 import lazytensor as lt
-from lazytensor.runtime.plan.bounded.bounding import translated
+from lazytensor.runtime.plan.bounded.bounding import members
 from tests.front_ends import counts, on_device_only
 from tests.torch_device.support import DEVICE, assert_same, numbers
 from tools.fuzz.padding import rigged
@@ -174,7 +174,7 @@ def outcome(function, device, batch, length):
 
 
 def apart():
-    return [reason for _, bounded, _ in translated.values() for _, reason in bounded.unbounded]
+    return [why for x in members.values() if x.own for _, why in x.own.bounded.unbounded]
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -9,6 +10,7 @@ from torch.utils._pytree import tree_map
 
 import lazytensor as lt
 import lazytensor.torch
+from tools import tiers
 
 DEVICE = "lazytensor"
 
@@ -40,9 +42,12 @@ def agrees(program=None, *, tolerance=1e-5, fallback="error"):
         torch.manual_seed(0)
         expected = program("cpu")
         assert expected is not None
-        torch.manual_seed(0)
-        with lt.configure(fallback=fallback):
-            assert_same(program(DEVICE), expected, tolerance)
+        # As users run it, which for a short program is uncompiled; and then in XLA.
+        for tier in nullcontext(), tiers.at_once():
+            torch.manual_seed(0)
+            lt.metrics.reset()
+            with tier, lt.configure(fallback=fallback):
+                assert_same(program(DEVICE), expected, tolerance)
 
     return test
 

@@ -143,7 +143,7 @@ def test_a_changing_learning_rate_compiles_once(device):
     return weight, lt.metrics.counters()["compiles"]
 
 
-@pytest.mark.usefixtures("cold")
+@pytest.mark.usefixtures("cold", "at_once")
 @agrees
 def test_lengths_seen_before_compile_nothing(device):
     weight, results = numbers(3, 2).to(device), []

@@ -12,10 +12,10 @@ from unittest import mock
 import numpy as np
 
 from lazytensor.ops.padding_rules import extreme
-from lazytensor.runtime.plan import budget
 from lazytensor.runtime.plan.bounded import bounding, families, translation
 from lazytensor.runtime.plan.bounded.rewrite import Rewrite
 from lazytensor.runtime.plan.bounded.values import PaddedValue
+from tools import tiers
 
 
 def rigged(spares_zeros: bool = False) -> ExitStack:
@@ -32,7 +32,7 @@ def rigged(spares_zeros: bool = False) -> ExitStack:
     stack.enter_context(mock.patch.object(translation, "rule_for", rule_for))
     stack.enter_context(mock.patch.multiple(bounding, _SIGHTINGS=2, _MOST_APART=1))
     stack.enter_context(mock.patch.object(families, "_COARSEST", 8))
-    stack.enter_context(mock.patch.object(budget, "will_pay", lambda *_: False))
+    stack.enter_context(tiers.only_bounded())
     return stack
 
 

@@ -12,9 +12,9 @@ import torch
 
 import lazytensor as lt
 from lazytensor.config import settings
-from lazytensor.runtime.plan import budget
 from lazytensor.runtime.plan.bounded import bounding
 from lazytensor.runtime.plan.pieces import cutting
+from tools import tiers
 from tools.fuzz import compiling, intervals, padding
 from tools.fuzz.generating import generate, generate_function, generate_loop, generate_sizes
 from tools.fuzz.oracle import Oracle, Unspecified
@@ -64,7 +64,7 @@ def rigged(mode: str, seed: int = 0) -> AbstractContextManager[Any]:
     if mode == "sizes":
         return padding.rigged(spares_zeros=seed % 2 == 1)
     if mode == "interpreted" or (mode == "torch.compile" and seed % 8):
-        return mock.patch.object(budget, "will_pay", lambda *_: False)
+        return tiers.uncompiled()
     return (
         mock.patch.object(cutting, "bounds_of", _every_few) if mode == "pieces" else nullcontext()
     )
@@ -105,7 +105,7 @@ def compare(trial: Trial, oracle: Oracle) -> Difference | None:
         steps = oracle.finish()
     run = Run(trial.front_end)
     bounding.families.clear()
-    bounding.translated.clear()
+    bounding.members.clear()
     # Programs change these two, and leaving the block restores them.
     restored = {"force_fallback": (), "max_graph_size": settings.max_graph_size}
     with lt.configure(mode="auto", fallback=oracle.profile.fallback, **restored):

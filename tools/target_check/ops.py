@@ -30,7 +30,7 @@ from lazytensor.targets.check import brief, find_refused
 from lazytensor.targets.compiler import Rejected, TargetCompiler, stablehlo
 from tests import oracle
 from tests.ops import test_random
-from tools.target_check.steps import uncompiled
+from tools.tiers import uncompiled
 
 # A compile has a fixed cost, and a failure costs a bisection of its batch.
 _BATCH = 16

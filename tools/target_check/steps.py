@@ -7,29 +7,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from typing import Any
-from unittest import mock
 
 import jax
 
 import lazytensor as lt
 from benchmarks import contenders, jax_baseline, workloads
 from lazytensor.cli.check import Collector
-from lazytensor.runtime.plan import budget
 from lazytensor.targets import check as target_check
 from lazytensor.targets.compiler import Compiled, TargetCompiler
 from lazytensor.text import in_units
+from tools.tiers import uncompiled
 
 CHIPS = 4
 _KERNEL = re.compile(r" (?:fusion|custom-call|copy|sort)\(")
 _SHARDED = {"gpt-data-parallel": "data_parallel", "gpt-fully-sharded": "fully_shard"}
 NAMES = (*workloads.NAMES, "distilgpt2", *_SHARDED)
-
-
-def uncompiled() -> AbstractContextManager[Any]:
-    """Only the graphs are wanted, so compiling them for the CPU as well would be a waste."""
-    return mock.patch.object(budget, "will_pay", lambda *_: False)
 
 
 def _step(name: str, platform: str) -> Callable[[], Any]:

@@ -11,19 +11,22 @@ from lazytensor.lowering.executable import Executable
 from lazytensor.runtime.backend import executables
 from lazytensor.runtime.backend.chain import Chain, ExactPiece
 from lazytensor.runtime.backend.executables import Runnable
-from lazytensor.runtime.diagnostics import notice
 from lazytensor.runtime.plan.plans import Piece
 
 _SLOWEST_FIRST = "compile", "disk_hit", "cache_hit"
 
 
-def find_or_build(program: Program, pieces: Sequence[Piece] = ()) -> tuple[str, Runnable]:
+def build(program: Program, pieces: Sequence[Piece] = ()) -> tuple[str, Runnable]:
     """Also says how, as an Event's kind. `program` has no Calls."""
+    return _chained(program, pieces) if pieces else executables.load_or_compile(program)
+
+
+def find_or_build(program: Program, pieces: Sequence[Piece] = ()) -> Runnable:
+    """On the calling thread, and outside the budget."""
     if found := executables.find(program):
-        return "cache_hit", found
-    with notice.if_slow(program):
-        kind, built = _chained(program, pieces) if pieces else executables.load_or_compile(program)
-    return kind, executables.cached.keep(program, built)
+        return found
+    with executables.waiting():
+        return executables.cached.keep(program, build(program, pieces)[1])
 
 
 def _chained(whole: Program, pieces: Sequence[Piece]) -> tuple[str, Runnable]:

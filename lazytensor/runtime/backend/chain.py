@@ -62,6 +62,7 @@ class Chain:
     ) -> None:
         self.program, self.first_device = program, built[0].first_device
         self.need, self.fresh = peak(program, pieces, [each.need for each in built])
+        self.donated = program.donated_inputs()
         self._pieces, self._built = pieces, built
         # The values have one more place at the end, for results that nobody wants.
         self._links = [

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
@@ -26,6 +27,8 @@ class Runnable(Protocol):
     # The bytes that a launch takes on each device, beyond its inputs; and those that it keeps.
     need: int
     fresh: int
+    # The positions of the inputs that it takes the memory of.
+    donated: list[int]
 
     @property
     def first_device(self) -> Any: ...
@@ -55,16 +58,28 @@ def find(program: Program) -> Runnable | None:
 def for_one(instruction: Instruction) -> Executable:
     if found := _single_ops.use(program := Program.of_one(instruction)):
         tally["cache_hits"] += 1
-    return found or _single_ops.keep(program, load_or_compile(flat(program))[1])
+        return found
+    with waiting():
+        return _single_ops.keep(program, load_or_compile(flat(program))[1])
+
+
+def has_one(instruction: Instruction) -> bool:
+    return Program.of_one(instruction) in _single_ops
+
+
+@contextmanager
+def waiting() -> Iterator[None]:
+    """Around a compile that holds the job up."""
+    with timed("compiling"), agreement.compiling():
+        yield
 
 
 def load_or_compile(program: Program) -> tuple[str, Executable]:
     """Also says which, as an Event's kind."""
-    with timed("compiling"), agreement.compiling():
-        if loaded := disk.load(program):
-            kind, executable = "disk_hit", loaded
-        else:
-            kind, executable = "compile", Executable.compile(program)
-            disk.store(executable)
+    if loaded := disk.load(program):
+        kind, executable = "disk_hit", loaded
+    else:
+        kind, executable = "compile", Executable.compile(program)
+        disk.store(executable)
     tally[f"{kind}s"] += 1
     return kind, executable

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from time import perf_counter
@@ -11,14 +10,23 @@ from typing import NamedTuple
 
 from lazytensor import metrics
 from lazytensor.config import settings
-from lazytensor.errors import Origin, PerformanceWarning, describe, place_of, warn
+from lazytensor.errors import (
+    Origin,
+    PerformanceWarning,
+    describe,
+    in_its_package,
+    own_origin,
+    place_of,
+    warn,
+)
 from lazytensor.ir.program import Recording
 from lazytensor.lru import Lru
 from lazytensor.runtime.diagnostics.changes import Change
 from lazytensor.runtime.diagnostics.pace import Pace
 
-FALLBACK_REMEDY = "write it with ops that lower; docs/ops.md lists those that run on the host"
-_REMEMBERED = 64
+_FALLBACK_REMEDY = "write it with ops that lower; docs/ops.md lists those that run on the host"
+_LIBRARY_REMEDY = "call it less often, on larger batches; or give it CPU tensors, if they are small"
+_REMEMBERED = 512
 # A line that has changed its graph, or fallen back, this often is in a loop that keeps doing so.
 _KEEPS_HAPPENING = 10
 # Slow lines this few events apart belong to one loop, which gets one warning.
@@ -38,6 +46,8 @@ class Barrier(NamedTuple):
     follows_fault: bool = False
     # Whether the graph only makes the weights and state for the first step.
     is_setup: bool = False
+    # Whether it may be the start of a training step: autograd records, and there is an optimizer.
+    is_forward: bool = False
 
 
 class Event(NamedTuple):
@@ -51,10 +61,24 @@ class Event(NamedTuple):
     # For a graph: how many nodes it has, and how it differs from the nearest earlier one.
     size: int
     change: Change | None
+    # The user's own line. It is `origin`, unless that is in an installed package.
+    caller: Origin
 
     @property
     def cause(self) -> str:
         return self.barrier.label
+
+    @property
+    def where(self) -> str:
+        own = describe(self.caller)
+        return own if self.caller is self.origin else f"{own} (in {in_its_package(self.origin)})"
+
+    def remedy(self, change: Change | None) -> str | None:
+        """What the user can do about it, which is not to rewrite a library."""
+        if not (change or self.kind == "fallback"):
+            return None
+        own = change.remedy if change else _FALLBACK_REMEDY
+        return own if self.caller is self.origin else _LIBRARY_REMEDY
 
 
 class Summary:
@@ -64,7 +88,7 @@ class Summary:
         self.last = first
         self.count = self.slow = 0
         self.seconds = 0.0
-        self.changes: deque[Change] = deque(maxlen=3)
+        self.change: Change | None = None
         self.pace = Pace()
         # Why passes last declined the graph.
         self.reasons: Sequence[str] = ()
@@ -92,8 +116,9 @@ def log(
     size: int = 0,
     change: Change | None = None,
 ) -> Summary:
-    event = Event(kind, barrier, origin, start, perf_counter() - start, size, change)
-    key = kind, barrier.label, place_of(origin)
+    caller = own_origin(origin)
+    event = Event(kind, barrier, origin, start, perf_counter() - start, size, change, caller)
+    key = kind, barrier.label, place_of(origin), place_of(caller)
     with _lock:
         summary = summaries.use(key) or summaries.keep(key, Summary(event))
         summary.last = event
@@ -103,7 +128,7 @@ def log(
     for listener in listeners.copy():
         listener(event)
     if change:
-        summary.changes.append(change)
+        summary.change = change
     if (change and settings.mode != "eager") or (
         kind == "fallback" and settings.fallback == "allow"
     ):
@@ -121,11 +146,11 @@ def _warn_once_per_loop(summary: Summary, now: int) -> None:
 
 
 def _complaint(event: Event) -> str:
-    where = describe(event.origin)
+    where, remedy = event.where, event.remedy(event.change)
     if event.change is None:
-        return f"{event.cause} keeps falling back to the host at {where}; {FALLBACK_REMEDY}"
+        return f"{event.cause} keeps falling back to the host at {where}; {remedy}"
     effect = "runs uncompiled" if event.kind == "interpreted" else "keeps recompiling"
-    difference, remedy = event.change
+    difference = event.change.difference
     return f"the graph at {where} keeps changing ({difference}), so it {effect}; {remedy}"
 
 

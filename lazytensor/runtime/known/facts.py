@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from lazytensor.recorder.keys import LiveNumber
 
 # In elements. An op that only picks some of them may read a whole dataset.
 SMALL, DATASET = 1 << 20, 1 << 25
+_REMEMBERED = 1024
 _PICKS = Trait.MOVES_ELEMENTS | Trait.CPU_INDICES | Trait.FUSES
 _PROMOTED = Role.ARRAY, Role.OPERAND, Role.SCALAR
 _SMALLEST_NORMAL = np.finfo(np.float32).tiny
@@ -63,6 +65,7 @@ def is_followed(result: Any) -> bool:
     return not result.dtype.is_inexact or result.size == 1
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def can_tell(instruction: Instruction) -> bool:
     """Whether `derive` may find anything, whatever is known of the operands."""
     has_rule = instruction.op.interval_rule or type(instruction) is Projection
@@ -89,6 +92,7 @@ def derive(
     return _by_rule(instruction, given, numbers) if instruction.op.interval_rule else UNKNOWN
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def is_cheap(instruction: Instruction) -> bool:
     """Whether the host computes it, given its operands' values."""
     op, result, operands = instruction.op, instruction.type, instruction.operand_types

@@ -7,7 +7,8 @@ stand-in, which answers comparisons from its interval. So a check is written onc
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -22,6 +23,18 @@ from lazytensor.ir.types import Shape, TensorType
 from lazytensor.runtime.known.facts import Fact
 
 
+class _Attempt(NamedTuple):
+    """A proof from intervals alone."""
+
+    numbers: list[Any]
+    intervals: list[Interval]
+    passes: bool
+
+
+# A loop makes the same checks in each turn.
+_last: WeakKeyDictionary[Instruction, _Attempt] = WeakKeyDictionary()
+
+
 def passes(instruction: Instruction, given: Sequence[Fact], numbers: Sequence[Any]) -> bool:
     """True if its checks pass, and False if only the device can tell. Raises CheckFailed."""
     op, types = instruction.op, instruction.operand_types
@@ -31,11 +44,25 @@ def passes(instruction: Instruction, given: Sequence[Fact], numbers: Sequence[An
         indices = given[1].interval(types[1].dtype)
         if indices.low >= 0 and indices.high < op.index_limit(types[0].shape):
             return True
+    intervals = [fact.interval(x.dtype) for fact, x in zip(given, types)]
+    knows_more, own = any(each.values is not None for each in given), [*numbers]
+    last = _last.get(instruction)
+    if last and last.numbers == own and last.passes:
+        # What passes for wider intervals passes for these.
+        intervals, narrow = [a | b for a, b in zip(last.intervals, intervals)], intervals
+        knows_more |= narrow != intervals
+    if not (last and last.numbers == own and last.intervals == intervals):
+        found = _pass(instruction, [Fact(None, each) for each in intervals], numbers)
+        last = _last[instruction] = _Attempt(own, intervals, found)
+    return last.passes or (knows_more and _pass(instruction, given, numbers))
+
+
+def _pass(instruction: Instruction, given: Sequence[Fact], numbers: Sequence[Any]) -> bool:
     operands = [
         _StandIn(x.shape, x.dtype.numpy, fact.interval(x.dtype))
         if fact.values is None
         else fact.values
-        for fact, x in zip(given, types)
+        for fact, x in zip(given, instruction.operand_types)
     ]
     arrays = [np.asarray(n, dtype.numpy) for n, dtype in zip(numbers, instruction.number_dtypes)]
     try:

@@ -27,12 +27,25 @@ _IDLE = 16
 # The fewest bytes that a padded buffer counts for, so that the list of them is trimmed too.
 _LEAST_PADDING = 1024
 _WORTH_A_COMPILE = 1 << 20
+# An array of up to these bytes is left on the host for this many launches.
+_SMALL, _FEW_READS = 1 << 16, 2
+
+_reads_from_host: weakref.WeakKeyDictionary[Node, int] = weakref.WeakKeyDictionary()
 
 
 class _Padding:
     # The nodes that were given padded buffers, and the bytes of padding since the last `trim`.
     nodes: list[weakref.ref[Node]] = []  # noqa: RUF012
     new_bytes = 0
+
+
+def stays(node: Node) -> bool:
+    """Whether its array is worth moving to the device for good. A launch can take a small one from
+    the host in a fraction of the time, which serves a batch that is soon dropped."""
+    if node.buffer.nbytes > _SMALL:
+        return True
+    reads = _reads_from_host[node] = _reads_from_host.get(node, 0) + 1
+    return reads > _FEW_READS
 
 
 def on_device(node: Node, bounds: Shape | None = None) -> Any:

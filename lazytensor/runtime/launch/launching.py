@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from operator import attrgetter, methodcaller
+from operator import attrgetter
 from time import perf_counter
 from typing import Any
 
@@ -14,11 +14,13 @@ import numpy as np
 from lazytensor.config import settings
 from lazytensor.errors import place_of, user_origin
 from lazytensor.ir.checks import Check, Failure
-from lazytensor.ir.node import resolve_all
+from lazytensor.ir.node import Node, picker, resolve_all
 from lazytensor.ir.padding import Padded
 from lazytensor.ir.program import Program, Recording
+from lazytensor.lowering.executable import Executable
 from lazytensor.metrics import tally, timed
 from lazytensor.recorder.traces import LiveGraph
+from lazytensor.runtime import interrupts
 from lazytensor.runtime.backend import choosing, interpreter
 from lazytensor.runtime.backend.executables import Runnable
 from lazytensor.runtime.diagnostics import changes, events, reports
@@ -31,11 +33,12 @@ from lazytensor.text import in_units
 
 _origin_of = attrgetter("origin")
 _buffer_of = attrgetter("buffer")
-_is_deleted = methodcaller("is_deleted")
 # An upload of this many bytes is worth waiting for, whatever becomes of the outputs.
 _WORTH_A_WITNESS = 1 << 20
 # `lazytensor check` adds a test for graphs that are too large to run. They give zeros.
 skips: list[Callable[[Program], bool]] = []
+# For a new kind of argument JAX runs Python after it has given the inputs' memory away.
+interrupts.shielded(Executable.launch)
 
 
 def run(graph: LiveGraph, barrier: Barrier) -> None:
@@ -50,7 +53,11 @@ def run(graph: LiveGraph, barrier: Barrier) -> None:
         return
     # One line may read many things, which their last ops tell apart. A step has no such need.
     place = place_of(origin), barrier.label if barrier.repeats else place_of(graph.nodes[-1].origin)
-    kind, plan, runnable, reasons = choosing.choose(recorded, barrier, place)
+    kind, plan, runnable, reasons, is_new = choosing.choose(recorded, barrier, place)
+    if runnable and kind != "cache_hit":
+        # While this thread waited for the compiler, another may have computed some of them.
+        unset = [x if x.buffer is None else Node.holding(None, x.type) for x in plan.outputs]
+        plan = plan._replace(outputs=unset)
     Latest.recording, earlier = plan.recording, flights.unfinished(program.device)
     if runnable:
         failed = _launch(runnable, plan, program, earlier)
@@ -60,8 +67,8 @@ def run(graph: LiveGraph, barrier: Barrier) -> None:
             raise reports.failed(failed, plan.recording)
     else:
         with timed("interpreting"):
-            _interpret(plan)
-    is_news = not (kind == "cache_hit" or barrier.is_setup or settings.op_by_op or plan.padding)
+            _interpret(plan, barrier)
+    is_news = is_new and not (barrier.is_setup or plan.padding)
     change = changes.since_nearest(place_of(origin), recorded.recording) if is_news else None
     summary = events.log(kind, barrier, origin, start, len(graph.nodes), change)
     summary.reasons = reasons
@@ -106,16 +113,23 @@ def _launch(
                 arrays[i] = buffers.on_mesh(inputs[i], sharding, bounds.get(i))
             sharded.agree_to_launch(recorded, runnable, arrays, recording.numbers)
         elif bounds or is_from_host or Padded in map(type, arrays):
+            donated = set(runnable.donated) if is_from_host else ()
             for i, kind in enumerate(map(type, arrays)):
-                if kind is np.ndarray or kind is Padded or i in bounds:
+                if (
+                    kind is Padded
+                    or i in bounds
+                    or (kind is np.ndarray and (i in donated or buffers.stays(inputs[i])))
+                ):
                     arrays[i] = buffers.on_device(inputs[i], bounds.get(i))
         if not out_of_memory.finds_room(runnable, flights.wait):
             raise MemoryError(f"out of memory: the graph needs {in_units(runnable.need)} more")
         flights.emptied.clear()
+        if runnable.donated:
+            interrupts.install()
         with timed("executing"):
             failed_check = runnable.launch(arrays, recording.numbers, launched)
         hand_out(*launched)
-        flights.emptied += filter(_is_deleted, arrays)
+        flights.emptied += picker(runnable.donated)(arrays)
     except BaseException as cause:
         # Donated inputs may be gone, and then the outputs cannot be computed again.
         failed = isinstance(cause, jax.errors.JaxRuntimeError | MemoryError)
@@ -136,13 +150,14 @@ def _launch(
     return failed_check
 
 
-def _interpret(plan: Plan) -> None:
+def _interpret(plan: Plan, barrier: Barrier) -> None:
     device, outputs = plan.program.device, plan.outputs
     if plan.program.placement:
         results = sharded.interpreted(plan.recording, plan.inputs)
     else:
         fetch = _buffer_of if interpreter.is_host(device) else buffers.on_device
-        results = interpreter.interpret(plan.recording, list(map(fetch, plan.inputs)))
+        inputs, is_plain = list(map(fetch, plan.inputs)), settings.op_by_op or barrier.follows_fault
+        results = interpreter.interpret(plan.recording, inputs, may_borrow=not is_plain)
     resolve_all(outputs, results)
     memory.on_host.update(zip(map(id, outputs), outputs))
     memory.gauge(device).note(sum(node.type.nbytes for node in outputs))

@@ -118,7 +118,7 @@ def _replicated(buffer: Any, kind: TensorType, meeting: str = "") -> Any:
     whole = Sharding.replicated(sharding.mesh, buffer.ndim)
     program = Program.of_one(replicating(kind, sharding.mesh))
     placement = Placement(sharding.mesh, (sharding,), (whole,))
-    _, executable = building.find_or_build(program._replace(placement=placement))
+    executable = building.find_or_build(program._replace(placement=placement))
     launched: list[Any] = []
     if meeting:
         agreement.agree(meeting, sharding)

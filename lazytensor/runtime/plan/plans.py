@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from lazytensor.ir.node import Node
@@ -44,8 +43,12 @@ class Plan(NamedTuple):
     # The positions of the inputs that are appended to, and that nothing else holds.
     spare: tuple[int, ...] = ()
     padding: Padding | None = None
-    # If it is still false after the last pass, the graph is interpreted as it was recorded.
-    is_compiled: bool = False
+    # Whether graphs like it have had other sizes.
+    is_resized: bool = False
+    # A key for the range of sizes that it counts with, while they lack a close bucket; and whether
+    # one has been ordered.
+    sizes: Hashable = None
+    is_awaited: bool = False
     pieces: Sequence[Piece] = ()
 
     @property
@@ -53,18 +56,11 @@ class Plan(NamedTuple):
         return self.recording.program
 
 
-class Site(NamedTuple):
-    """The graphs that one place in the user's code has produced, by hash."""
-
-    recent: deque[int]
-    sightings: Counter[int]
-    # The first few distinct graphs since one last came steadily.
-    since_steady: set[int]
-
-
 class Sighting(NamedTuple):
-    """A Program as it was recorded, with the barrier that runs it and the history of its line."""
+    """The occasion on which a graph is planned."""
 
-    program: Program
     barrier: Barrier
-    site: Site
+    # An estimate of the time that it takes at its true sizes.
+    seconds: float
+    # Otherwise the plan is only looked up, and the graph is interpreted if that finds nothing.
+    compiles: bool = False

@@ -200,11 +200,9 @@ def _check_on_device(state: ThreadState, made: list[Node]) -> None:
     """Add an op's nodes to the graph, run that, and raise what the op's checks find."""
     op, undos = made[0].instruction.op, state.transaction.undos
     effects.obstruct(f"only the device can check the data of {op.family}")
-    # A draw may as well be a token of generated text, whose graph does not come again.
-    is_training = state.optimizer() is not None and op.seed_position is None
     try:
         state.pending.nodes += made
-        barrier.run(f"a check of the data of {op.family}", repeats=is_training)
+        barrier.run(f"a check of the data of {op.family}")
     except BaseException:
         # Left pending, the op would raise at a later barrier.
         for node in made:

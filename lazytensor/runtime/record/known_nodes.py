@@ -51,6 +51,21 @@ def fact_of(node: Node) -> Fact:
         return _found(node, facts.DATASET)
 
 
+def values_of(node: Node) -> Any:
+    """Those of its fact. It derives no interval for a node whose values the host cannot have."""
+    stack, seen = [node], set()
+    while stack:
+        top = stack.pop()
+        if top.buffer is None and not hasattr(top, "known") and top not in seen:
+            if type(top.instruction) is Projection:
+                continue
+            if not facts.is_cheap(top.instruction):
+                return None
+            seen.add(top)
+            stack += top.operands
+    return fact_of(node).values
+
+
 def compute_ahead(node: Node) -> bool:
     """Compute it on the host, if it derives from integers through a few small floats.
 

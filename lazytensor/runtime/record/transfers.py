@@ -33,7 +33,7 @@ from lazytensor.runtime.diagnostics.events import Barrier
 from lazytensor.runtime.diagnostics.reports import is_out_of_memory
 from lazytensor.runtime.launch import flights, memory, sharded
 from lazytensor.runtime.record import effects, size_cap
-from lazytensor.runtime.record.known_nodes import fact_of
+from lazytensor.runtime.record.known_nodes import values_of
 from lazytensor.runtime.shared import barrier_lock
 from lazytensor.runtime.step import barrier
 from lazytensor.runtime.step.slots import Slot
@@ -77,7 +77,7 @@ def download(slot: Slot, cause: str) -> np.ndarray:
     # Under mode="compile" everything goes through XLA, which is what tests of lowering rest on.
     if slot.node.buffer is None and settings.mode != "compile":
         _before_reading(cause)
-        if (value := fact_of(slot.node).values) is not None:
+        if (value := values_of(slot.node)) is not None:
             return value
     node = computed(slot, cause)
     with barrier_lock:

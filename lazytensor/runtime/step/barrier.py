@@ -22,17 +22,18 @@ from lazytensor.runtime.diagnostics.events import Barrier
 from lazytensor.runtime.hosts import agreement
 from lazytensor.runtime.launch import flights, launching, out_of_memory
 from lazytensor.runtime.shared import barrier_lock
-from lazytensor.runtime.step import placement
+from lazytensor.runtime.step import leftovers, loops, placement
 from lazytensor.runtime.step.placement import Placer
-from lazytensor.runtime.step.thread import Pending, ThreadState, all_threads, local
+from lazytensor.runtime.step.thread import Pending, ThreadState, all_threads, grad_modes, local
 
 _SETUP = Barrier("setting up the first step", is_setup=True)
 _FIRST_BATCH = Barrier("the first batch of an accumulation", repeats=True)
+_LEFTOVERS = Barrier("the updates that followed the last step", repeats=True)
 _buffer_of = attrgetter("buffer")
 _device_of = attrgetter("instruction.device")
 _PENDING = {type(None)}
 
-known_traces: deque[Trace] = deque(maxlen=16)
+known_traces: deque[Trace] = deque(maxlen=64)
 
 
 def sync(wait: bool = False) -> None:
@@ -68,9 +69,12 @@ def run(
         platforms.refuse_if_forked()
     elif not transaction.undos:
         return
-    is_training = transaction.step_start is not None and state.optimizer() is not None
-    repeats = repeats or ends_step or accumulates or is_training
-    barrier = Barrier(label, repeats, ends_step, transaction.is_stepping, pending.has_faulted)
+    trains = state.optimizer() is not None
+    repeats = repeats or ends_step or accumulates or (trains and transaction.step_start is not None)
+    is_forward = trains and not repeats and all(map(call, grad_modes))
+    barrier = Barrier(
+        label, repeats, ends_step, transaction.is_stepping, pending.has_faulted, False, is_forward
+    )
     try:
         with barrier_lock:
             errors = _attempt(state, barrier, pending.backward_end if accumulates else 0)
@@ -115,28 +119,43 @@ def _run_all(state: ThreadState, barrier: Barrier, first_batch: int | None) -> N
     if placer:
         liveness.sweep(nodes)
     # Without what made its weights and state, the first step is the Program of the later ones.
-    if pending.setup and barrier.repeats:
+    if pending.setup and (barrier.repeats or barrier.is_forward):
         setup, pending.setup = pending.setup, []
         _run_first(nodes, setup, placer, _SETUP._replace(follows_fault=barrier.follows_fault))
+    if barrier.repeats and (updates := leftovers.of(nodes, successors)):
+        own = _LEFTOVERS._replace(follows_fault=barrier.follows_fault)
+        _run_first(nodes, updates, placer, own, successors)
     # Likewise, the second batch of an accumulation is then the Program of the later ones.
     if batch:
         _run_first(nodes, batch, placer, _FIRST_BATCH._replace(follows_fault=barrier.follows_fault))
+    lengths = [] if barrier.repeats else loops.turns(nodes)
+    for length in () if lengths and placer and placer.needs_a_mesh(nodes) else lengths:
+        turn, nodes[:length] = nodes[:length], ()
+        try:
+            while turn:
+                _run_one_device(turn, successors, placer, barrier)
+        finally:
+            nodes[:0] = turn
     while nodes:
         _run_one_device(nodes, successors, placer, barrier)
 
 
 def _run_first(
-    nodes: list[Node], roots: Sequence[weakref.ref[Node]], placer: Placer | None, barrier: Barrier
+    nodes: list[Node],
+    roots: Sequence[weakref.ref[Node]],
+    placer: Placer | None,
+    barrier: Barrier,
+    successors: dict[int, int] | None = None,
 ) -> None:
     """Run `roots` and their ancestors before the rest of `nodes`, but not on a mesh."""
-    wanted = set(map(id, pending_ancestry(filter(None, map(call, roots)))))
-    if placer and placer.needs_a_mesh(nodes):
+    if not roots or (placer and placer.needs_a_mesh(nodes)):
         return
+    wanted = set(map(id, pending_ancestry(filter(None, map(call, roots)))))
     rest = [node for node in nodes if id(node) not in wanted]
     try:
         nodes[:] = [node for node in nodes if id(node) in wanted]
         while nodes:
-            _run_one_device(nodes, {}, placer, barrier)
+            _run_one_device(nodes, successors or {}, placer, barrier)
     finally:
         nodes += rest
 

@@ -115,5 +115,7 @@ class _Local(threading.local):
         all_threads[id(self.state)] = self.state
 
 
+# Each front end adds what says whether its autograd records.
+grad_modes: list[Callable[[], bool]] = []
 all_threads: weakref.WeakValueDictionary[int, ThreadState] = weakref.WeakValueDictionary()
 local = _Local()

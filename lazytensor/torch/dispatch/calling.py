@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakSet
 
 import torch
 from torch import Tensor, get_default_dtype
 
 from lazytensor.errors import Refusal
+from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.node import Node
 from lazytensor.ir.op import Op
 from lazytensor.ops.definition import Definition, Trait
@@ -32,6 +34,8 @@ from lazytensor.views.layout import Layout
 # Takes the target's arguments, and a list that collects the layouts of the tensors among them.
 # Returns a node, or a tuple of nodes and None.
 Recorder = Callable[[Sequence[Any], list[Layout]], Any]
+# The instructions that calls of ATen's overloads have made.
+called: WeakSet[Instruction] = WeakSet()
 
 
 def _read_list(items: list[Any], views: list[Layout]) -> list[Any]:
@@ -100,6 +104,7 @@ def recorder(target: Target, name: str) -> Recorder:
             if not gather_on_current_device(nodes, arguments):
                 raise
             return record(arguments, [])
+        called.add(call[0])
         return emit(*call)
 
     def record_and_mutate(arguments: Sequence[Any], views: list[Layout]) -> Any:

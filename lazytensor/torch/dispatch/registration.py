@@ -13,12 +13,13 @@ import torch
 from lazytensor import errors
 from lazytensor.frontend import registry
 from lazytensor.frontend.foreach import PREFIX
+from lazytensor.ir.op import Op
 from lazytensor.metrics import timed
 from lazytensor.recorder.traces import Trace
 from lazytensor.runtime.record.bind import Switches
 from lazytensor.runtime.step import transaction
 from lazytensor.torch import backend, control_flow, internals, tensors
-from lazytensor.torch.dispatch import autocast, foreach, overloads
+from lazytensor.torch.dispatch import autocast, borrowing, foreach, overloads
 from lazytensor.torch.dispatch.calling import wants_determinism
 from lazytensor.torch.dispatch.cpu_fallback import fall_back
 from lazytensor.torch.dispatch.matching import Matcher, functional_base
@@ -70,11 +71,11 @@ def install() -> None:
     for part in (attention, linalg, recurrent, reductions, sparse, traced_attention):
         part.install()
     loading.Recorder.install = partial(_put_in_front, repeatable, autocast.install())
-    internals.Device.on_first_tensor.append(loading.build_behind)
+    internals.Device.on_first_tensor += loading.build_behind, borrowing.install
     if native:
         loading.Recorder.install(native)
     table.apply()
-    arrays = {"to_array": tensors.to_numpy, "from_array": tensors.from_numpy}
+    arrays: dict[str, Any] = {"to_array": tensors.to_numpy, "from_array": tensors.from_numpy}
     registry.register(
         torch.Tensor, registry.FrontEnd(_node_of, tensors.wrap, _locate, None, **arrays)
     )
@@ -166,6 +167,8 @@ def _from_table(overload: Overload, base: str, matcher: Matcher) -> Kernel | Rep
     mutates = getattr(match.target, "mutates", ())
     if overload.is_portable and (is_factory or (is_pure and mutates)):
         return None
+    if isinstance(match.target, Op) and not any(each.written for each in arguments):
+        borrowing.matches[match.target].append((overload, match))
     kernel = stepwise.traceable(
         base, linalg.adjusted(base, overloads.matched_kernel(overload, match))
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -111,3 +112,13 @@ def _is_inner_step() -> bool:
             return True
         frame = outer
     return False
+
+
+def noting_scale(make_scale: Callable[..., None]) -> Callable[..., None]:
+    def make(scaler: Any, device: torch.device) -> None:
+        pending = local.state.pending
+        start = len(pending.nodes)
+        make_scale(scaler, device)
+        pending.setup += map(weakref.ref, pending.nodes[start:])
+
+    return make

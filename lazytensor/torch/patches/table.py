@@ -145,6 +145,7 @@ _INT4 = "torchao.quantization:Int4TilePackedTo4dTensor.from_hp"
 _STORAGES = 0.5, storages.tag, storages.restored
 _HAS_BF16 = "transformers.training_args:is_torch_bf16_gpu_available"
 _BACKWARD, _OPTIMIZER = "torch.autograd._engine_run_backward", "torch.optim.optimizer"
+_SCALER = "torch.amp.GradScaler"
 _INDUCTOR = "torch._TorchCompileInductorWrapper"
 _LOSS_OPTIONS = "torch.nn.LinearCrossEntropyOptions._adjust"
 _BACKEND_NAME = "torch.utils.backend_registration._privateuse1_backend_name"
@@ -186,6 +187,9 @@ PATCHES: dict[str, list[Patch]] = {
     ],
     "The first step sets aside what was pending when its optimizer was made.": [
         Patch(wrap, f"{_OPTIMIZER}.Optimizer.__init__", optimizers.noting_setup),
+    ],
+    "The first step also sets aside the loss scale that it makes, so that it is like later ones.": [
+        Patch(wrap, f"{_SCALER}._lazy_init_scale_growth_tracker", optimizers.noting_scale),
     ],
     "On this device, the default update is one node.": [
         Patch(wrap, "torch.optim.adam._multi_tensor_adam", updates.adam_as_one_node),

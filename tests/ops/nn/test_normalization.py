@@ -170,6 +170,7 @@ def test_a_constant_row_has_no_deviation(mode, dtype):
 
 
 @pytest.mark.usefixtures("cold", "on_cpu")
+@pytest.mark.usefixtures("at_once")
 def test_a_constant_row_has_no_deviation_on_bounded_sizes():
     for batch in range(9, 13):
         x = lt.tensor([[[3.3] * 77, [0.7] * 77, [-9.1] * 77]] * batch)

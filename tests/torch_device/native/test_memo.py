@@ -74,14 +74,14 @@ def test_a_step_with_a_schedule_runs_no_python_kernel(name, autocast, long_way, 
             step()
         return step
 
+    # Once any test has made a mesh, Python confirms the traces.
+    monkeypatch.setattr(meshes, "known", {})
     torch.manual_seed(0)
     theirs = nn.Sequential(nn.Linear(4, 8), nn.GELU(), nn.Linear(8, 4))
     step = training(ours := twin(theirs), DEVICE)
     if not autocast:
         training(theirs, "cpu")
         assert_same(list(ours.parameters()), list(theirs.parameters()), 1e-3)
-    # Once any test has made a mesh, Python confirms the traces.
-    monkeypatch.setattr(meshes, "known", {})
     monkeypatch.delattr(Trace, "follow")
     assert long_way(step) == []
 

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from lazytensor.config import settings
 from lazytensor.errors import describe, user_origin
@@ -15,7 +20,14 @@ from lazytensor.ir.padding import Padded
 from lazytensor.ir.program import Program, Recording
 from lazytensor.ir.types import Shape
 from lazytensor.lru import Lru
-from lazytensor.runtime.plan.bounded.families import Bounds, Family, sizes_in
+from lazytensor.runtime.plan import budget, costs
+from lazytensor.runtime.plan.bounded.families import (
+    Bounds,
+    Bucket,
+    Family,
+    beyond_the_bound,
+    sizes_in,
+)
 from lazytensor.runtime.plan.bounded.translation import Bounded, Translation
 from lazytensor.runtime.plan.plans import Padding, Plan, Sighting
 from lazytensor.runtime.shared import graph_cache
@@ -26,24 +38,103 @@ _SIGHTINGS = 3
 _VARIANTS = 4
 # With more of its ops apart than this, little would be left to compile.
 _MOST_APART = 0.25
+# Of a graph's own time: a bucket within the first is close enough, and one past the second is
+# slower than running uncompiled.
+_CLOSE, _LOOSE = 1.3, 2.5
+_SCALES_TOGETHER = 3
 _form_of = attrgetter("form")
 
+
+class _Padded(NamedTuple):
+    """A Program's form in a bucket, and the true sizes that this takes as numbers."""
+
+    bucket: Bucket
+    bounded: Bounded
+    sizes: list[Any]
+
+
+@dataclass(slots=True)
+class _Member:
+    """One Program of a family."""
+
+    family: Family
+    sizes: np.ndarray
+    # Its form in the bucket that it last ran in, and in the one that was chosen for it.
+    last: _Padded | None = None
+    own: _Padded | None = None
+
+
 families = graph_cache(Lru[Hashable, Family](128))
-# For each Program that has been bounded: its family, its padded form, and its true sizes.
-translated = graph_cache(Lru[Hashable, tuple[Family, Bounded, list[Any]]](1024))
+members = graph_cache(Lru[Hashable, _Member](1024))
 
 
 def bound_sizes(plan: Plan, sighting: Sighting) -> Plan | str:
     """Pad the sizes that change, so that one executable serves a range of them."""
-    barrier = sighting.barrier
+    barrier, key = sighting.barrier, (plan.program, plan.spare)
     if settings.mode != "auto" or settings.op_by_op or barrier.is_setup or barrier.follows_fault:
         return plan
     if not settings.bound_sizes:
         return "not bounded, since bound_sizes is off"
-    found = translated.use((plan.program, plan.spare)) or _translate(plan, barrier.repeats)
-    if not isinstance(found, tuple):
-        return f"not bounded, since {found}" if found else plan
-    family, bounded, sizes = found
+    member = members.use(key) or members.keep(key, _joined(plan, barrier.repeats))
+    family = member.family
+    if not (family.grows or len(family.sightings) >= _SIGHTINGS):
+        return plan._replace(is_resized=len(family.sightings) > 1)
+    scale = round(math.log(sighting.seconds, _CLOSE))
+    sizes = id(family), family.variables.small(member.sizes), scale
+    if member.own and (sighting.compiles or budget.is_due(member.own.bucket.fingerprint)):
+        return _padded(plan, family, member.own)
+    if reason := family.refusals.get(sizes):
+        return f"not bounded, since {reason}"
+    if sighting.compiles:
+        if isinstance(own := _translate(plan, member, barrier.repeats), str):
+            family.refusals[sizes] = own
+            return f"not bounded, since {own}"
+        family.add(own.bucket)
+        member.own = own
+        return _padded(plan, family, own)
+    found = _in_a_bucket(plan, sighting, member)
+    # Any bucket will do for sizes that have none, so more of them count together.
+    wider = (*sizes[:2], scale // _SCALES_TOGETHER, None)
+    return found._replace(is_resized=True, sizes=sizes if found.padding else wider)
+
+
+def _in_a_bucket(plan: Plan, sighting: Sighting, member: _Member) -> Plan:
+    """Padded for the cheapest bucket that is due, unless it is better off uncompiled."""
+    holding = member.family.holding(member.sizes)
+    if member.own or (holding and holding[0].seconds <= _CLOSE * sighting.seconds):
+        plan = plan._replace(is_awaited=True)
+    due = [x for x in holding if budget.is_due(x.fingerprint)]
+    # To pad the inputs anew costs more than a closer bucket would save.
+    held = _held_bounds(plan, member).items() if due else None
+    if bucket := next((each for each in due if held and held <= set(each.bounds)), None):
+        plan = plan._replace(is_awaited=True)
+    elif due and due[0].seconds <= _LOOSE * sighting.seconds:
+        bucket = due[0]
+    else:
+        return plan
+    if not (member.last and member.last.bucket is bucket):
+        found = _translate(plan, member, sighting.barrier.repeats, bucket)
+        if isinstance(found, str):
+            return plan._replace(is_awaited=False)
+        member.last = found
+    return _padded(plan, member.family, member.last)
+
+
+def _held_bounds(plan: Plan, member: _Member) -> dict[int, int]:
+    """For each variable, the bound that an earlier graph has padded an input to."""
+    variables, found = member.family.variables, dict[int, int]()
+    starts = variables.starts[len(plan.program.instructions) :]
+    padded = {x.type: (x, i) for x, i in zip(plan.inputs, starts) if type(x.buffer) is Padded}
+    for node, start in padded.values():
+        for entry, (size, bound) in enumerate(zip(node.shape, _held_shape(node)), start):
+            if bound > size and variables.by_entry[entry]:
+                leader = variables.leader(entry)
+                found[leader] = bound - beyond_the_bound(size - int(member.sizes[leader]))
+    return found
+
+
+def _padded(plan: Plan, family: Family, padded: _Padded) -> Plan:
+    _, bounded, sizes = padded
     _, numbers, origins = plan.recording
     numbers, origins = picker(bounded.numbers)([*numbers, *sizes]), picker(bounded.steps)(origins)
     lines = partial(_described, family, bounded, plan.recording)
@@ -52,11 +143,12 @@ def bound_sizes(plan: Plan, sighting: Sighting) -> Plan | str:
         picker(bounded.inputs)(plan.inputs),
         picker(bounded.outputs)(plan.outputs),
         padding=Padding(bounded.input_shapes, bounded.padded_outputs, lines),
+        is_resized=True,
+        is_awaited=plan.is_awaited,
     )
 
 
-def _translate(plan: Plan, is_step: bool) -> tuple[Family, Bounded, list[Any]] | str | None:
-    """The Program's padded form, or why it has none. None if no size has changed."""
+def _joined(plan: Plan, is_step: bool) -> _Member:
     program, types = plan.program, [node.type for node in plan.inputs]
     # The function stands for the place, since offsets in it move when Python specialises its code.
     forms = tuple(map(_form_of, program.instructions))
@@ -66,20 +158,25 @@ def _translate(plan: Plan, is_step: bool) -> tuple[Family, Bounded, list[Any]] |
         if not is_step:
             _guess(family, program, plan.inputs)
     family.note(program, sizes := sizes_in(program, types))
-    # Only now, so that a family is forgotten if an interrupt left it half changed.
-    families.keep(name, family)
-    pairs = zip(family.variables.varies, program.instructions)
-    if any(varies and Trait.ITEMWISE in each.op.traits for varies, each in pairs):
-        families[name] = family = Family(program, types)
+    varying = compress(program.instructions, family.variables.varies)
+    # Parameters of other sizes are those of another model.
+    if any(Trait.ITEMWISE in each.op.traits for each in set(varying)):
+        family = Family(program, types)
         family.note(program, sizes)
-        return "its parameters have other sizes, as those of another model would"
-    if not (family.grows or len(family.sightings) >= _SIGHTINGS):
-        return "it has had only two sets of sizes" if len(family.sightings) > 1 else None
-    bounds = Bounds(family, program, sizes, is_step)
+    # Only now, so that a family is forgotten if an interrupt left it half changed.
+    return _Member(families.keep(name, family), sizes)
+
+
+def _translate(
+    plan: Plan, member: _Member, is_step: bool, bucket: Bucket | None = None
+) -> _Padded | str:
+    """The Program's padded form, or why it has none."""
+    family, program, types = member.family, plan.program, [node.type for node in plan.inputs]
+    bounds = Bounds(family, program, member.sizes, is_step, bucket, _held_bounds(plan, member))
     translation = Translation(program, types, family.variables, bounds)
-    bounded = translation.finished(plan.spare)
+    bounded, choice = translation.finished(plan.spare), tuple(bounds.chosen.items())
     if bounded not in family.programs:
-        family.variants[choice := tuple(bounds.chosen.items())] += 1
+        family.variants[choice] += 1
         if not choice:
             return "the sizes that vary are 0 or 1"
         if len(bounded.unbounded) > _MOST_APART * len(program.instructions):
@@ -88,8 +185,10 @@ def _translate(plan: Plan, is_step: bool) -> tuple[Family, Bounded, list[Any]] |
             return "something other than a size keeps changing"
         if program.placement and (reason := _unfit_for_a_mesh(bounded, plan)):
             return reason
-    found = family, family.programs.setdefault(bounded, bounded), translation.sizes
-    return translated.keep((program, plan.spare), found)
+    bounded = family.programs.setdefault(bounded, bounded)
+    small, padded = family.variables.small(member.sizes), bounded.program
+    bucket = bucket or Bucket(choice, small, hash(padded), costs.to_run(padded))
+    return _Padded(bucket, bounded, translation.sizes)
 
 
 def _unfit_for_a_mesh(bounded: Bounded, plan: Plan) -> str | None:
@@ -140,7 +239,7 @@ def _op_at(recording: Recording, step: int) -> str:
 
 def _described(family: Family, bounded: Bounded, source: Recording) -> Iterator[str]:
     """For `lt.explain`."""
-    for leader, buckets in family.buckets.items():
+    for leader, buckets in family.bounds.items():
         value, axis = family.variables.named(leader)
         position = value - len(source.program.instructions)
         owner = _op_at(source, value) if position < 0 else f"input {position}"

@@ -5,30 +5,30 @@ Nothing here can make a result wrong. A bad guess costs a compile, or some paddi
 
 from __future__ import annotations
 
-import math
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from itertools import accumulate, chain, count
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.program import Program
 from lazytensor.ir.types import TensorType
 from lazytensor.runtime.plan.bounded.values import Dim, Factor
 
 # A new bucket is as large as this much more work allows, and one that is there serves up to this.
 _NEW_WASTE, _MOST_WASTE = 1.25, 1.4
+# For sizes that no bucket holds, each bound goes a little past the highest so far, within this.
+_COVERING_WASTE, _HEADROOM = 2, 1.2
 _SMALLEST, _COARSEST = 8, 256
 # A prompt is a small part of the work of generating, and the next one will have another length.
 _SMALLEST_PROMPT = 64
 # Sizes this little below their variable's share its bound, so that a cache grows in its buffer.
 _SLACK = 2
-# In bytes of memory traffic: the cost of recording an op, and the products that equal one byte.
-_COST_OF_AN_OP, _PRODUCTS_FOR_A_BYTE = 50_000, 8
+# What recording an op costs, in units of `Instruction.work`.
+_COST_OF_AN_OP = 50_000
 # Results of this many bytes take memory, so their padding counts for this share of the work.
 _WORTH_SPARING, _SHARE_OF_RESULTS = 4096, 0.5
 
@@ -41,12 +41,9 @@ def _ladder(start: int) -> Any:
     return (rung for rung in rungs if rung >= start)
 
 
-def _cost(instruction: Instruction) -> float:
-    results = instruction.type if type(instruction.type) is tuple else (instruction.type,)
-    types = [each for each in (*instruction.operand_types, *results) if each]
-    largest = sorted(each.size for each in types)[-3:]
-    products = math.sqrt(math.prod(largest)) if instruction.op.multiplier else 0
-    return sum(each.nbytes for each in types) + products / _PRODUCTS_FOR_A_BYTE
+def beyond_the_bound(offset: int) -> int:
+    """How much further than its variable an entry is padded, if its size is that much greater."""
+    return 0 if -_SLACK <= offset <= 0 else offset
 
 
 def sizes_in(program: Program, inputs: Sequence[TensorType]) -> np.ndarray:
@@ -112,6 +109,10 @@ class Variables:
         is_tensor = [len(x.sizes) == getattr(x.type, "ndim", -1) for x in program.instructions]
         self.power = int(counts[: len(is_tensor)][is_tensor].max(initial=1))
 
+    def small(self, sizes: np.ndarray) -> tuple[int, ...]:
+        """The variables of size 0 or 1, which broadcast and so are not padded."""
+        return tuple(np.flatnonzero(sizes[self._leaders[1:]] <= 1).tolist())
+
     def leader(self, entry: int) -> int:
         return int(self._leaders[self.by_entry[entry]])
 
@@ -122,6 +123,16 @@ class Variables:
         entry = int(next(iter(entries[entries >= self._first_input]), leader))
         value = bisect_right(self.starts, entry) - 1
         return value, entry - self.starts[value]
+
+
+class Bucket(NamedTuple):
+    """A bound for each variable, by its leader. One that is left out has a size of 0 or 1."""
+
+    bounds: tuple[tuple[int, int], ...]
+    small: tuple[int, ...]
+    # Those of the Program that was compiled for it.
+    fingerprint: int
+    seconds: float
 
 
 class Family:
@@ -135,7 +146,11 @@ class Family:
         self.lowest = self.highest = self.variables.first
         self.sightings: set[bytes] = set()
         # By the entry that stands for a variable.
-        self.buckets: dict[int, set[int]] = defaultdict(set)
+        self.bounds: dict[int, set[int]] = defaultdict(set)
+        # The cheapest first.
+        self.buckets: list[Bucket] = []
+        # Why some of its ranges of sizes cannot be bounded.
+        self.refusals: dict[Any, str] = {}
         # The bounded Programs, and how many each choice of bounds has led to.
         self.programs: dict[Any, Any] = {}
         self.variants: Counter[Any] = Counter()
@@ -146,34 +161,58 @@ class Family:
         self.lowest, self.highest = np.minimum(self.lowest, sizes), np.maximum(self.highest, sizes)
         if self.variables.note(program, sizes):
             self.variants.clear()
+            self.buckets.clear()
 
-    def bound_for(self, leader: int, size: int, share: float) -> int:
-        """`share` is the part of the Program's work that grows with its sizes."""
+    def holding(self, sizes: np.ndarray) -> list[Bucket]:
+        small = self.variables.small(sizes) if self.buckets else ()
+        fitting = (x for x in self.buckets if all(sizes[i] <= bound for i, bound in x.bounds))
+        return [each for each in fitting if each.small == small]
+
+    def add(self, bucket: Bucket) -> None:
+        if all(bucket[:2] != each[:2] for each in self.buckets):
+            insort(self.buckets, bucket, key=attrgetter("seconds"))
+
+    def bound_for(self, leader: int, size: int, share: float, covers: bool) -> int:
+        """`share` is the part of the Program's work that grows with its sizes.
+
+        With `covers` all bounds grow together, so that they do not each bring a compile.
+        """
         least = max(size, _SMALLEST_PROMPT if self.grows else _SMALLEST)
 
         def is_within(bound: int, waste: float) -> bool:
             return 1 + share * ((bound / least) ** self.variables.power - 1) <= waste
 
-        known = self.buckets[leader]
+        known, rungs = self.bounds[leader], _ladder(least)
+        bound, highest = next(rungs), _HEADROOM * self.highest[leader]
+        while covers and bound < highest and is_within(next(_ladder(bound + 1)), _COVERING_WASTE):
+            bound = size = next(rungs)
         if fitting := [x for x in known if x >= size and is_within(x, _MOST_WASTE)]:
             return min(fitting)
-        rungs = _ladder(least)
-        bound = next(rungs)
         while is_within(rung := next(rungs), _NEW_WASTE) and rung <= max(_COARSEST, 4 * size):
             bound = rung
-        known.add(bound)
         return bound
 
 
 class Bounds:
     """How the entries of one of a family's Programs are padded."""
 
-    def __init__(self, family: Family, program: Program, sizes: np.ndarray, is_step: bool) -> None:
-        self._family, self.sizes = family, sizes.tolist()
+    def __init__(
+        self,
+        family: Family,
+        program: Program,
+        sizes: np.ndarray,
+        is_step: bool,
+        bucket: Bucket | None,
+        held: dict[int, int],
+    ) -> None:
+        """Without a `bucket`, they are chosen as the translation asks for them, and no
+        lower than the inputs are `held`."""
+        self._family, self.sizes, self._held = family, sizes.tolist(), held
         self._dims: dict[tuple[int, int], Dim] = {}
-        self.chosen: dict[int, int] = {}
+        self.chosen: dict[int, int] = dict(bucket.bounds if bucket else ())
+        self._covers = not (program.placement or bucket or family.holding(sizes))
         counts = Counter(zip(program.instructions, family.variables.varies))
-        costs = [(n * _cost(x), varies) for (x, varies), n in counts.items()]
+        costs = [(n * x.work, varies) for (x, varies), n in counts.items()]
         total = sum(cost for cost, _ in costs) + _COST_OF_AN_OP * len(program.instructions)
         self._share = sum(cost for cost, varies in costs if varies) / total
         results = (
@@ -193,11 +232,10 @@ class Bounds:
         if (variable, size) not in self._dims:
             leader = self._family.variables.leader(entry)
             if leader not in self.chosen:
-                self.chosen[leader] = self._family.bound_for(
-                    leader, self.sizes[leader], self._share
-                )
-            offset = size - self.sizes[leader]
-            bound = self.chosen[leader] + (0 if -_SLACK <= offset <= 0 else offset)
+                own = self._family.bound_for(leader, self.sizes[leader], self._share, self._covers)
+                self.chosen[leader] = max(own, self._held.get(leader, 0))
+                self._family.bounds[leader].add(self.chosen[leader])
+            bound = self.chosen[leader] + beyond_the_bound(size - self.sizes[leader])
             self._dims[variable, size] = (Factor(size, bound),)
         return self._dims[variable, size]
 

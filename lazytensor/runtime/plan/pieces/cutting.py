@@ -24,8 +24,10 @@ _LONGEST_VIEW = 4
 
 
 def cut_at_repeats(plan: Plan, sighting: Sighting) -> Plan | str:
-    pieces = cut(plan.program) if plan.is_compiled else []
-    if plan.is_compiled and not pieces and len(plan.program.instructions) >= WORTH_CUTTING:
+    if not sighting.compiles:
+        return plan
+    pieces = cut(plan.program)
+    if not pieces and len(plan.program.instructions) >= WORTH_CUTTING:
         return "compiled whole, since too little of it repeats"
     return plan._replace(pieces=pieces)
 
@@ -174,10 +176,3 @@ def _finished(program: Program, drafts: list[_Draft], wishes: dict[int, Sharding
                 Piece(own, list(draft.inputs), draft.numbers, outputs, draft.positions, spent)
             )
     return pieces
-
-
-def repetition(program: Program) -> float:
-    """How many times more there is to run than to compile."""
-    programs = [piece.program for piece in cut(program)]
-    total, distinct = (sum(len(x.instructions) for x in some) for some in (programs, set(programs)))
-    return total / distinct if distinct else 1

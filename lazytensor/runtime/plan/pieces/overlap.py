@@ -30,7 +30,7 @@ _NEARBY = 16
 def cut_after_the_loss(plan: Plan, sighting: Sighting) -> Plan | str:
     """In a Program that is in pieces already, the loss is ready early as it is."""
     program = plan.program
-    if not (plan.is_compiled and sighting.barrier.repeats) or plan.pieces:
+    if not (sighting.compiles and sighting.barrier.repeats) or plan.pieces:
         return plan
     steps = steps_of(program)
     if sum(map(_bytes, steps)) < LARGE or any(step.instruction.checked for step in steps):
