@@ -54,47 +54,6 @@ def compiles() -> int:
 
 
 @probe
-def infer(task: str, device: str) -> dict[str, Any]:
-    import torch
-    from transformers import AutoModelForCausalLM, AutoTokenizer
-
-    if device != "cpu":
-        import lazytensor.torch  # noqa: F401
-    tokenizer = AutoTokenizer.from_pretrained(contenders.DISTILGPT2)
-    model = AutoModelForCausalLM.from_pretrained(contenders.DISTILGPT2, use_kernels=False)
-    model.to(device).eval()
-    words = ("A compiler reads a program and writes another that does the same work " * 5).split()
-    sentences = [" ".join(words[: 4 + n]) for n in np.random.default_rng(0).permutation(50)]
-    start = perf_counter()
-    with torch.no_grad():
-        if task == "generate":
-            prompt = tokenizer("The meaning of life is", return_tensors="pt").to(device)
-            limits = {"max_new_tokens": 64, "min_new_tokens": 64, "pad_token_id": 0}
-            tokens = model.generate(**prompt, **limits, do_sample=False)[0].tolist()
-        else:
-            inputs = (tokenizer(each, return_tensors="pt").to(device) for each in sentences)
-            tokens = [model(**each).logits[0, -1].argmax().item() for each in inputs]
-    return {"seconds": perf_counter() - start, "tokens": tokens}
-
-
-def against_eager(task: str) -> str:
-    eager, ours = infer(task, "cpu"), infer(task, "lazytensor")
-    verdict = "the same" if ours["tokens"] == eager["tokens"] else "OTHER"
-    ratio = ours["seconds"] / eager["seconds"]
-    return f"{ratio:.2f} of eager's {eager['seconds']:.1f} s, {verdict} tokens"
-
-
-@case
-def generate() -> str:
-    return against_eager("generate")
-
-
-@case
-def sentences() -> str:
-    return against_eager("sentences")
-
-
-@probe
 def roll(count: int) -> list[float]:
     import lazytensor as lt
 

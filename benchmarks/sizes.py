@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+import itertools
 import random
 import statistics
 import warnings
@@ -61,6 +62,15 @@ def measured(action: Callable[[], Any]) -> tuple[Any, float, Counter[str]]:
     return result, perf_counter() - start, lt.metrics.counters() - before
 
 
+def settle(action: Callable[[], Any], allowed: int = 0) -> int:
+    """Repeat it until no more than so many of its graphs run uncompiled. Returns how often."""
+    for count in range(1, 60):
+        counts = measured(action)[2]
+        if counts["interpreted"] <= allowed and not counts["compiles"]:
+            return count
+    raise RuntimeError("it has not settled in XLA")
+
+
 def trainer(model: nn.Module, device: str, shards: int = 1) -> Callable[[int], float]:
     """Takes a length, and returns the loss of a step on a padded batch of that length."""
     model = copy.deepcopy(model).to(device)
@@ -88,9 +98,11 @@ def training(name: str, width: int, layers: int, shards: int) -> Iterator[str]:
     first = [measured(lambda n=n: ours(n)) for n in LENGTHS]
     expected = [measured(lambda n=n: eager(n)) for n in LENGTHS]
     gap = max(abs(a[0] - b[0]) / b[0] for a, b in zip(first, expected))
-    whole, late = (sum((run[2] for run in runs), Counter()) for runs in (first, first[30:]))
+    whole, theirs = sum((run[2] for run in first), Counter()), sum(run[1] for run in expected)
     yield f"{whole['compiles']} compiles in {STEPS} steps, with losses within {gap:.0e} of eager's"
-    yield f"in the last 30: {late['interpreted']} interpreted, {late['fallbacks']} fallbacks"
+    new = sum(run[1] for run in first[1:]) / sum(run[1] for run in expected[1:])
+    yield f"after the first, those steps take {new:.2f} of eager's time, each on a new length"
+    passes = settle(lambda: list(map(ours, LENGTHS)))
     with lt.configure(bound_sizes=False):
         for _ in range(4):
             fixed(mean)
@@ -98,10 +110,8 @@ def training(name: str, width: int, layers: int, shards: int) -> Iterator[str]:
         [measured(lambda f=f, n=n: f(n))[1] for f, n in ((ours, x), (fixed, mean))] for x in LENGTHS
     ]
     changing, steady = map(statistics.mean, zip(*times))
-    new = statistics.mean(seconds for _, seconds, counts in first[2:] if not counts["compiles"])
-    theirs = statistics.mean(run[1] for run in expected)
-    yield f"a step takes {1000 * changing:.0f} ms: {changing / steady:.2f} of one of length {mean}"
-    yield f"that is {changing / theirs:.2f} of eager's; on a length never seen, {new / theirs:.2f}"
+    yield f"{passes} passes later, a step takes {changing / steady:.2f} of one of length {mean}"
+    yield f"that is {1000 * changing:.0f} ms, or {changing * STEPS / theirs:.2f} of eager's"
 
 
 def decoding(name: str, calls: int, options: dict[str, Any]) -> Iterator[str]:
@@ -116,22 +126,24 @@ def decoding(name: str, calls: int, options: dict[str, Any]) -> Iterator[str]:
             0
         ].tolist()
 
-    _, seconds, counts = measured(lambda: generate(model, PROMPTS[0]))
-    yield f"the first call takes {seconds:.1f} s and {counts['compiles']} compiles"
-    generate(eager, PROMPTS[0])
+    first = [measured(lambda x=each: generate(x, PROMPTS[0]))[1] for each in (model, eager)]
+    yield f"the first call takes {first[0]:.1f} s, {first[0] / first[1]:.2f} of eager's"
+    words = " ".join(PROMPTS * 3).split()
+    prompts = itertools.cycle(" ".join(words[: 3 + call * 7 % 40]) for call in range(calls))
+    # A prompt is a graph too, which is seldom worth compiling.
+    count = settle(lambda: [generate(model, next(prompts)) for _ in range(2)], allowed=4)
+    yield f"its tokens are all in XLA after {2 * count} more calls"
     tokens, seconds, counts = measured(lambda: generate(model, PROMPTS[1]))
     expected, theirs, _ = measured(lambda: generate(eager, PROMPTS[1]))
     kinds = ", ".join(
         f"{counts[x]} {x}" for x in ("executions", "compiles", "interpreted", "fallbacks")
     )
-    yield f"the second takes {seconds:.2f} s, {seconds / theirs:.2f} of eager's: {kinds}"
+    yield f"the next takes {seconds:.2f} s, {seconds / theirs:.2f} of eager's: {kinds}"
     yield f"{sum(a == b for a, b in zip(tokens, expected))} of its {len(tokens)} tokens are eager's"
     if dtype is not torch.float32:
         yield _logit_gaps(model, eager, expected)
-    words = " ".join(PROMPTS * 3).split()
     later, ratios = [], []
-    for call in range(calls - 2):
-        prompt = " ".join(words[: 3 + call * 7 % 40])
+    for call, prompt in zip(range(calls - 2), prompts):
         later.append(measured(lambda x=prompt: generate(model, x))[1])
         # In turns, since a machine's speed drifts.
         if call % 3 == 0:

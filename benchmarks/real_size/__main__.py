@@ -109,12 +109,12 @@ def mesh() -> Iterator[str]:
 
 
 def steady() -> Iterator[str]:
-    for name, *sizes in ("recurrent", 500, 40), ("ddim", 5):
+    for name, *sizes in ("recurrent", 500, 40), ("ddim", 120):
         eager, ours = run(name, "cpu", *sizes), run(name, DEVICE, *sizes)
         usual = statistics.median(eager["rounds"][1:])
-        second, later = ours["rounds"][1] / usual, statistics.median(ours["rounds"][2:]) / usual
+        second, later = ours["rounds"][1] / usual, statistics.median(ours["rounds"][-8:]) / usual
         yield (
-            f"{name}: the second round takes {second:.2f} of eager's {usual:.3f} s, and later ones "
+            f"{name}: the second round takes {second:.2f} of eager's {usual:.3f} s, and the last "
             f"{later:.2f}; the first {ours['rounds'][0]:.1f} s; {_verdict(ours, eager)}"
         )
 
