@@ -22,6 +22,7 @@ from tools.sweep import exceptions, results, workers
 from tools.sweep.results import COLUMNS, SAMPLES, SEED, Job
 
 _PAGE = Path(__file__).parents[2] / "docs" / "ops.md"
+_MODES = "'eager' tests NumPy, and 'auto' an uncompiled graph on PyTorch's kernels"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -34,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--slice", type=int, metavar="N", help="run only N pairs of entry and dtype")
     add("--jobs", type=int, default=1, help="worker processes")
     add("--timeout", type=float, default=300, help="seconds for an entry and dtype")
-    add("--mode", choices=("compile", "eager"), default="compile", help="'eager' tests NumPy")
+    add("--mode", choices=("compile", "eager", "auto"), default="compile", help=_MODES)
     add("--quick", action="store_true", help="compile 5 times faster, without LLVM's optimiser")
     add("--keep", type=Path, metavar="FILE", help="add the results to those in this JSON file")
     add("--retry", action="store_true", help="skip what the --keep file has as expected")

@@ -12,6 +12,7 @@ from torch.testing._internal.opinfo.core import OpInfo
 
 import lazytensor as lt
 import lazytensor.torch
+from tools import tiers
 from tools.sweep import compare, distributions, suite, unspecified
 from tools.sweep.calls import DEVICE, Outcome, call
 from tools.sweep.compare import Mismatch
@@ -41,7 +42,7 @@ class _Trial:
 
 def judge(job: Job, options: Options) -> Result:
     entry = suite.entries[job.entry]
-    with lt.configure(mode=options.mode, fallback="allow", cache_dir=None):
+    with lt.configure(mode=options.mode, fallback="allow", cache_dir=None), tiers.uncompiled():
         if job.column == ERRORS:
             return _judge_errors(entry, options)
         return _judge_samples(entry, getattr(torch, job.column), options)

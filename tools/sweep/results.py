@@ -18,7 +18,7 @@ SKIPPED = "skipped"
 # The detail of a lowered entry that waits for a value, as `item` does.
 READS = "reads"
 # How a result was found, most telling first. "quick" compiles without LLVM's optimiser.
-METHODS = ("compile", "quick", "eager")
+METHODS = ("compile", "quick", "eager", "auto")
 # The defaults of --samples and --seed.
 SAMPLES, SEED = 6, 0
 

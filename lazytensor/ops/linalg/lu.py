@@ -12,6 +12,9 @@ from lazytensor.ops.linalg.common import OF_A, OF_LU, adjoint
 from lazytensor.ops.linalg.triangular import coefficient_gradient, substitute
 from lazytensor.ops.pointwise.complex_parts import sgn
 
+# PyTorch's own kernels factorise the transpose of a matrix that happens to be contiguous.
+_SAVES_FACTORS = Trait.EXACT_OUT | Trait.OWN_RESULTS
+
 
 @op(forms=FUNCTION, results=["LU", "pivots", "info"], autodiff=True, traits=Trait.EXACT_OUT, **OF_A)
 def linalg_lu_factor_ex(
@@ -119,7 +122,7 @@ def _solve_gradients(
     return common.adjoint(of_a) if adjoint else of_a, of_b
 
 
-@op(traits=Trait.EXACT_OUT, **OF_A)
+@op(traits=_SAVES_FACTORS, **OF_A)
 def _linalg_solve_ex(
     xp: Namespace, A: Array, B: Array, left: bool = True, check_errors: bool = False
 ) -> tuple[Array, Array, Array, Array]:
@@ -164,7 +167,7 @@ def _determinant_parts(xp: Namespace, a: Array) -> tuple[Array, Array, Array, Ar
     return xp.cast(1 - 2 * (swaps % 2), a.dtype), xp.diagonal(packed, 0, -2, -1), packed, pivots
 
 
-@op(traits=Trait.EXACT_OUT, **OF_A)
+@op(traits=_SAVES_FACTORS, **OF_A)
 def _linalg_det(xp: Namespace, A: Array) -> tuple[Array, Array, Array]:
     parity, diagonal, packed, pivots = _determinant_parts(xp, A)
     return parity * xp.prod(diagonal, -1), packed, pivots
@@ -187,7 +190,7 @@ def _(grad: Value, outs: Value, A: Value) -> Value:
     return _over_adjoint(grad * determinant.conj(), A, nudged, pivots)
 
 
-@op(traits=Trait.EXACT_OUT, **OF_A)
+@op(traits=_SAVES_FACTORS, **OF_A)
 def _linalg_slogdet(xp: Namespace, A: Array) -> tuple[Array, Array, Array, Array]:
     parity, diagonal, packed, pivots = _determinant_parts(xp, A)
     sign = parity * xp.prod(sgn.kernel(xp, diagonal), -1)

@@ -18,6 +18,7 @@ from lazytensor.ops.nn.attention import attention, attention_backward
 from lazytensor.ops.nn.normalization.batch_norm import native_batch_norm
 from lazytensor.ops.optim.updates import counted_adam
 from lazytensor.ops.pointwise.powers import constant_power
+from lazytensor.ops.reduce.sorting import sort
 from lazytensor.ops.shape import strided
 from lazytensor.torch import internals
 
@@ -56,6 +57,11 @@ def _full(size: Sequence[int], value: Any, dtype: torch.dtype) -> Tensor:
 def _convert(x: Tensor, dtype: torch.dtype) -> Tensor | None:
     # PyTorch would warn again of the imaginary part.
     return None if x.is_complex() else x.to(dtype, copy=True)
+
+
+def _sort(x: Tensor, dim: int, descending: bool, *options: Any) -> Any:
+    """Always stable, as it is in XLA."""
+    return torch.sort(x, dim=dim, descending=descending, stable=True)
 
 
 def _linear_backward(x: Tensor, grad: Tensor, weight: Tensor, wanted: Sequence[bool]) -> Any:
@@ -132,6 +138,7 @@ kernels: dict[Op, Callable[..., Any]] = {
     basics.convert: _convert,
     constant_power: torch.pow,
     linear_backward: _linear_backward,
+    sort: _sort,
     attention: _attend,
     attention_backward: _attend_backward,
     native_batch_norm: _batch_norm,
