@@ -105,9 +105,9 @@ def close(key: Hashable) -> None:
 
 
 def spend(program: Program, price: float, is_urgent: bool) -> None:
-    """An urgent compile is one that the job cannot do without, so it leaves no debt."""
+    """The job cannot do without an urgent compile. That leaves credit for a brief one."""
     left = ledger.credit - price
-    ledger.credit = max(left, min(ledger.credit, 0)) if is_urgent else left
+    ledger.credit = max(left, min(ledger.credit, _BRIEF)) if is_urgent else left
     if is_urgent or price <= _BRIEF:
         _due.pop(hash(program), None)
     else:
