@@ -60,6 +60,8 @@ assert torch.utils.backend_registration._privateuse1_backend_name == "privateuse
 changed.discard((torch.utils.backend_registration, "_privateuse1_backend_name"))
 # The counter that numbers the handles of hooks.
 changed.discard((torch.utils.hooks.RemovableHandle, "next_id"))
+# Python's note of the warning that overriding a CPU kernel gives, which is silenced.
+changed.discard((torch.library, "__warningregistry__"))
 for owner, name in changed ^ listed:
     print(owner, name)
 """
