@@ -26,7 +26,10 @@ class Watch(Lesson):
 
     def opening(self, shortcut: Shortcut, numbers: Numbers) -> tuple[int, Adapt | None] | None:
         """How `shortcut` serves other numbers: the step that takes them, and what adapts them."""
-        own = [i for i, step in enumerate(shortcut.steps) if step.instruction.op is self._op]
+        if (op := self._op) is None:
+            return None
+        # By name, since a stand-in for a newer release of PyTorch records the table's op.
+        own = [i for i, step in enumerate(shortcut.steps) if step.instruction.op.name == op.name]
         if shortcut.has_checks or len(own) != 1:
             return None
         instruction, _, taken = shortcut.steps[own[0]]
@@ -34,25 +37,26 @@ class Watch(Lesson):
         flags = taken[len(numbers) :]
         if repr(taken) != repr(numbers + flags) or any(type(each) is not bool for each in flags):
             return None
-        if not (flags or instruction.op.validator or instruction.op.redirect):
+        if not (flags or op.validator or op.redirect):
             return own[0], None
         stand_ins = [Node.holding(None, each) for each in instruction.operand_types]
-        return own[0], partial(_adapted, instruction, stand_ins, flags)
+        return own[0], partial(_adapted, op, instruction, stand_ins, flags)
 
 
 def _adapted(
-    instruction: Instruction, operands: list[Node], flags: Numbers, numbers: Numbers
+    op: Op, instruction: Instruction, operands: list[Node], flags: Numbers, numbers: Numbers
 ) -> Numbers | None:
     """None where Python's kernel raises, or records another op for these numbers."""
-    op, numbers = instruction.op, numbers + flags
+    numbers += flags
     if op.validator or op.redirect:
         filled = instruction.filled(operands, numbers)
         arguments = [OMITTED if type(each) is NumberSlot else each for each in filled]
         try:
             if op.validator:
                 op.validator(arguments)
+            target, redirected = op.redirect(arguments) if op.redirect else (op, arguments)
         except Exception:
             return None
-        if op.redirect and op.redirect(arguments) != (op, arguments):
+        if (target.name, redirected) != (op.name, arguments):
             return None
     return numbers
