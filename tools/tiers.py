@@ -28,6 +28,11 @@ def only_bounded() -> AbstractContextManager[Any]:
     return _only(lambda plan, *_: plan.sizes)
 
 
+def recurring() -> AbstractContextManager[Any]:
+    """As a long job ends up: what is bounded is compiled at once, and any other when it returns."""
+    return _only(lambda plan, account, _: plan.sizes or account.sightings > 1)
+
+
 def at_once() -> AbstractContextManager[Any]:
     """A small or bounded graph is compiled when it first comes, and any other when it returns."""
 

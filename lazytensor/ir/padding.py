@@ -48,7 +48,8 @@ def padded_on_host(array: Any, shape: Shape) -> np.ndarray:
     return result
 
 
-def _op(kernel: Callable[..., Any], **options: Any) -> Op:
+def own_op(kernel: Callable[..., Any], **options: Any) -> Op:
+    """One that only padding rules emit."""
     name = f"padding.{kernel.__name__.lstrip('_')}"
     return Op(kernel, name=name, accepts=dtypes.STORABLE, **options)
 
@@ -195,10 +196,15 @@ def _same(xp: Namespace, x: Array) -> Array:
     return x
 
 
-masked = _op(_masked, shape=same_shape, traits=Trait.FUSES)
-resized = _op(_resized, shape=_with_size, traits=Trait.FUSES)
-rearranged, window = _op(_rearranged, shape=_with_size), _op(_window, shape=_with_size)
-appended, written = _op(_appended, shape=same_shape), _op(_written, shape=same_shape)
-start, positions, picks, within = _op(_start), _op(_positions), _op(_picks), _op(_within)
-reflattened = _op(_reflattened, shape=same_shape, traits=Trait.FUSES)
-same = _op(_same, shape=same_shape, traits=Trait.FUSES)
+masked = own_op(_masked, shape=same_shape, traits=Trait.FUSES)
+resized = own_op(_resized, shape=_with_size, traits=Trait.FUSES)
+rearranged, window = own_op(_rearranged, shape=_with_size), own_op(_window, shape=_with_size)
+appended, written = own_op(_appended, shape=same_shape), own_op(_written, shape=same_shape)
+start, positions, picks, within = (
+    own_op(_start),
+    own_op(_positions),
+    own_op(_picks),
+    own_op(_within),
+)
+reflattened = own_op(_reflattened, shape=same_shape, traits=Trait.FUSES)
+same = own_op(_same, shape=same_shape, traits=Trait.FUSES)

@@ -12,7 +12,7 @@ from lazytensor import dtypes
 from lazytensor.dtypes import DType
 from lazytensor.ir import padding
 from lazytensor.ir.op import Op, PaddingRule
-from lazytensor.ir.shapes import wrap_dim
+from lazytensor.ir.shapes import wrap_dim, wrap_dims
 from lazytensor.ops.definition import PaddedValue, Rewrite
 from lazytensor.runtime.plan.bounded.rewrite import FOLLOWS
 from lazytensor.runtime.plan.bounded.values import Dim, Factor, Size, bound_of, constant
@@ -44,19 +44,37 @@ def filled_along(step: Rewrite, fill: Any, *names: str, is_ordered: bool = True)
     return dims
 
 
-def by_sample(rank: int) -> PaddingRule:
-    """The rule of an op that treats each sample by itself, in batches of `rank` dimensions."""
+def by_item(rank: int) -> PaddingRule:
+    """The rule of an op that treats each item of a batch by itself.
+
+    An item of its first operand has `rank` dimensions. The padding repeats the last item, so it
+    passes any check.
+    """
 
     def rule(step: Rewrite) -> Any:
         operands = {name: x for name, x in step.args.items() if type(x) is PaddedValue}
-        step.need(all(x.ndim == rank for x in operands.values()), "it has no dimension of batches")
-        batch = step.align_alike(["batch", *[None] * (rank - 1)], *operands)[0]
-        if batch and "input_size" in step.args:
-            step.args["input_size"] = bound_of(batch), *step["input_size"][1:]
-        step.fill("indices")
-        return step.run(*([batch, *[None] * (each.ndim - 1)] for each in step.result_types))
+        batch = next(iter(operands.values())).shape[: -rank or None]
+        axes = range(len(batch))
+        step.need(all(x.shape[: len(axes)] == batch for x in operands.values()), "it broadcasts")
+        labels = {name: [*axes, *[None] * (x.ndim - len(axes))] for name, x in operands.items()}
+        dims = list(map(step.align(labels, compact=axes).get, axes))
+        step.args |= {name: repeating_last(step, step[name], axes) for name in operands}
+        results = ((x and x.shape) or () for x in step.result_types)
+        return step.run(
+            *((dims + [None] * len(x))[: len(x)] * (x[: len(axes)] == batch) for x in results)
+        )
 
     return rule
+
+
+def beside_dim(step: Rewrite) -> Any:
+    """The rule of an op that treats each line along `dim` by itself, if their length is fixed."""
+    rank = step["x"].ndim
+    axes = wrap_dims(step["dim"], rank)
+    dims = step.align_alike([None if a in axes else a for a in range(rank)], "x", "other")
+    if step.result_types[0].ndim < rank:
+        dims = [dim for axis, dim in enumerate(dims) if axis not in axes]
+    return step.run(*[dims] * len(step.result_types))
 
 
 def checked_indices(
@@ -65,11 +83,29 @@ def checked_indices(
     """Check `indices`, given by axis, against the true sizes of `x`. The op sees only bounds."""
     if not any(x.dims[axis] for axis in indices):
         return indices
+    return _checked(step, x, indices, wraps)
+
+
+def _checked(
+    step: Rewrite, x: PaddedValue, indices: dict[int, PaddedValue], wraps: bool
+) -> dict[int, PaddedValue]:
     sizes = [Size(x.shape[axis]) for axis in indices]
     is_index_error = any(each.error_type is IndexError for each in step.instruction.checks)
     arguments = list(indices.values()), sizes, wraps, is_index_error
     found = step.checked(padding.positions, *arguments)
     return {axis: new._replace(dims=old.dims) for (axis, old), new in zip(indices.items(), found)}
+
+
+def reducing_apart(step: Rewrite, axis: int, along: int) -> PaddedValue:
+    """Run a scatter into `axis` of `x`, with one more slice that takes what the padding brings.
+
+    `along` is the axis of `index` that lists the positions.
+    """
+    x, bound = step["x"], step["x"].type.shape[axis]
+    index = _checked(step, x, {axis: step.filled(step["index"])}, False)[axis]
+    step.args["index"] = step.filled(index, bound, [along])
+    step.args["x"] = step.emit(padding.resized, x, axis, bound + 1)
+    return step.emit(padding.resized, step.run(x.dims)[0], axis, bound)
 
 
 def checked_mask(step: Rewrite, mask: PaddedValue, size: int, exactly: bool) -> PaddedValue:

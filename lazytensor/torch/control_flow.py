@@ -101,6 +101,18 @@ def _while_loop(goes_on: Function, step: Function, carried: Any, others: Any) ->
     return tuple(map(wrap, record(control.while_loop, (start, *body[1:], body.call))))
 
 
+def loop(goes_on: Function, step: Function, state: Sequence[Tensor]) -> Sequence[Tensor]:
+    """`while_loop`, for a kernel of the device."""
+
+    def in_python() -> Sequence[Tensor]:
+        carried = state
+        while goes_on(*carried):
+            carried = step(*carried)
+        return carried
+
+    return traced_or("a loop", partial(_while_loop, goes_on, step, state, ()), in_python)
+
+
 def _cond(choice: Tensor, if_true: Function, if_false: Function, operands: Any) -> Any:
     given = [read(x) for x in operands if isinstance(x, Tensor)]
 

@@ -381,3 +381,34 @@ def serve_control_flow(name: str, kernel: Kernel) -> None:
     op = getattr(torch.ops.higher_order, name)
     plain = op.py_kernels[_C.DispatchKey.CompositeExplicitAutograd]
     op.py_impl(_C.DispatchKey.PrivateUse1)(functools.partial(kernel, plain))
+
+
+def serve_higher_order(name: str, kernel: Kernel, under_autocast: Kernel) -> None:
+    """`under_autocast` first takes the op itself."""
+    op = getattr(torch.ops.higher_order, name)
+    op.py_impl(_C.DispatchKey.PrivateUse1)(kernel)
+    # Later releases have one of their own.
+    op.py_kernels.setdefault(
+        _C.DispatchKey.AutocastPrivateUse1, functools.partial(under_autocast, op)
+    )
+
+
+def over_scores(function: Kernel, before: Any, after: Any, **options: Any) -> Kernel:
+    """It maps over four vectors of positions. The tuples are `in_dims` of the other arguments."""
+    from torch.nn.attention.flex_attention import _vmap_for_bhqkv
+
+    return _vmap_for_bhqkv(function, before, after, **options)
+
+
+def indexing_under_vmap() -> Any:
+    """Inside it, a 0-d tensor that is an index is not read."""
+    from torch._dynamo._trace_wrapped_higher_order_op import TransformGetItemToIndex
+
+    return TransformGetItemToIndex()
+
+
+def strided_like(x: torch.Tensor, model: torch.Tensor) -> torch.Tensor:
+    """A copy with the strides that `torch.compile` expects of `flex_attention`."""
+    from torch._higher_order_ops.flex_attention import _permute_strides
+
+    return _permute_strides(x, model.stride())

@@ -3,6 +3,7 @@
 import pytest
 import torch
 import torch.nn.functional as F
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.utils.checkpoint import checkpoint
 
 import lazytensor as lt
@@ -44,6 +45,29 @@ def image(x):
 
 def kernel(w, *shape):
     return w.flatten()[: torch.Size(shape).numel()].view(shape)
+
+
+def ctc(x, targets):
+    length = x.shape[1]
+    scores = x[:2].transpose(0, 1).log_softmax(2)
+    lengths = [length, length - 1], [length - 3, length - 2]
+    return F.ctc_loss(
+        scores, targets[:2] if targets.ndim == 2 else targets, *lengths, zero_infinity=True
+    )
+
+
+def recurrent(kind, x, w, is_packed=False):
+    layer = kind(4, 2, batch_first=True, bidirectional=True, device="meta")
+    weights = {
+        name: (w.flatten().repeat(2)[: each.numel()] * i).sin().view(each.shape)
+        for i, (name, each) in enumerate(layer.named_parameters(), 1)
+    }
+    if not is_packed:
+        return torch.func.functional_call(layer, weights, x)
+    lengths = [x.shape[1] - row % 3 for row in range(len(x))]
+    packed = pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False)
+    output, last = torch.func.functional_call(layer, weights, (packed,))
+    return pad_packed_sequence(output, batch_first=True, padding_value=2)[0], last
 
 
 # `x` is [batch, length, 4], of which the first two vary, and `w` is [4, 4].
@@ -160,6 +184,95 @@ CASES = {
         F.binary_cross_entropy_with_logits(x, (x > 1).float()),
         F.logsigmoid(x),
     ),
+    "resampling": lambda x, w: (
+        F.interpolate(image(x), scale_factor=2),
+        F.interpolate(image(x), (4, 9), mode="bilinear", align_corners=True),
+        F.interpolate(w[None, None], x.shape[:2], mode="bicubic"),
+        F.interpolate(image(x), scale_factor=0.7, mode="bilinear", antialias=True),
+        F.interpolate(x.mT, scale_factor=1.5, mode="nearest-exact"),
+    ),
+    "other filters": lambda x, w: (
+        F.adaptive_avg_pool2d(image(x), (2, 3)),
+        F.pad(image(x), (1, 2, 2, 0), "reflect"),
+        F.pad(x.mT, (1, 2), "replicate"),
+        F.avg_pool2d(image(x), 2, ceil_mode=True),
+        F.avg_pool2d(image(x), 3, 2, 1, count_include_pad=False),
+    ),
+    "patches": lambda x, w: (
+        F.fold(F.unfold(image(x), 2, padding=1).sin(), image(x).shape[2:], 2, padding=1),
+        F.unfold(x.mT[..., None], (3, 1), padding=(1, 0)),
+        F.pixel_unshuffle(F.pixel_shuffle(image(x).repeat(1, 2, 1, 1), 2).sin(), 2),
+        F.channel_shuffle(x.mT, 2),
+    ),
+    "grid sample": lambda x, w: [
+        F.grid_sample(image(x), x[:, :, None, 2:].sin() * 1.2, "bilinear", how, False)
+        for how in ("zeros", "reflection")
+    ],
+    "group norm over space": lambda x, w: F.group_norm(image(x), 1, w[0, :2], w[1, :2]),
+    "reducing scatters": lambda x, w: (
+        *(x[:, 0].scatter_reduce(1, ids(x, 3), x[..., 1], how) for how in ("prod", "mean")),
+        x[0].scatter_reduce(
+            0, ids(x, 3)[1, :, None].expand(-1, 4), x[1], "amax", include_self=False
+        ),
+        w.index_reduce(0, on_device_only(ids(x, 3)[0]), x[0], "amin"),
+    ),
+    "listed positions": lambda x, w: (
+        x.index_fill(1, ids(x, 3)[0] - 1, 2.0),
+        x.take(ids(x, 50) - 9),
+        x.put(ids(x, 11), x[..., 0], accumulate=True),
+        x.masked_scatter(x > 0, x.cos()),
+        x[0].repeat_interleave(ids(x, 3)[0], 0),
+    ),
+    "strides": lambda x, w: (
+        x.unfold(1, 2, 1),
+        (x @ x.mT).diagonal(1, 1, 2),
+        written(x @ x.mT, lambda y: y.diagonal(0, 1, 2).mul_(2)),
+        x[..., 0].diag_embed(-1),
+        x.slice_scatter(x[:, 2:].sin(), 1, 1, -1),
+        x.select_scatter(w[0].expand(len(x), 4), 1, -1),
+        x[..., 4:],
+    ),
+    "roll and tile": lambda x, w: (x.roll((1, -2), (0, 1)), x.repeat(2, 1, 3, 1)),
+    "factories": lambda x, w: (
+        torch.linspace(-1, 2, x.shape[1], device=x.device) * x[0, :, 0],
+        torch.eye(*x.shape[:2], device=x.device),
+    ),
+    "ranks": lambda x, w: (
+        x.kthvalue(2, 1),
+        x.median(1),
+        x.nanmedian(),
+        ids(x, 50).median(),
+        x.mode(2)[0],
+        x.detach().aminmax(dim=1),
+        x.topk(x.shape[1] - 2, 1),
+        torch.bucketize(x, w[0].sort()[0]),
+        torch.searchsorted(x.sort(2)[0], x.cos()),
+    ),
+    "counts": lambda x, w: (
+        x.detach().histc(5, -1, 1),
+        on_device_only(ids(x, 9)).float().histc(4),
+        ids(x, 5).flatten().bincount(minlength=7),
+        ids(x, 99)[0].bincount(x[0, :, 0].detach()),
+    ),
+    "grouped product": lambda x, w: F.grouped_mm(
+        x.flatten(0, 1) * 1,
+        torch.stack([w, w.sin(), -w]),
+        offs=torch.tensor([4, 4, x[..., 0].numel()], dtype=torch.int32).to(x.device),
+    ).contiguous(),
+    "by item": lambda x, w: (
+        torch.linalg.cholesky(x.mT @ x + torch.eye(4, device=x.device)),
+        torch.linalg.solve(x[..., None].sin() * w / 9 + torch.eye(4, device=x.device), x),
+        torch.fft.irfft(torch.fft.rfft(x).square()),
+        torch.linalg.cross(x[..., :3], x[..., 1:]),
+        torch.cdist(x, x[:, 1:].cos(), 1),
+        F.prelu(x.mT, w[0]),
+    ),
+    "ctc": lambda x, w: (
+        ctc(x, ids(x, 3)[:, 2:] + 1),
+        ctc(x, ids(x, 3)[:2, 2:].flatten()[1:] + 1),
+    ),
+    "recurrent": lambda x, w: [recurrent(kind, x, w) for kind in (torch.nn.LSTM, torch.nn.GRU)],
+    "packed": lambda x, w: recurrent(torch.nn.LSTM, x, w, is_packed=True),
     "checkpoint": lambda x, w: checkpoint(lambda y: (y @ w).tanh(), x, use_reentrant=False),
 }
 
@@ -188,7 +301,7 @@ def test_padding_reaches_no_result_and_no_gradient(name, cold):
 
 def test_an_op_without_a_rule_runs_apart_and_is_named(cold):
     def function(x, w):
-        return (x @ w).tanh().roll(1, 1).median(1)[0].exp(), torch.fft.rfft(x, dim=1).real.sum()
+        return (x @ w).tanh().roll(1).mode(1)[0].exp(), torch.fft.rfft(x, dim=1).real.sum()
 
     with rigged():
         for sizes in *SIZES, (5, 10):
@@ -228,8 +341,13 @@ def test_a_draw_does_not_depend_on_the_padding(name, cold):
 
 @pytest.mark.parametrize(
     "read",
-    [lambda x, at: x[at], lambda x, at: x.gather(0, at), lambda x, at: x.take(at)],
-    ids=["index", "gather", "apart"],
+    [
+        lambda x, at: x[at],
+        lambda x, at: x.gather(0, at),
+        lambda x, at: x.take(at),
+        lambda x, at: x.scatter_reduce(0, at, x[:1], "amax"),
+    ],
+    ids=["index", "gather", "take", "scatter_reduce"],
 )
 def test_an_index_into_the_padding_is_an_error_that_undoes_the_step(read, cold):
     total = torch.zeros((), device=DEVICE)

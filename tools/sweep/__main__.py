@@ -17,9 +17,9 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from tools import quick
-from tools.sweep import exceptions, results, workers
-from tools.sweep.results import COLUMNS, SAMPLES, SEED, Job
+from tools import quick, workers
+from tools.sweep import exceptions, results
+from tools.sweep.results import COLUMNS, SAMPLES, SEED, Job, Result
 
 _PAGE = Path(__file__).parents[2] / "docs" / "ops.md"
 _MODES = "'eager' tests NumPy, and 'auto' an uncompiled graph on PyTorch's kernels"
@@ -95,7 +95,8 @@ def main() -> int:
     options = judge.Options(arguments.samples, arguments.seed, arguments.mode, arguments.verbose)
     jobs = [job for job in chosen if job not in settled]
     work = partial(judge.judge, options=options)
-    for job, result in workers.run(work, jobs, arguments.jobs, arguments.timeout):
+    for job, result in workers.run(work, jobs, arguments.jobs, arguments.timeout, turns=150):
+        result = Result("crashes", result.how) if type(result) is workers.Crash else result
         found[job] = result._replace(method=method, **sampling)
         if not exceptions.is_expected(job, result):
             print(f"{result.verdict} {job.entry} {job.column}: {result.detail}", flush=True)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import platform
 from collections import Counter
-from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from string import Template
 
 import torch
 
+from tools.markdown import code, table
 from tools.sweep import compare, distributions, exceptions
 from tools.sweep.judge import Options
 from tools.sweep.results import COLUMNS, DTYPES, ERRORS, READS, SKIPPED, VERDICTS, Job, Result
@@ -25,7 +25,7 @@ def summary(found: dict[Job, Result]) -> str:
         if total := counts.total():
             shares = [f"{counts[each]} ({counts[each] / total:.1%})" for each in VERDICTS]
             rows.append([dtype, str(total), *shares])
-    parts = [_table(["dtype", "entries", *VERDICTS], rows)] if rows else []
+    parts = [table(["dtype", "entries", *VERDICTS], rows)] if rows else []
     if errors := _count(found, ERRORS):
         parts.append(
             f"Of the {errors.total()} entries with `error_inputs`, {errors['lowered']} raise the"
@@ -42,7 +42,7 @@ def page(found: dict[Job, Result], options: Options) -> str:
         for name in names
         if name in compared
     ]
-    listed = [[_code(each.entries), each.verdict, each.reason] for each in exceptions.EXCEPTIONS]
+    listed = [[code(each.entries), each.verdict, each.reason] for each in exceptions.EXCEPTIONS]
     tolerances = [
         [str(dtype).removeprefix("torch."), f"{relative:.2g}", f"{absolute:.2g}"]
         for dtype, (relative, absolute) in compare.TOLERANCES.items()
@@ -54,15 +54,15 @@ def page(found: dict[Job, Result], options: Options) -> str:
         samples=options.samples,
         seed=options.seed,
         quick=_quick_share(found),
-        skipped=_code(name for name in names if name not in compared),
-        tolerances=_table(["precision", "relative", "absolute"], tolerances),
+        skipped=code(name for name in names if name not in compared),
+        tolerances=table(["precision", "relative", "absolute"], tolerances),
         times_the_cpu_error=compare.TIMES_THE_CPU_ERROR,
         most_tolerances=compare.MOST_TOLERANCES,
         draws=distributions.DRAWS,
         significance=f"{distributions.SIGNIFICANCE:g}",
-        exceptions=_table(["entries", "verdict", "reason"], listed),
+        exceptions=table(["entries", "verdict", "reason"], listed),
         faults=_faults(found),
-        entries=_table(["entry", *DTYPES, "bad input"], rows),
+        entries=table(["entry", *DTYPES, "bad input"], rows),
     )
 
 
@@ -91,23 +91,14 @@ def _faults(found: dict[Job, Result]) -> str:
     if not rows:
         return "Every other entry lowers and agrees with the CPU."
     header = ["entry", "column", "verdict", "first failing sample"]
-    return f"These are faults, not exceptions:\n\n{_table(header, rows)}"
+    return f"These are faults, not exceptions:\n\n{table(header, rows)}"
 
 
 def _cell(result: Result | None, column: str) -> str:
     if result is None or result.verdict == SKIPPED:
         return ""
     if result.verdict == "fallback":
-        return f"fallback: {_code(result.detail.split(', '))}"
+        return f"fallback: {code(result.detail.split(', '))}"
     if result.detail == READS:
         return f"lowered, {READS}"
     return "same" if column == ERRORS and result.verdict == "lowered" else result.verdict
-
-
-def _code(names: Iterable[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)
-
-
-def _table(header: list[str], rows: list[list[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(cell.replace('|', '/') for cell in x)} |" for x in lines)

@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import jax
@@ -157,14 +158,24 @@ def _core(x: _Value) -> _Value:
     return x.core if isinstance(x, _Broadcast) else x
 
 
-def arranged(closed: Any) -> Any:
-    """A closed jaxpr for the same function."""
+def arranged(closed: Any, orders: Sequence[Order] = ()) -> Any:
+    """A closed jaxpr for the same function. Its first arguments come in these `orders`."""
 
     def run(*arguments: Array) -> list[Array]:
-        results = jaxprs.interpret(closed, list(map(_Value, arguments)), _Value, _apply)
-        return [each.held() for each in results]
+        given = [_Value(*pair) for pair in zip_longest(arguments, orders)]
+        return [each.held() for each in jaxprs.interpret(closed, given, _Value, _apply)]
 
-    return jax.make_jaxpr(run)(*closed.in_avals)
+    lying = [x.update(shape=_picked(x.shape, order)) for x, order in zip(closed.in_avals, orders)]
+    return jax.make_jaxpr(run)(*lying, *closed.in_avals[len(orders) :])
+
+
+def _loop(equation: Any, operands: list[_Value]) -> Sequence[Array]:
+    """What the body only reads enters as it lies, since a turn may need little of it."""
+    start, body = equation.params["cond_nconsts"], equation.params["body_jaxpr"]
+    read = range(start, start + equation.params["body_nconsts"])
+    orders = [operands[i].order for i in read]
+    arrays = [x.array if i in read else x.held() for i, x in enumerate(operands)]
+    return jaxprs.bind(equation, arrays, lambda x: arranged(x, orders if x is body else ()))
 
 
 def _apply(equation: Any, operands: list[_Value]) -> list[_Value]:
@@ -177,6 +188,8 @@ def _apply(equation: Any, operands: list[_Value]) -> list[_Value]:
         and (found := rule(equation, *operands))
     ):
         return [found]
+    if name == "while":
+        return list(map(_Value, _loop(equation, operands)))
     results = jaxprs.bind(equation, [each.held() for each in operands], arranged)
     return list(map(_Value, results))
 

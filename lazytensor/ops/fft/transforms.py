@@ -12,6 +12,7 @@ from lazytensor.errors import require
 from lazytensor.ir.shapes import check_sizes, wrap_dims
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Namespace, Number, Value, op
+from lazytensor.ops.padding_rules import beside_dim
 from lazytensor.ops.requirements import has_precision
 from lazytensor.ops.shape.cat import cat
 
@@ -37,7 +38,7 @@ def _axes(x: Array, dim: Shape, least: int = 0) -> Shape:
     return axes
 
 
-@op(accepts=dtypes.COMPLEX, lowers=has_precision)
+@op(accepts=dtypes.COMPLEX, lowers=has_precision, padding=beside_dim)
 def _fft_c2c(xp: Namespace, x: Array, dim: Shape, normalization: int, forward: bool) -> Array:
     transform, axes = xp.fft.fftn if forward else xp.fft.ifftn, _axes(x, dim)
     for start in range(0, len(axes), _MOST_AXES):
@@ -50,7 +51,7 @@ def _(grad: Value, dim: Shape, normalization: int, forward: bool) -> Value:
     return _fft_c2c(grad, dim, normalization, not forward)
 
 
-@op(accepts=dtypes.FLOAT - dtypes.HALF, lowers=has_precision)
+@op(accepts=dtypes.FLOAT - dtypes.HALF, lowers=has_precision, padding=beside_dim)
 def _fft_r2c(xp: Namespace, x: Array, dim: Shape, normalization: int, onesided: bool) -> Array:
     axes = _axes(x, dim, least=1)
     if onesided:
@@ -65,7 +66,7 @@ def _(grad: Value, x_type: Value, dim: Shape, normalization: int) -> Value:
     return _fft_c2c(whole, dim, normalization, False).real
 
 
-@op(accepts=dtypes.COMPLEX, lowers=has_precision)
+@op(accepts=dtypes.COMPLEX, lowers=has_precision, padding=beside_dim)
 def _fft_c2r(xp: Namespace, x: Array, dim: Shape, normalization: int, last_dim_size: int) -> Array:
     *others, last = _axes(x, dim, least=1)
     check_points(last_dim_size)

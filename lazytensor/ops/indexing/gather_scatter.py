@@ -16,7 +16,7 @@ from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import MUTABLE, PUBLIC, PaddedValue, Rewrite, Value, conjugate, op
 from lazytensor.ops.gradient_terms import zeros_for
 from lazytensor.ops.indexing.advanced import checked_positions, require_positions
-from lazytensor.ops.padding_rules import checked_indices, repeating_last
+from lazytensor.ops.padding_rules import checked_indices, reducing_apart, repeating_last
 from lazytensor.ops.shape.flip_roll_repeat import constant_pad_nd
 
 # Combines values into an array at fixed positions: `place(x, values, reduction)`.
@@ -55,8 +55,9 @@ def _padding(step: Rewrite) -> Any:
     found = step.align(labels, compact=[*uneven, *(own[a] for a in uneven)])
     index = step.filled(step["index"])
     if "src" in step.args and found.get(axis):
+        if step.args.get("reduce"):
+            return reducing_apart(step, axis, axis)
         if "reduce" in step.args:  # `scatter` overwrites, so a padded zero would do harm.
-            step.need(step["reduce"] is None, "it reduces")
             index = repeating_last(step, index, [axis])
             step.args["src"] = repeating_last(step, step["src"], [axis])
         else:
@@ -165,7 +166,7 @@ def scatter_add(xp: Namespace, x: Array, dim: int, index: Index, src: Array) -> 
     return _scattered(xp, x, dim, index, src, "sum")
 
 
-@op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS | Trait.RELAYS_SIZES)
+@op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS | Trait.RELAYS_SIZES, padding=_padding)
 def scatter_reduce(
     xp: Namespace,
     x: Array,

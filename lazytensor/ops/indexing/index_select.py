@@ -16,8 +16,9 @@ from lazytensor.ops.definition import MUTABLE, PUBLIC, Rewrite, Value, op
 from lazytensor.ops.gradient_terms import through_scale, zeros_for
 from lazytensor.ops.indexing.advanced import checked_positions, require_positions
 from lazytensor.ops.indexing.gather_scatter import reduce_into, reduction_gradients
-from lazytensor.ops.padding_rules import checked_indices, repeating_last
+from lazytensor.ops.padding_rules import checked_indices, reducing_apart, repeating_last
 from lazytensor.ops.shape.flip_roll_repeat import existing_dim
+from lazytensor.ops.shape.strided import flattened, reshaped
 
 # PyTorch's exception types differ from one of these ops to the next, so the checks take them.
 ErrorType = type[Exception]
@@ -193,12 +194,15 @@ index_copy.gradient("source")(
 @index_select.padding
 @index_add.padding
 @index_copy.padding
+@index_reduce.padding
 def _(step: Rewrite) -> Any:
     rank = step["x"].ndim
     step.need(rank and step["index"].ndim == 1, "an operand has no dimension")
     axis = wrap_dim(step["dim"], rank)
     picked = ["index" if each == axis else each for each in range(rank)]
     found = step.align({"x": range(rank), "index": ["index"], "source": picked}, (axis, "index"))
+    if "reduce" in step.args:
+        return reducing_apart(step, axis, 0)
     if "alpha" in step.args:  # It adds, so the padding adds zeros at position 0.
         step.fill("index", "source")
     else:
@@ -226,6 +230,16 @@ def index_fill(xp: Namespace, x: Array, dim: int, index: Index, value: Number) -
 index_fill.interval(lambda x, value: x | value)
 index_fill.validate(lambda x, value: basics.check_fits(value, x.dtype))
 index_fill.gradient("x")(_cleared)
+
+
+@index_fill.padding
+def _(step: Rewrite) -> Any:
+    step.need(step["x"].ndim, "its operand has no dimension")
+    axis = wrap_dim(step["dim"], step["x"].ndim)
+    x = step.compact(step["x"], [axis])
+    index = repeating_last(step, step.compact(step["index"]), [0])
+    step.args |= {"x": x, "index": checked_indices(step, x, {axis: index}, wraps=True)[axis]}
+    return step.run(x.dims)
 
 
 @index_fill.gradient("value")
@@ -270,3 +284,17 @@ def _(grad: Value, index: Value, accumulate: bool) -> Value:
 put.gradient("source")(
     lambda grad, index, source_type: take(grad, index).reshape(source_type.shape)
 )
+
+
+@take.padding
+@put.padding
+def _(step: Rewrite) -> Any:
+    is_put = "source" in step.args
+    listed = ["index", "source"][: 1 + is_put]
+    step.args |= {name: flattened(step, step[name]) for name in ("x", *listed)}
+    dims = step.align({"x": [0], "index": [1], "source": [1]})
+    step.args |= {name: repeating_last(step, step[name], [0]) for name in listed}
+    if step.args.get("accumulate"):
+        step.fill("source")
+    step.args["index"] = checked_indices(step, step["x"], {0: step["index"]}, wraps=True)[0]
+    return reshaped(step, step.run_flat(dims.get(0 if is_put else 1)), step.instruction.type.shape)

@@ -31,7 +31,8 @@ from lazytensor.ops.indexing import advanced
 from lazytensor.ops.indexing.advanced import compacted, index, true_positions, unravel
 from lazytensor.ops.padding_rules import broadcast_axes, checked_mask
 from lazytensor.ops.reduce.sums import count_nonzero
-from lazytensor.ops.shape.strided import expand, expanded, reshaped
+from lazytensor.ops.shape.strided import expand, expanded, merged, reshaped
+from lazytensor.runtime.plan.bounded.values import plain
 from lazytensor.runtime.record.bind import record
 
 
@@ -96,6 +97,16 @@ def masked_scatter_backward(xp: Namespace, grad_output: Array, mask: Mask, sizes
 @masked_scatter_backward.gradient
 def _(grad: Value, grad_output_type: Value, mask: Value) -> Value:
     return masked_scatter(zeros_for(grad_output_type, grad), mask, grad)
+
+
+@masked_scatter_backward.padding
+def _(step: Rewrite) -> Any:
+    sizes, shape = step["sizes"], broadcast_shapes(step["grad_output"].shape, step["mask"].shape)
+    dims = step.align_alike(broadcast_axes(len(shape)), "grad_output", "mask")
+    wanted, bounds = step.wanted_shape()
+    step.args["mask"] = step.filled(expanded(step, step["mask"], dims, shape))
+    step.args["sizes"] = (math.prod(bounds),)
+    return reshaped(step, step.run_flat(plain(merged(wanted, sizes))), sizes, wanted)
 
 
 @staged(differentiable=False)

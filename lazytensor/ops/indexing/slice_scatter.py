@@ -12,11 +12,12 @@ from lazytensor.ir import padding
 from lazytensor.ir.node import Node
 from lazytensor.ir.shapes import check_sizes, same_shape, wrap_dim, wrap_dims
 from lazytensor.ir.types import Shape, TensorType
+from lazytensor.ops.basics import convert
 from lazytensor.ops.definition import PUBLIC, Array, Namespace, Number, Rewrite, Value, op
 from lazytensor.ops.gradient_terms import zeros_for
 from lazytensor.ops.shape.flip_roll_repeat import diagonal_numbers, existing_dim
 from lazytensor.ops.shape.strided import full_like_result, reshaped, write_padded
-from lazytensor.runtime.plan.bounded.values import Size, constant
+from lazytensor.runtime.plan.bounded.values import Factor, Size, constant, padded_shape, plain
 
 
 def _check_source(source: Shape, view: Shape) -> None:
@@ -131,21 +132,25 @@ def _(grad_output: Node, input_sizes: Shape, dim: int, index: int) -> None:
     _check_select(tuple(input_sizes), grad_output.shape, dim, index)
 
 
+@slice_scatter.padding
+@select_scatter.padding
 @slice_backward.padding
 @select_backward.padding
 def _(step: Rewrite) -> Any:
-    grad, shape = step["grad_output"], step["input_sizes"]
-    axis = wrap_dim(step["dim"], len(shape))
+    part, true = step.args.get("src") or step["grad_output"], step.instruction.type
+    axis, shape = wrap_dim(step["dim"], true.ndim), true.shape
     if "index" in step.args:
-        grad = reshaped(step, grad, (*shape[:axis], 1, *shape[axis + 1 :]))
-    step.need(all(grad.shape), "its gradient is empty")
+        part = reshaped(step, part, (*shape[:axis], 1, *shape[axis + 1 :]))
+    whole = step.args.get("x") or full_like_result(step, part, constant(0), [axis])
+    if not all(part.shape):
+        return whole
+    if part.type.dtype is not true.dtype:
+        part = step.emit(convert, part, true.dtype)
     given = step.args.get("index") or step["start"] or constant(0)
     start = step.emit(padding.start, given, Size(shape[axis]), dims=())
     starts = [start if each == axis else None for each in range(len(shape))]
     steps = tuple(step.args.get("step", 1) if each else 1 for each in starts)
-    return write_padded(
-        step, full_like_result(step, grad, constant(0), [axis]), grad, starts, steps
-    )
+    return write_padded(step, whole, part, starts, steps)
 
 
 @op(forms=PUBLIC)
@@ -191,6 +196,26 @@ def diag_embed(xp: Namespace, x: Array, offset: int = 0, dim1: int = -2, dim2: i
     return diagonal_backward.kernel(xp, x, tuple(sizes), offset, *axes)
 
 
+@diagonal_scatter.padding
+@diagonal_backward.padding
+@diag_embed.padding
+def _(step: Rewrite) -> Any:
+    """Each writes a diagonal, into `x` or into zeros."""
+    part = step.args.get("src") or step.args.get("grad_output") or step["x"]
+    step.need(part.shape[-1] > 1, "its diagonal is short")
+    offset, axes = step["offset"], wrap_dims((step["dim1"], step["dim2"]), part.ndim + 1)
+    others = [axis for axis in range(part.ndim + 1) if axis not in axes]
+    like = part._replace(dims=tuple(map(dict(zip(others, part.dims)).get, range(part.ndim + 1))))
+    x = step["x"] if "src" in step.args else full_like_result(step, like, constant(0), axes)
+    x = step.compact(x, axes)
+    for own, axis in enumerate(others):
+        x = step.converted(x, axis, part.dims[own])
+    rows, columns = (x.type.shape[axis] for axis in axes)
+    bound = min(rows - max(-offset, 0), columns - max(offset, 0))
+    part = step.converted(part, part.ndim - 1, (Factor(part.shape[-1], bound),))
+    return step.emit(diagonal_scatter, x, part, offset, *axes)
+
+
 def _diagonal_of(grad: Value, offset: int, dim1: int, dim2: int) -> Value:
     return grad.diagonal(offset, dim1, dim2)
 
@@ -210,3 +235,14 @@ def unfold_backward(
     positions = xp.arange(grad.shape[dim])[:, None] * step + xp.arange(size)
     key, zeros = (*[slice(None)] * dim, positions), xp.zeros(input_sizes, grad.dtype)
     return xp.cast(xp.scatter_at(zeros, key, xp.moveaxis(grad, -1, dim + 1), "sum"), grad_in.dtype)
+
+
+@unfold_backward.padding
+def _(step: Rewrite) -> Any:
+    grad, sizes = step["grad_in"], step["input_sizes"]
+    step.need(sizes and not grad.dims[-1], "the size of its windows varies")
+    axis, dims = wrap_dim(step["dim"], len(sizes)), list(grad.dims[:-1])
+    dims[axis] = plain(step.wanted(axis))
+    grad = step.filled(step.compact(grad, [axis]), 0, [axis])
+    step.args |= {"grad_in": grad, "input_sizes": padded_shape(dims, sizes)}
+    return step.run(dims)

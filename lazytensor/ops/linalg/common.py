@@ -8,7 +8,8 @@ from lazytensor import dtypes
 from lazytensor.errors import ReplaceableBase, require
 from lazytensor.ir.shapes import broadcast_shapes
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import Array, Index, Namespace, Value, op
+from lazytensor.ops.definition import Array, Index, Namespace, Rewrite, Value, op
+from lazytensor.ops.padding_rules import by_item
 from lazytensor.ops.requirements import has_precision
 from lazytensor.ops.shape.factories import eye
 
@@ -20,7 +21,7 @@ class LinAlgError(ReplaceableBase):
 
 
 # The options of an op, by ATen's name for its matrix.
-OF_X: dict[str, Any] = {"accepts": FULL_PRECISION, "lowers": has_precision}
+OF_X: dict[str, Any] = {"accepts": FULL_PRECISION, "lowers": has_precision, "padding": by_item(2)}
 OF_A: dict[str, Any] = OF_X | {"lowers": lambda platform, A: has_precision(platform, A)}
 OF_LU: dict[str, Any] = OF_X | {"lowers": lambda platform, LU: has_precision(platform, LU)}
 OF_LD: dict[str, Any] = OF_X | {"lowers": lambda platform, LD: has_precision(platform, LD)}
@@ -114,3 +115,9 @@ def _linalg_check_errors(xp: Namespace, info: Index, api_name: str, is_matrix: b
     """ATen's op returns nothing, but a node needs a value."""
     check_info(xp, info, api_name)
     return info
+
+
+@_linalg_check_errors.padding
+def _(step: Rewrite) -> Any:
+    step.args["info"] = info = step.filled(step.compact(step["info"]))
+    return step.run(info.dims)

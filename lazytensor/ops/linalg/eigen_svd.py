@@ -8,13 +8,13 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ops.definition import FUNCTION, Array, Namespace, Trait, Value, op
 from lazytensor.ops.linalg import common
-from lazytensor.ops.linalg.common import FULL_PRECISION, OF_A, LinAlgError, adjoint
+from lazytensor.ops.linalg.common import OF_A, OF_X, LinAlgError, adjoint
 from lazytensor.ops.linalg.lu import _linalg_solve_ex
 
 # The TPU compiler aborts the process on a singular value decomposition traced with 64-bit types on.
-BY_SVD = {"accepts": FULL_PRECISION, "lowers": lambda platform: platform != "tpu"}
+BY_SVD = OF_X | {"lowers": lambda platform: platform != "tpu"}
 # A TPU has no general eigensolver, and a GPU's runs on the host.
-_BY_EIG = {"accepts": FULL_PRECISION, "lowers": lambda platform: platform == "cpu"}
+_BY_EIG = OF_X | {"lowers": lambda platform: platform == "cpu"}
 
 
 def _screened(xp: Namespace, a: Array) -> tuple[Array, Array]:

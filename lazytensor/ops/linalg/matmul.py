@@ -24,7 +24,7 @@ from lazytensor.ops.definition import (
 )
 from lazytensor.ops.linalg import einsum
 from lazytensor.ops.linalg.einsum import PRODUCT, dot_to_round, factor_gradient, label, product
-from lazytensor.ops.padding_rules import broadcast_axes
+from lazytensor.ops.padding_rules import beside_dim, broadcast_axes
 from lazytensor.ops.pointwise.complex_parts import conj_physical
 from lazytensor.ops.requirements import NUMERIC
 from lazytensor.ops.shape.flip_roll_repeat import existing_dim
@@ -231,7 +231,7 @@ def _cross_shape(x: TensorType, other: TensorType, dim: int) -> Shape:
     return broadcast_shapes(x.shape, other.shape)
 
 
-@op(shape=_cross_shape, promote=same_dtype, accepts=NUMERIC, forms=FUNCTION)
+@op(shape=_cross_shape, promote=same_dtype, accepts=NUMERIC, forms=FUNCTION, padding=beside_dim)
 def linalg_cross(xp: Namespace, x: Array, other: Array, dim: int = -1) -> Array:
     """The cross products of the 3-vectors that lie along `dim`."""
     return xp.cross(x, other, axis=dim)

@@ -139,7 +139,7 @@ def prelu(xp: Namespace, x: Array, weight: Array) -> Array:
 
 
 @prelu.gradient("x", "weight")
-@op(promote=same_dtype, name="_prelu_kernel_backward", **_BACKWARD)
+@op(promote=same_dtype, name="_prelu_kernel_backward", padding=Rewrite.elementwise, **_BACKWARD)
 def prelu_backward(
     xp: Namespace, grad_output: Array, x: Array, weight: Array
 ) -> tuple[Array, Array]:

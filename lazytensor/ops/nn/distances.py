@@ -8,7 +8,8 @@ import numpy as np
 
 from lazytensor.errors import require
 from lazytensor.ir.shapes import broadcast_shapes
-from lazytensor.ops.definition import Array, Namespace, Value, op
+from lazytensor.ops.definition import Array, Namespace, Rewrite, Value, op
+from lazytensor.ops.padding_rules import broadcast_axes
 from lazytensor.ops.reduce.norms import norm_slope, p_norm
 from lazytensor.ops.requirements import ONE_FLOAT_DTYPE
 
@@ -61,6 +62,18 @@ def _euclidean_dist(xp: Namespace, x1: Array, x2: Array) -> Array:
 def _(grad: Value, out: Value, x1: Value, x2: Value) -> Value:
     pulls = (grad / out).masked_fill(out == 0, 0)
     return (x1 * pulls.sum(-1, True) - pulls @ x2, x2 * pulls.mT.sum(-1, True) - pulls.mT @ x1)
+
+
+@_cdist_forward.padding
+@_cdist_backward.padding
+@_euclidean_dist.padding
+def _(step: Rewrite) -> Any:
+    batch = broadcast_axes(step.instruction.type.ndim - 2)
+    labels: dict[str, Any] = {"x1": [*batch, "i", None], "x2": [*batch, "j", None]}
+    labels |= dict.fromkeys(("grad", "cdist"), (*batch, "i", "j"))
+    found = step.align(labels)
+    step.fill(*labels if "grad" in step.args else ())
+    return step.run(list(map(found.get, labels["x1" if "grad" in step.args else "cdist"])))
 
 
 @op(**ONE_FLOAT_DTYPE)

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import FUNCTION, Array, Namespace, Trait, Value, op
+from lazytensor.ops.definition import FUNCTION, Array, Namespace, Rewrite, Trait, Value, op
 from lazytensor.ops.nn.axis_filter import Taps, resample, resample_back
 from lazytensor.ops.nn.pooling.windows import check_images
 from lazytensor.ops.nn.sliding_window import Slide, slides, stops
-from lazytensor.ops.padding_rules import by_sample
+from lazytensor.ops.padding_rules import pad_for_windows
+from lazytensor.ops.shape.strided import merged
+from lazytensor.runtime.plan.bounded.rewrite import FOLLOWS
+from lazytensor.runtime.plan.bounded.values import Dim, Factor, padded_shape, plain
 
 _OPTIONS: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.INEXACT | dtypes.BOOL}
 
@@ -30,7 +34,7 @@ def _unrolled(slide: Slide) -> Taps:
     return Taps.of(slide.size, positions, 1, (positions >= 0) & (positions < slide.size))
 
 
-@op(padding=by_sample(4), **_OPTIONS)
+@op(**_OPTIONS)
 def im2col(
     xp: Namespace, x: Array, kernel_size: Shape, dilation: Shape, padding: Shape, stride: Shape
 ) -> Array:
@@ -42,7 +46,7 @@ def im2col(
     return xp.reshape(xp.swapaxes(xp.reshape(patches, split), -2, -3), shape)
 
 
-@op(padding=by_sample(3), **_OPTIONS)
+@op(**_OPTIONS)
 def col2im(
     xp: Namespace,
     x: Array,
@@ -78,12 +82,37 @@ def _(grad: Value, kernel_size: Shape, dilation: Shape, padding: Shape, stride: 
     return im2col(grad, kernel_size, dilation, padding, stride)
 
 
+def _blocks(step: Rewrite, space: Shape, dims: Sequence[Dim]) -> Dim:
+    """The padding of the list of windows, over an image of that size and padding."""
+    geometry = [step[name] for name in ("kernel_size", "stride", "padding", "dilation")]
+    true, bounds = (stops(_slides(x, *geometry)) for x in (space, padded_shape(dims, space)))
+    step.need(math.prod(true) > 1, "it has one window")
+    return merged([dim and (Factor(n, bound),) for dim, n, bound in zip(dims, true, bounds)], true)
+
+
+@im2col.padding
+def _(step: Rewrite) -> Any:
+    *batch, channels, _, _ = pad_for_windows(step, 2, 0)
+    step.need(not channels, "the number of its channels varies")
+    return step.run([*batch, None, _blocks(step, step["x"].shape[-2:], step["x"].dims[-2:])])
+
+
+@col2im.padding
+def _(step: Rewrite) -> Any:
+    x, space = step["x"], step["output_size"]
+    step.need(not x.dims[-2], "the number of its channels varies")
+    dims = [plain(step.wanted(axis)) for axis in (x.ndim - 1, x.ndim)]
+    x = step.filled(step.converted(x, x.ndim - 1, _blocks(step, space, dims)))
+    step.args |= {"x": x, "output_size": padded_shape(dims, space)}
+    return step.run([*x.dims[:-1], *dims])
+
+
 def _check_shuffle(x: Array, factor: int) -> None:
     require(x.ndim >= 3, f"expected at least 3 dimensions, but got {list(x.shape)}")
     require(factor > 0, f"expected a positive factor, but got {factor}")
 
 
-@op(forms=FUNCTION, traits=Trait.KEEPS_CHANNELS_LAST, padding=by_sample(4))
+@op(forms=FUNCTION, traits=Trait.KEEPS_CHANNELS_LAST)
 def pixel_shuffle(xp: Namespace, x: Array, upscale_factor: int) -> Array:
     """Trade channels for pixels: `(C * r * r, H, W)` becomes `(C, H * r, W * r)`."""
     _check_shuffle(x, n := upscale_factor)
@@ -94,7 +123,7 @@ def pixel_shuffle(xp: Namespace, x: Array, upscale_factor: int) -> Array:
     return xp.reshape(blocks, (*batch, channels, height * n, width * n))
 
 
-@op(forms=FUNCTION, padding=by_sample(4))
+@op(forms=FUNCTION)
 def pixel_unshuffle(xp: Namespace, x: Array, downscale_factor: int) -> Array:
     """Trade pixels for channels: `(C, H * r, W * r)` becomes `(C * r * r, H, W)`."""
     _check_shuffle(x, n := downscale_factor)
@@ -118,3 +147,20 @@ def channel_shuffle(xp: Namespace, x: Array, groups: int) -> Array:
 pixel_shuffle.gradient(lambda grad, upscale_factor: pixel_unshuffle(grad, upscale_factor))
 pixel_unshuffle.gradient(lambda grad, downscale_factor: pixel_shuffle(grad, downscale_factor))
 channel_shuffle.gradient(lambda grad, groups: channel_shuffle(grad, grad.shape[1] // groups or 1))
+
+
+@pixel_shuffle.padding
+@pixel_unshuffle.padding
+def _(step: Rewrite) -> Any:
+    x, n = step["x"], step.args.get("downscale_factor", 1)
+    step.need(not x.dims[-3], "the number of its channels varies")
+    for axis in x.ndim - 2, x.ndim - 1:
+        if x.dims[axis]:
+            x = step.converted(x, axis, (Factor(x.shape[axis], -(-x.type.shape[axis] // n) * n),))
+    step.args["x"] = x
+    return step.run([*x.dims[:-2], *(dim and FOLLOWS for dim in x.dims[-2:])])
+
+
+@channel_shuffle.padding
+def _(step: Rewrite) -> Any:
+    return step.run(step.align_alike([0, None, *range(2, step["x"].ndim)], "x"))

@@ -14,9 +14,8 @@ from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import Array, Definition, Namespace, op
-from lazytensor.ops.nn.axis_filter import Taps, resample, resample_back
+from lazytensor.ops.nn.axis_filter import Taps, padded_resampling, resample, resample_back
 from lazytensor.ops.nn.pooling.windows import check_images
-from lazytensor.ops.padding_rules import by_sample
 from lazytensor.ops.requirements import NUMERIC
 
 
@@ -49,7 +48,7 @@ def _define(mode: str, sources: Callable[[int, int, int], np.ndarray], rank: int
         )
         return [Taps.of(size, sources(size, *margin)[:, None]) for size, margin in axes]
 
-    @op(name=f"{mode}_pad{rank}d", accepts=NUMERIC, padding=by_sample(rank + 2))
+    @op(name=f"{mode}_pad{rank}d", accepts=NUMERIC)
     def forward(xp: Namespace, x: Array, padding: Shape) -> Array:
         return resample(xp, x, maps(x, padding))
 
@@ -59,7 +58,8 @@ def _define(mode: str, sources: Callable[[int, int, int], np.ndarray], rank: int
 
     forward.gradient(lambda grad, x, padding: backward(grad, x.detach(), padding))
     backward.gradient(lambda grad, padding: forward(grad, padding))
-    backward.padding(by_sample(rank + 2))
+    forward.padding(lambda step: padded_resampling(step, maps(step["x"], step["padding"])))
+    backward.padding(lambda step: padded_resampling(step, maps(step["x"], step["padding"]), True))
     return forward
 
 

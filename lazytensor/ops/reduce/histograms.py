@@ -8,34 +8,63 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir.intervals import ONE, Interval
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import PUBLIC, Array, Namespace, Number, op
-from lazytensor.ops.requirements import are_known
+from lazytensor.ops.definition import (
+    PUBLIC,
+    Array,
+    Count,
+    Index,
+    Namespace,
+    Number,
+    Rewrite,
+    Trait,
+    Uncast,
+    op,
+    staged,
+)
+from lazytensor.ops.padding_rules import repeating_last
+from lazytensor.ops.requirements import ORDERED, are_known, require_implemented
+from lazytensor.ops.shape.strided import flattened
+from lazytensor.runtime.plan.bounded.values import plain
+from lazytensor.runtime.record.bind import record
 
 _COUNTS: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT, "differentiable": False}
 
 
-@op(forms=PUBLIC, **_COUNTS)
+@op(forms=PUBLIC, traits=Trait.RELAYS_SIZES, **_COUNTS | {"accepts": ORDERED})
 def histc(xp: Namespace, x: Array, bins: int = 100, min: Number = 0, max: Number = 0) -> Array:
     """Count the elements in `bins` equal bins from `min` to `max`.
 
     If those are equal, the data's range is used. Elements outside it, and NaN, are ignored.
     """
     require(bins > 0, f"bins must be > 0, but got {bins}")
-    flat, low, high = xp.ravel(x), xp.cast(min, x.dtype), xp.cast(max, x.dtype)
-    # Apart, so that the host can check a range that is given.
-    message, is_found = "the range is not finite", (low == high) & bool(x.size)
-    xp.check(is_found | (xp.isfinite(low) & xp.isfinite(high)), RuntimeError, message)
-    xp.check(~is_found | xp.isfinite(flat), RuntimeError, message)
+    is_whole = not dtypes.of(x).is_inexact
+    dtype = xp.int64 if is_whole else x.dtype
+    flat, low, high = (xp.cast(each, dtype) for each in (xp.ravel(x), min, max))
+    if not is_whole:
+        # Apart, so that the host can check a range that is given.
+        message, is_found = "the range is not finite", (low == high) & bool(x.size)
+        xp.check(is_found | (xp.isfinite(low) & xp.isfinite(high)), RuntimeError, message)
+        xp.check(~is_found | xp.isfinite(flat), RuntimeError, message)
     if x.size:
-        low, high = xp.where(low == high, xp.stack([xp.min(x), xp.max(x)]), xp.stack([low, high]))
+        ends = xp.stack([xp.min(flat), xp.max(flat)])
+        low, high = xp.where(low == high, ends, xp.stack([low, high]))
     low, high = low - (low == high), high + (low == high)
-    inside = (flat >= low) & (flat <= high)
-    places = xp.cast(xp.where(inside, (flat - low) * bins / (high - low), 0), xp.int64)
-    key = (xp.minimum(places, bins - 1),)
-    counts = xp.scatter_at(xp.zeros(bins, xp.int64), key, xp.cast(inside, xp.int64), "sum")
-    return xp.cast(counts, x.dtype)
+    inside, scaled = (flat >= low) & (flat <= high), (flat - low) * bins
+    places = xp.where(inside, scaled // (high - low) if is_whole else scaled / (high - low), 0)
+    key, ones = (xp.minimum(xp.cast(places, xp.int64), bins - 1),), xp.cast(inside, xp.int64)
+    return xp.cast(xp.scatter_at(xp.zeros(bins, xp.int64), key, xp.unpadded(ones), "sum"), x.dtype)
+
+
+histc.interval(lambda x_type: Interval(0, x_type.size))
+
+
+@histc.padding
+def _(step: Rewrite) -> Any:
+    step.args["x"] = x = repeating_last(step, flattened(step, step["x"]), [0])
+    return step.run(within=x.dims)
 
 
 @histc.validate
@@ -43,6 +72,57 @@ def _(min: float, max: float) -> None:
     if are_known(min, max):
         require(math.isfinite(min) and math.isfinite(max), f"[{min}, {max}] is not finite")
         require(min <= max, f"max must be larger than min, but got [{min}, {max}]")
+
+
+@staged(forms=PUBLIC, differentiable=False)
+def bincount(count: Count, x: Index, weights: Uncast | None = None, minlength: int = 0) -> Array:
+    """How often each integer from 0 up occurs, or the sum of its `weights`.
+
+    The largest is read on the host, unless it is known to lie below `minlength`.
+    """
+    require_implemented(x.dtype, dtypes.INTEGER)
+    require(minlength >= 0, f"minlength must be non-negative, but got {minlength}")
+    require(len(x.shape) == 1, f"expected a 1-d input, but got shape {list(x.shape)}")
+    weights = weights if x.type.size else None
+    if weights:
+        message = f"weights {list(weights.shape)} must have the shape of the input, {list(x.shape)}"
+        require(weights.shape == x.shape, message)
+    return record(counts_in_bins, (x, weights, count(record(bins_needed, (x, minlength)))))
+
+
+@op(aten=False, differentiable=False, traits=Trait.RELAYS_SIZES)
+def bins_needed(xp: Namespace, x: Index, least: Number) -> Array:
+    return xp.maximum(xp.max(xp.cast(x, xp.int64), initial=-1) + 1, least)
+
+
+bins_needed.interval(lambda x, x_type, least: (x + ONE).at_least(least) if x_type.size else least)
+
+
+@op(aten=False, differentiable=False, traits=Trait.RELAYS_SIZES)
+def counts_in_bins(xp: Namespace, x: Index, weights: Uncast | None, size: int) -> Array:
+    xp.check(x >= 0, RuntimeError, "expected non-negative values, but got {}", x)
+    if weights is None:
+        terms = xp.unpadded(xp.ones(x.shape, xp.int64))
+    else:
+        terms = weights if weights.dtype == xp.float32 else xp.cast(weights, dtypes.float64)
+    return xp.scatter_at(xp.zeros(size, terms.dtype), (xp.cast(x, xp.int64),), terms, "sum")
+
+
+counts_in_bins.interval(lambda x_type: Interval(0, x_type.size))
+
+
+@bins_needed.padding
+def _(step: Rewrite) -> Any:
+    step.fill("x")
+    return step.run()
+
+
+@counts_in_bins.padding
+def _(step: Rewrite) -> Any:
+    dims = step.align_alike([0], "x", "weights", compact=[0])
+    step.fill("x", "weights")
+    (bins,), (step.args["size"],) = step.wanted_shape()
+    return step.run([plain(bins)], within=dims)
 
 
 def _points(xp: Namespace, x: Array, count: int) -> Array:

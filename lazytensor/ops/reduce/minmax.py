@@ -13,7 +13,7 @@ from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import PUBLIC, Definition, Rewrite, Value, documented, op
-from lazytensor.ops.padding_rules import extreme
+from lazytensor.ops.padding_rules import extreme, repeating_last
 from lazytensor.ops.reduce import sums
 from lazytensor.ops.reduce.sums import Dims, reduced_axes, reduced_shape, sum_, with_kept_dims
 from lazytensor.ops.requirements import ORDERED, require_supported
@@ -149,6 +149,15 @@ def aminmax(xp: Namespace, x: Array, dim: int | None = None, keepdim: bool = Fal
     """The minimum and the maximum along `dim`, or of all elements."""
     chosen_shape(x, dim, keepdim)
     return amin.kernel(xp, x, dim, keepdim), amax.kernel(xp, x, dim, keepdim)
+
+
+@aminmax.padding
+def _(step: Rewrite) -> Any:
+    x, axes = step["x"], reduced_axes(step["x"].ndim, step["dim"])
+    step.args["x"] = repeating_last(step, step.compact(x, axes), axes)
+    kept = (axis for axis in range(x.ndim) if step["keepdim"] or axis not in axes)
+    dims = [None if axis in axes else x.dims[axis] for axis in kept]
+    return step.run(dims, dims)
 
 
 @aminmax.gradient

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.intervals import Interval
 from lazytensor.ir.promotion import Promotion
-from lazytensor.ops.definition import FUNCTION, Array, Index, Namespace, Operand, op
+from lazytensor.ops.definition import FUNCTION, Array, Index, Namespace, Operand, Rewrite, op
 from lazytensor.ops.requirements import ORDERED
 
 # Up to this many candidates, comparing with each is faster than sorting them.
@@ -63,6 +65,17 @@ def bucketize(
     """The bucket that each element falls in, given the rising `boundaries` between them."""
     require(boundaries.ndim == 1, f"the boundaries must be 1-d, not {list(boundaries.shape)}")
     return searchsorted.kernel(xp, boundaries, x, out_int32, right)
+
+
+@searchsorted.padding
+@bucketize.padding
+def _(step: Rewrite) -> Any:
+    """Each row of the boundaries must have a fixed length."""
+    axes = range(step.instruction.type.ndim)
+    rows = [*axes[:-1], None]
+    found = step.align({"x": axes, "sorted_sequence": rows, "sorter": rows})
+    step.fill("sorter")
+    return step.run(list(map(found.get, axes)))
 
 
 searchsorted.interval(lambda sorted_sequence_type: Interval(0, sorted_sequence_type.shape[-1]))

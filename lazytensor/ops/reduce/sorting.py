@@ -12,11 +12,14 @@ from lazytensor.ir.promotion import arithmetic
 from lazytensor.ir.shapes import wrap_dim
 from lazytensor.ir.types import Shape
 from lazytensor.ops.definition import PUBLIC, Array, Definition, Namespace, Rewrite, Trait, op
-from lazytensor.ops.padding_rules import extreme, filled_along
+from lazytensor.ops.padding_rules import beside_dim, extreme, filled_along
 from lazytensor.ops.pointwise.arithmetic import lerp
 from lazytensor.ops.reduce import minmax
-from lazytensor.ops.reduce.sums import reduced_shape
+from lazytensor.ops.reduce.sums import padded_reduction, reduced_shape
 from lazytensor.ops.requirements import ORDERED, require_supported
+from lazytensor.ops.shape.strided import flattened
+from lazytensor.runtime.plan.bounded.rewrite import FOLLOWS
+from lazytensor.runtime.plan.bounded.values import bound_of
 
 _SELECTS: dict[str, Any] = {"promote": arithmetic, "results": minmax.VALUES_AND_INDICES}
 
@@ -53,18 +56,27 @@ def topk(
     return _selected(xp, rows, indices, axis, indices.shape if x.ndim else ())
 
 
+def _last(step: Rewrite, is_falling: Any = False) -> Any:
+    """A value that sorts behind all others."""
+    dtype = step["x"].type.dtype
+    return math.nan if dtype.is_inexact and not is_falling else extreme(dtype, not is_falling)
+
+
+def _ranking_padding(step: Rewrite) -> Any:
+    return padded_reduction(step, _last(step), finds=True, counts=True)
+
+
 @sort.padding
 @topk.padding
 def _(step: Rewrite) -> Any:
     """Both are stable, so padding that ties with true elements stays behind them."""
-    dtype = step["x"].type.dtype
     is_falling = step.args.get("descending") or step.args.get("largest")
-    last = math.nan if dtype.is_inexact and not is_falling else extreme(dtype, not is_falling)
-    dims = filled_along(step, last, "x")
+    dims = filled_along(step, _last(step, is_falling), "x")
     if "k" in step.args:
         axis = wrap_dim(step["dim"], len(dims))
-        step.need(not step.wanted(axis), "its `k` varies")
-        dims[axis] = None
+        if count := step.wanted(axis):
+            step.args["k"] = min(bound_of(count), step["x"].type.shape[axis])
+        dims[axis] = count and FOLLOWS
     return step.run(dims, dims)
 
 
@@ -92,6 +104,15 @@ def mode(xp: Namespace, x: Array, dim: int = -1, keepdim: bool = False) -> Any:
     return _selected(xp, rows, xp.take_along_axis(order, longest_end, axis), axis, shape)
 
 
+kthvalue.padding(_ranking_padding)
+mode.padding(beside_dim)
+
+
+def _of_all_padding(step: Rewrite) -> Any:
+    step.args["x"] = x = step.filled(flattened(step, step["x"]), _last(step))
+    return step.run(within=x.dims)
+
+
 def _median(name: str, skips_nan: bool) -> tuple[Definition, Definition]:
     """Of two middle values, the median is the lower."""
 
@@ -99,9 +120,9 @@ def _median(name: str, skips_nan: bool) -> tuple[Definition, Definition]:
     def with_indices(xp: Namespace, x: Array, dim: int, keepdim: bool = False) -> Any:
         shape = minmax.chosen_shape(x, dim, keepdim)
         rows, axis = along(xp, x, dim)
-        size = rows.shape[axis]
+        size = xp.true_shape(rows.shape)[axis]
         # NaNs sort last, so this count is also the rank of the first one.
-        numbers = xp.sum(~xp.isnan(rows), axis, keepdims=True)
+        numbers = xp.minimum(xp.sum(~xp.isnan(rows), axis, keepdims=True), size)
         if skips_nan:
             rank = (xp.where(numbers == 0, size, numbers) - 1) // 2
         else:
@@ -119,6 +140,8 @@ def _median(name: str, skips_nan: bool) -> tuple[Definition, Definition]:
         return xp.asarray(xp.iinfo(x.dtype).min if x.dtype.itemsize >= 4 else 0, x.dtype)
 
     of_all.gradient(minmax.among_equals)
+    of_all.padding(_of_all_padding)
+    with_indices.padding(_ranking_padding)
     return of_all, with_indices
 
 

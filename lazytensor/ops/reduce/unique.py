@@ -7,16 +7,17 @@ from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
+from lazytensor.ir import intervals
 from lazytensor.ir.node import Node
 from lazytensor.ops import basics
-from lazytensor.ops.definition import PUBLIC, Array, Count, Index, Namespace, Uncast, op, staged
+from lazytensor.ops.definition import Array, Count, Index, Namespace, op, staged
 from lazytensor.ops.indexing.advanced import POSITION_DTYPES, compacted
 from lazytensor.ops.padding_rules import extreme
 from lazytensor.ops.reduce.sums import sum_
-from lazytensor.ops.requirements import require_implemented
 from lazytensor.ops.shape.flip_roll_repeat import existing_dim
 from lazytensor.ops.shape.strided import permute, read_window, reshape
 from lazytensor.runtime.plan.bounded.rewrite import Rewrite
+from lazytensor.runtime.plan.bounded.values import plain
 from lazytensor.runtime.record.bind import record
 
 # The distinct values, which of them each input is, and how often each occurs.
@@ -138,23 +139,6 @@ def unique_dim_consecutive(
     return _slices(count, x, dim, True)
 
 
-@op(lowers=False, forms=PUBLIC)
-def bincount(xp: Namespace, x: Index, weights: Uncast | None = None, minlength: int = 0) -> Array:
-    """How often each integer from 0 up occurs, or the sum of its `weights`. It falls back."""
-    require_implemented(dtypes.of(x), dtypes.INTEGER)
-    require(minlength >= 0, f"minlength must be non-negative, but got {minlength}")
-    require(x.ndim == 1, f"expected a 1-d input, but got shape {list(x.shape)}")
-    xp.check(x >= 0, RuntimeError, "expected non-negative values, but got {}", x)
-    if weights is None or not x.size:
-        return xp.cast(xp.bincount(x, minlength=minlength), dtypes.int64)
-    require(
-        weights.shape == x.shape,
-        f"weights {list(weights.shape)} must have the shape of the input, {list(x.shape)}",
-    )
-    totals = xp.bincount(x, xp.cast(weights, dtypes.float64), minlength)
-    return xp.cast(totals, dtypes.float32) if weights.dtype == xp.float32 else totals
-
-
 @op(
     name="repeat_interleave.Tensor",
     lowers=lambda output_size: output_size is not None,
@@ -169,12 +153,22 @@ def repeated_positions(xp: Namespace, repeats: Index, output_size: int | None = 
     ends = xp.cumsum(repeats, dtype=xp.int64)
     size = output_size or 0
     require(size >= 0, f"output_size must be non-negative, but got {size}")
-    message = f"the repeats sum to {{}}, but output_size is {size}"
-    xp.check(ends[-1] == size, RuntimeError, message, ends[-1])
+    message = "the repeats sum to {}, which is not output_size"
+    xp.check(ends[-1] == xp.true_shape((size,))[0], RuntimeError, message, ends[-1])
     # A position begins where the one before it ends.
     one = xp.ones((), repeats.dtype)
     steps = xp.scatter_at(xp.zeros(size, repeats.dtype), (ends,), one, "sum", ends < size)
     return xp.cumsum(steps, dtype=repeats.dtype)
+
+
+repeated_positions.interval(lambda repeats_type: intervals.below(repeats_type.size))
+
+
+@repeated_positions.padding
+def _(step: Rewrite) -> Any:
+    step.args["repeats"] = step.filled(step.compact(step["repeats"]))
+    (dim,), (step.args["output_size"],) = step.wanted_shape()
+    return step.run([plain(dim)], within=[plain(dim)])
 
 
 def _with_its_size(count: Count, repeats: Node, output_size: None) -> Node:

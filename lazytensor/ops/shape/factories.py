@@ -80,8 +80,10 @@ def _spaced(xp: Namespace, start: Array, end: Array, steps: int, dtype: DType) -
     start, end = xp.cast(start, dtype), xp.cast(end, dtype)
     if steps == 1:
         return xp.reshape(start, (1,))
-    step, count = (end - start) / (steps - 1), xp.arange(steps, dtype=dtype.to_real().numpy)
-    return xp.where(count < steps // 2, start + step * count, end - step * (steps - 1 - count))
+    count, (steps,) = xp.arange(steps, dtype=dtype.to_real().numpy), xp.true_shape((steps,))
+    last = xp.asarray(steps - 1, count.dtype)
+    step = (end - start) / last
+    return xp.where(count < steps // 2, start + step * count, end - step * (last - count))
 
 
 @op(shape=_spaced_shape, differentiable=False)
@@ -111,9 +113,22 @@ def logspace(
     return xp.cast(powers, dtype)
 
 
+@linspace.padding
+@logspace.padding
+def _(step: Rewrite) -> Any:
+    dims, (step.args["steps"],) = step.wanted_shape()
+    return step.run([plain(dims[0])], within=[plain(dims[0])])
+
+
 @op(shape=lambda n, m, dtype: check_sizes((n, n if m is None else m)), differentiable=False)
 def eye(xp: Namespace, n: int, m: int | None = None, dtype: DType = dtypes.float32) -> Array:
     return xp.eye(n, m, dtype=dtype.numpy)
+
+
+@eye.padding
+def _(step: Rewrite) -> Any:
+    dims, (step.args["n"], step.args["m"]) = step.wanted_shape()
+    return step.run(list(map(plain, dims)))
 
 
 def _pairs_in_rows(

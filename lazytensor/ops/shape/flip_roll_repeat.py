@@ -7,15 +7,22 @@ from typing import Any
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir import intervals
+from lazytensor.ir.padding import own_op
 from lazytensor.ir.shapes import check_sizes, wrap_dim, wrap_dims
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.basics import check_fits
 from lazytensor.ops.definition import FUNCTION, MUTABLE, Array, Namespace, Number, Trait, Value, op
 from lazytensor.ops.nn.padding import pairs
 from lazytensor.ops.padding_rules import broadcast_axes
-from lazytensor.ops.shape.strided import expanded, full_like_result, padded_slice, write_padded
+from lazytensor.ops.shape.strided import (
+    expanded,
+    full_like_result,
+    padded_slice,
+    reshape,
+    write_padded,
+)
 from lazytensor.runtime.plan.bounded.rewrite import Rewrite
-from lazytensor.runtime.plan.bounded.values import Factor, Size, plain
+from lazytensor.runtime.plan.bounded.values import Factor, Size, bound_of, plain
 
 
 def existing_dim(dim: int, rank: int) -> int:
@@ -59,13 +66,20 @@ def roll(xp: Namespace, x: Array, shifts: list[Number], dims: Shape = ()) -> Arr
     for shift, dim in zip(shifts, dims):
         axis = existing_dim(dim, x.ndim)
         # A gather: XLA never finishes fusing a long chain of `xp.roll`, which joins two slices.
-        sources = (xp.arange(x.shape[axis], dtype=xp.int64) - shift) % x.shape[axis]
+        sources = (xp.arange(x.shape[axis], dtype=xp.int64) - shift) % xp.true_shape(x.shape)[axis]
         x = xp.gather_at(x, tuple(sources if i == axis else slice(None) for i in range(x.ndim)))
     return x
 
 
 roll.interval(intervals.among_input)
 roll.gradient(lambda grad, shifts, dims: roll(grad, [-shift for shift in shifts], dims))
+
+
+@roll.padding
+def _(step: Rewrite) -> Any:
+    step.need(step["dims"] or step["x"].ndim == 1, "it rolls the flattened tensor")
+    step.args["x"] = x = step.compact(step["x"])
+    return step.run(x.dims, within=x.dims)
 
 
 def _padded(shape: Shape, rank: int) -> Shape:
@@ -93,6 +107,13 @@ def _(grad: Value, x_type: Value, repeats: Shape) -> Value:
     return tiles.sum(list(range(0, tiles.ndim, 2))).reshape(x_type.shape)
 
 
+def _cycled(xp: Namespace, x: Array, axis: int, size: int, true: Number) -> Array:
+    return xp.take(x, xp.arange(size) % true, axis, mode="clip")
+
+
+_tiled = own_op(_cycled)
+
+
 @repeat.padding
 def _(step: Rewrite) -> Any:
     x, (wanted, _) = step["x"], step.wanted_shape()
@@ -100,9 +121,16 @@ def _(step: Rewrite) -> Any:
         labels = [a if step["repeats"][a] == 1 else None for a in broadcast_axes(len(wanted))]
         return step.run(step.align_alike(labels, "x"))
     sizes = (1,) * (len(wanted) - x.ndim) + x.shape
-    only_broadcasts = all(1 in pair for pair in zip(sizes, step["repeats"]))
-    step.need(only_broadcasts, "it tiles a dimension that varies")
-    return expanded(step, x, wanted, step.instruction.type.shape)
+    if all(1 in pair for pair in zip(sizes, step["repeats"])):
+        return expanded(step, x, wanted, step.instruction.type.shape)
+    dims = (None,) * (len(sizes) - x.ndim) + x.dims
+    x = step.emit(reshape, x, _padded(x.type.shape, len(sizes)), dims=dims)
+    for axis, (dim, size, count) in enumerate(zip(map(plain, wanted), sizes, step["repeats"])):
+        if count != 1:
+            dims = *x.dims[:axis], dim, *x.dims[axis + 1 :]
+            bound = bound_of(dim) if dim else size * count
+            x = step.emit(_tiled, step.compact(x, [axis]), axis, bound, Size(size), dims=dims)
+    return x
 
 
 def diagonal_numbers(xp: Namespace, rows: int, columns: int) -> Array:

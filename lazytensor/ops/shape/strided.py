@@ -13,8 +13,17 @@ from lazytensor.ir import intervals, padding
 from lazytensor.ir.shapes import same_shape
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops import basics
-from lazytensor.ops.definition import Array, Namespace, Number, PaddedValue, Rewrite, Trait, op
-from lazytensor.ops.padding_rules import broadcast_axes
+from lazytensor.ops.definition import (
+    Array,
+    Index,
+    Namespace,
+    Number,
+    PaddedValue,
+    Rewrite,
+    Trait,
+    op,
+)
+from lazytensor.ops.padding_rules import broadcast_axes, repeating_last
 from lazytensor.runtime.plan.bounded.values import Dim, Factor, Size, bound_of, padded_shape, plain
 
 _op = partial(op, aten=False, accepts=dtypes.STORABLE)
@@ -34,13 +43,13 @@ def _groups(old: Shape, new: Shape) -> Iterator[tuple[list[int], list[int]]]:
     """The shortest runs of axes with equal products. Axes of size 1 belong to none."""
     sources, targets = ([a for a, size in enumerate(x) if size != 1] for x in (old, new))
     while sources:
-        merged, parts = [sources.pop(0)], [targets.pop(0)]
-        while surplus := math.prod(old[a] for a in merged) - math.prod(new[a] for a in parts):
-            parts.append(targets.pop(0)) if surplus > 0 else merged.append(sources.pop(0))
-        yield merged, parts
+        run, parts = [sources.pop(0)], [targets.pop(0)]
+        while surplus := math.prod(old[a] for a in run) - math.prod(new[a] for a in parts):
+            parts.append(targets.pop(0)) if surplus > 0 else run.append(sources.pop(0))
+        yield run, parts
 
 
-def _merged(dims: Sequence[Dim], sizes: Sequence[int]) -> Dim:
+def merged(dims: Sequence[Dim], sizes: Sequence[int]) -> Dim:
     """Several dimensions as one. A fixed size adds no padding, so it joins the factor before."""
     found: list[Factor] = []
     for dim, size in zip(dims, sizes):
@@ -86,7 +95,7 @@ def reshaped(
     dims: list[Dim] = [None] * len(shape)
     merged_shape, old, new = [], [], []
     for sources, targets in _groups(x.shape, shape):
-        whole = _merged([x.dims[a] for a in sources], [x.shape[a] for a in sources])
+        whole = merged([x.dims[a] for a in sources], [x.shape[a] for a in sources])
         sizes = [shape[axis] for axis in targets]
         parts = [whole] if len(targets) == 1 else [None] * len(targets)
         if whole and len(targets) > 1:
@@ -95,7 +104,7 @@ def reshaped(
             dims[axis] = part
         merged_shape.append(bound_of(whole) if whole else math.prod(sizes))
         old.append(whole)
-        new.append(_merged(parts, sizes))
+        new.append(merged(parts, sizes))
     if old != new:
         x = step.emit(reshape, x, tuple(merged_shape), dims=old, is_clean=x.is_clean)
         for axis, dim in enumerate(new):
@@ -246,6 +255,50 @@ def _(grad: Any, update_type: TensorType, strides: Shape, offset: int) -> Any:
     return grad.contiguous().clone().as_strided(update_type.shape, strides, offset)
 
 
+def _grid(
+    xp: Namespace, shape: Shape, sizes: list[Number], strides: list[Number], offset: Number
+) -> Array:
+    """Like `_positions`. Past the true `sizes`, the last positions repeat."""
+    positions = offset
+    for bound, size, stride in zip(shape, sizes, strides):
+        steps = xp.minimum(xp.arange(bound, dtype=xp.int64), size - 1)
+        positions = positions[..., None] + steps * stride
+    return positions
+
+
+def _picked(xp: Namespace, x: Array, positions: Index) -> Array:
+    return xp.gather_at(x, (positions,))
+
+
+def _placed(xp: Namespace, x: Array, positions: Index, update: Array, accumulate: bool) -> Array:
+    return xp.scatter_at(x, (positions,), update, "sum" if accumulate else "set")
+
+
+_padded_positions, _padded_gather, _padded_scatter = map(padding.own_op, (_grid, _picked, _placed))
+
+
+def flattened(step: Rewrite, x: PaddedValue) -> PaddedValue:
+    """A vector with the true elements first."""
+    return step.compact(reshaped(step, x, (math.prod(x.shape),)))
+
+
+@strided_gather.padding
+@strided_scatter.padding
+def _(step: Rewrite) -> Any:
+    x, update = step["x"], step.args.get("update")
+    update = update and step.compact(update)
+    shape = update.shape if update else step["shape"]
+    dims = update.dims if update else list(map(plain, step.wanted_shape()[0]))
+    numbers = list(map(Size, shape)), list(map(Size, step["strides"])), step["offset"]
+    positions = step.emit(_padded_positions, padded_shape(dims, shape), *numbers, dims=dims)
+    if not update:
+        return step.emit(_padded_gather, flattened(step, x), positions, dims=dims)
+    adds = step["accumulate"]
+    update = step.filled(update) if adds else repeating_last(step, update, range(update.ndim))
+    flat = step.emit(_padded_scatter, flattened(step, x), positions, update, adds)
+    return reshaped(step, flat, x.shape)
+
+
 def _positions(xp: Namespace, shape: Shape, strides: Shape, offset: Array) -> Array:
     positions = offset
     for size, stride in zip(shape, strides):
@@ -267,6 +320,17 @@ def bitcast(xp: Namespace, x: Array, dtype: DType) -> Array:
         parts = xp.reinterpret(flat, dtype.to_real().numpy)
         return xp.make_complex(parts[0::2], parts[1::2])
     return xp.cast(xp.reinterpret(flat, xp.uint8 if dtype is dtypes.bool_ else dtype.numpy), dtype)
+
+
+@bitcast.padding
+def _(step: Rewrite) -> Any:
+    """The innermost factor of the flat padding grows or shrinks, so no element moves."""
+    x, old, new = step["x"], step["x"].type.dtype.itemsize, step["dtype"].itemsize
+    step.args["x"] = x = reshaped(step, x, (math.prod(x.shape),))
+    step.need(x.dims[0], "its operand is fixed")
+    *outer, (true, bound, _) = x.dims[0]
+    step.need(true * old % new == bound * old % new == 0, "its elements straddle the padding")
+    return step.run([(*outer, Factor(true * old // new, bound * old // new))])
 
 
 @_op(shape=lambda x, count: (count,))

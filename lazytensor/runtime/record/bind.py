@@ -153,6 +153,10 @@ def _in_stages(instruction: Instruction, operands: Sequence[Node]) -> Any:
     assert op.staged
 
     def count(node: Node) -> int:
+        low, high = fact_of(node).interval(node.dtype).ends
+        # What is known in a recording need not hold in its replays.
+        if low == high and not local.state.effects:
+            return low
         return int(transfers.read(Slot(node), f"the size of the result of {op.family}"))
 
     try:

@@ -29,8 +29,10 @@ from lazytensor.torch.kernels import (
     attention,
     batch_norm,  # noqa: F401 - it adds adapters
     decompositions,
+    flex,
     linalg,
     memory,
+    packed_sequences,
     recurrent,
     reductions,
     rnn,  # noqa: F401 - it adds adapters
@@ -68,7 +70,15 @@ def install() -> None:
         internals.register_default(partial(_refuse, kind), key)
         internals.register("_to_copy", partial(_refuse, kind), key)
     internals.register("_nested_tensor_from_tensor_list", partial(_refuse, "nested"))
-    for part in (attention, linalg, recurrent, reductions, sparse, traced_attention):
+    for part in (
+        attention,
+        linalg,
+        packed_sequences,
+        recurrent,
+        reductions,
+        sparse,
+        traced_attention,
+    ):
         part.install()
     loading.Recorder.install = partial(_put_in_front, repeatable, autocast.install())
     internals.Device.on_first_tensor += loading.build_behind, borrowing.install
@@ -80,6 +90,7 @@ def install() -> None:
         torch.Tensor, registry.FrontEnd(_node_of, tensors.wrap, _locate, None, **arrays)
     )
     control_flow.install()
+    flex.install()
     Switches.wants_determinism = wants_determinism
     timed.profiler = internals.profiler_span
     errors.OutOfMemoryError.__bases__ = (torch.OutOfMemoryError,)

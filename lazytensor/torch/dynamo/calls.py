@@ -35,6 +35,7 @@ REPEATED = "lazytensor_repeated"
 _PURE_NAMESPACES = ("aten", "prims", internals.NAME)
 # Their functions have no effects: arithmetic on sizes, `getitem`, bundles and absent gradients.
 _PURE_MODULES = ("_operator", "math", "torch", Bundle.__module__, f"{__package__}.gradients")
+_PURE_HIGHER_ORDER = "flex_attention", "flex_attention_backward"
 _held_of = attrgetter("node.type", "layout.strides")
 
 
@@ -52,6 +53,8 @@ def _has_other_effects(node: fx.Node) -> bool:
     if node.op == "placeholder":
         return isinstance(value, Tensor) and not _is_lazy(value) and value.ndim > 0
     if node.op != "call_function":
+        return False
+    if getattr(target, "__name__", "") in _PURE_HIGHER_ORDER:
         return False
     if not isinstance(target, OpOverload):
         return getattr(target, "__module__", None) not in _PURE_MODULES

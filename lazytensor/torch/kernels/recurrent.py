@@ -16,11 +16,13 @@ from torch import Tensor
 from lazytensor import dtypes
 from lazytensor.ir.op import Array, Mask, Namespace, Op
 from lazytensor.ir.promotion import arithmetic
-from lazytensor.ops.basics import vjp
+from lazytensor.ops.basics import full, vjp
+from lazytensor.runtime.plan.bounded.rewrite import Rewrite
+from lazytensor.runtime.plan.bounded.values import bound_of, constant
 from lazytensor.runtime.record.bind import emit, prepare
 from lazytensor.torch import internals
 from lazytensor.torch.dispatch.calling import precision
-from lazytensor.torch.kernels import rnn
+from lazytensor.torch.kernels import packed_sequences, rnn
 from lazytensor.torch.kernels.autodiff import apply_differentiably
 from lazytensor.torch.tensors import is_lazy, read, wrap
 
@@ -117,12 +119,28 @@ def _recurrence_backward(
     state, found = xp.loop_over(step, list(grads[1:]), rows, reverse=not reverse)
     hidden = found[-1 - projects]
     before = xp.concatenate([outputs[1:], first[None]] if reverse else [first[None], outputs[:-1]])
+    if mask is not None and reverse:
+        before = xp.where(xp.concatenate([mask[1:], mask[:1]]), before, first)
     of_projection = summed_product(found[-1], kept[-1]) if projects else None
     return [found[0], *state, summed_product(hidden, before), xp.sum(hidden, (0, 1)), of_projection]
 
 
-recurrence = _op(_recurrence, name="recurrence")
-recurrence_backward = _op(_recurrence_backward, name="recurrence_backward")
+def _padding(step: Rewrite) -> Any:
+    """The mask holds the state through the padding of the time."""
+    is_forward, axes = "gates" in step.args, ("time", "batch", None)
+    names = "gates", "state", "mask", "grads", "outputs", "kept", "first"
+    dims = step.align_alike(axes, *names, compact=["time"])
+    if (time := dims[0]) and not step["mask"]:
+        ones = (bound_of(time), 1, 1), constant(True), dtypes.bool_
+        step.args["mask"] = step.emit(full, *ones, dims=(time, None, None))
+    step.fill(*["mask"] if is_forward else names)
+    # The gradients of the weights come last, and have no padding.
+    results = step.result_types[: None if is_forward else len(step["grads"])]
+    return step.run(*(dims[-each.ndim :] for each in results))
+
+
+recurrence = _op(_recurrence, name="recurrence", padding=_padding)
+recurrence_backward = _op(_recurrence_backward, name="recurrence_backward", padding=_padding)
 
 
 def _read(x: Tensor | None) -> Any:
@@ -189,13 +207,10 @@ def _padded(kind: str, x: Tensor, hx: Sequence[Tensor], *rest: Any) -> Any:
 
 
 def _packed(kind: str, data: Tensor, hx: Sequence[Tensor], *rest: Any, sizes: Tensor) -> Any:
-    mask = torch.arange(int(sizes[0]), device="cpu") < sizes[:, None]
-    # A place after a sequence's end reads a row of zeros.
-    sources = (mask.flatten().cumsum(0) - 1).masked_fill(~mask.flatten(), len(data))
-    x = F.pad(data, (0, 0, 0, 1)).index_select(0, sources.to(data.device)).unflatten(0, mask.shape)
+    x, lengths = packed_sequences.pad(data, sizes, False, 0, 0)
+    mask = torch.arange(len(x), device="cpu")[:, None] < lengths
     output, *last = _layers(kind, x, mask[..., None].to(data.device), hx, *rest)
-    places = mask.flatten().nonzero()[:, 0].to(data.device)
-    return output.flatten(0, 1).index_select(0, places), *last
+    return packed_sequences.pack(output, lengths, False)[0], *last
 
 
 def _kernel(kind: str, form: str, stepwise: internals.Kernel, x: Tensor, *args: Any) -> Any:

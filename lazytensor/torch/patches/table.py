@@ -20,6 +20,7 @@ from lazytensor.torch.kernels import stepwise
 from lazytensor.torch.native.loading import Recorder
 from lazytensor.torch.patches import (
     accelerator,
+    block_masks,
     checkpointing,
     compiling,
     encoder,
@@ -146,6 +147,7 @@ _STORAGES = 0.5, storages.tag, storages.restored
 _HAS_BF16 = "transformers.training_args:is_torch_bf16_gpu_available"
 _BACKWARD, _OPTIMIZER = "torch.autograd._engine_run_backward", "torch.optim.optimizer"
 _SCALER = "torch.amp.GradScaler"
+_FLEX = "torch.nn.attention.flex_attention"
 _INDUCTOR = "torch._TorchCompileInductorWrapper"
 _LOSS_OPTIONS = "torch.nn.LinearCrossEntropyOptions._adjust"
 _BACKEND_NAME = "torch.utils.backend_registration._privateuse1_backend_name"
@@ -194,6 +196,11 @@ PATCHES: dict[str, list[Patch]] = {
     "On this device, the default update is one node.": [
         Patch(wrap, "torch.optim.adam._multi_tensor_adam", updates.adam_as_one_node),
         Patch(wrap, "torch.optim.sgd._multi_tensor_sgd", updates.sgd_as_one_node),
+    ],
+    "`flex_attention` accepts this device, and `create_block_mask` never holds all of a mask.": [
+        Patch(wrap, f"{_FLEX}:_validate_device", block_masks.accepting_the_device),
+        Patch(wrap, f"{_FLEX}:create_mask", block_masks.remembering_its_function),
+        Patch(wrap, f"{_FLEX}:_convert_mask_to_block_mask", block_masks.band_by_band),
     ],
     "`torch.compile` gives a graph on this device to the backend `lazytensor`.": [
         Patch(wrap, "torch._TorchCompileWrapper.__init__", compiling.installing_backend),

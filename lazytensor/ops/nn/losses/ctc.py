@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
-from lazytensor.ops.definition import Array, Index, Namespace, Number, Trait, Value, op
+from lazytensor.ops.definition import Array, Index, Namespace, Number, Rewrite, Trait, Value, op
 from lazytensor.ops.indexing.advanced import require_positions
+from lazytensor.runtime.plan.bounded.rewrite import FOLLOWS
+from lazytensor.runtime.plan.bounded.values import Factor
 
 _OPTIONS: dict[str, Any] = {
     "promote": same_dtype,
@@ -39,15 +41,16 @@ def _check(xp: Namespace, x: Array, targets: Index, frames: Index, lengths: Inde
         targets.ndim == 1 or (targets.ndim == 2 and len(targets) == batch),
         f"targets must be 1-d, or have a row for each of {batch} samples: {list(targets.shape)}",
     )
-    limits = {"input_lengths": (frames, time), "target_lengths": (lengths, targets.shape[-1])}
+    time, _, longest = xp.true_shape((time, batch, targets.shape[-1]))
+    limits = {"input_lengths": (frames, time), "target_lengths": (lengths, longest)}
     for name, (given, most) in limits.items():
         require(not dtypes.of(given).is_inexact, f"{name} must be integral, not {given.dtype}")
         require(given.size == batch, f"{name} must have {batch} entries, not {given.size}")
         ok = (given >= 0) & (given <= most)
-        xp.check(ok, RuntimeError, f"{name} must be in [0, {most}], but one is {{}}", given)
+        xp.check(ok, RuntimeError, f"{name} has {{}}, which is negative or too long", given)
     if targets.ndim == 1:
-        total, message = xp.sum(lengths), f"target_lengths add up to {{}}, not {targets.size}"
-        xp.check(total == targets.size, RuntimeError, message, total)
+        total, message = xp.sum(lengths), "target_lengths add up to {}, not to the size of targets"
+        xp.check(total == longest, RuntimeError, message, total)
 
 
 def _padded_labels(xp: Namespace, targets: Index, lengths: Index, time: int, blank: int) -> Index:
@@ -201,3 +204,25 @@ def ctc_loss_backward_of_lists(
     return ctc_loss_backward.kernel(
         xp, grad, log_probs, targets, *lengths, *saved, blank, zero_infinity
     )
+
+
+@ctc_loss.padding
+@ctc_loss_of_lists.padding
+@ctc_loss_backward.padding
+@ctc_loss_backward_of_lists.padding
+def _(step: Rewrite) -> Any:
+    """A sample of the padding has no frames and no labels."""
+    batch = "batch" if type(step["input_lengths"]) is not list else None
+    by_sample = "input_lengths", "target_lengths", "grad", "neg_log_likelihood"
+    labels: dict[str, Any] = dict.fromkeys(by_sample, (batch,))
+    labels |= {"log_probs": ("time", batch, None), "targets": (batch, "labels")}
+    found = step.align(labels | {"log_alpha": (batch, "time", "states")}, ("time", "labels", batch))
+    step.fill(*labels)
+    time, samples, longest = map(found.get, ("time", batch, "labels"))
+    if "log_alpha" not in step.args:
+        states = (time or longest) and FOLLOWS
+        return step.run([samples], [samples, time, states], within=[time, None, longest])
+    alpha = step["log_alpha"]
+    count = 2 * min(step["targets"].type.shape[-1], step["log_probs"].type.shape[0]) + 1
+    step.args["log_alpha"] = step.filled(step.converted(alpha, 2, (Factor(alpha.shape[2], count),)))
+    return step.run(step["log_probs"].dims)

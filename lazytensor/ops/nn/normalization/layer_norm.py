@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import ml_dtypes
@@ -172,8 +173,15 @@ def rms_norm_backward(
     return grad_x, grad_weight
 
 
-def _per_channel(xp: Namespace, parameter: Array | None, group: int) -> Array | None:
-    return None if parameter is None else xp.reshape(parameter, (group, parameter.size // group, 1))
+def _grouped(xp: Namespace, x: Array, N: int, C: int, HxW: int, group: int) -> tuple[Array, Shape]:
+    """`x` as [sample, group, channel, *space], and the axes within a group."""
+    space = x.shape[2:] if x.shape[:2] == (N, C) else (HxW,)
+    return xp.reshape(xp.widen(x), (N, group, C // group, *space)), tuple(range(2, 3 + len(space)))
+
+
+def _per_channel(xp: Namespace, parameter: Array | None, grouped: Array) -> Array | None:
+    shape = grouped.shape[1:3] + (1,) * (grouped.ndim - 3)
+    return None if parameter is None else xp.reshape(parameter, shape)
 
 
 @op(traits=Trait.KEEPS_CHANNELS_LAST)
@@ -197,12 +205,12 @@ def native_group_norm(
     sizes = [list(each.shape) for each in (weight, bias) if each is not None]
     require(all(size == [C] for size in sizes), f"weight and bias must be [{C}], but got {sizes}")
     dtype = statistics_dtype(x, weight, bias)
-    grouped = xp.reshape(xp.widen(x), (N, group, C // group, HxW))
-    centered, mean, variance = center(xp, grouped, (2, 3))
+    grouped, axes = _grouped(xp, x, N, C, HxW, group)
+    centered, mean, variance = center(xp, grouped, axes)
     rstd = inverse_deviation(xp, variance, eps)
-    weight, bias = _per_channel(xp, weight, group), _per_channel(xp, bias, group)
+    weight, bias = _per_channel(xp, weight, grouped), _per_channel(xp, bias, grouped)
     result = xp.cast(xp.reshape(affine(xp, centered * rstd, weight, bias), x.shape), x.dtype)
-    return result, xp.cast(mean[:, :, 0, 0], dtype), xp.cast(rstd[:, :, 0, 0], dtype)
+    return result, *(xp.cast(xp.reshape(each, (N, group)), dtype) for each in (mean, rstd))
 
 
 @native_group_norm.gradient("x", "weight", "bias")
@@ -243,30 +251,33 @@ def native_group_norm_backward(
     output_mask: tuple[bool, bool, bool],
 ) -> tuple[Array, Array, Array]:
     dtype = mean.dtype
-    grad, grouped = (xp.reshape(xp.widen(a), (N, group, C // group, HxW)) for a in (grad_out, x))
-    mean, rstd = (xp.reshape(xp.widen(each), (N, group, 1, 1)) for each in (mean, rstd))
+    grouped, axes = _grouped(xp, x, N, C, HxW, group)
+    grad, others = xp.reshape(xp.widen(grad_out), grouped.shape), (0, *axes[1:])
+    mean, rstd = (xp.reshape(xp.widen(each), (N, group, *[1] * len(axes))) for each in (mean, rstd))
     standard = (grouped - mean) * rstd
     grad_x = grad_weight = grad_bias = None
     if output_mask[0]:
-        scaled = affine(xp, grad, _per_channel(xp, weight, group))
-        grad_x = through_standardizing(xp, scaled, standard, rstd, (2, 3))
+        scaled = affine(xp, grad, _per_channel(xp, weight, grouped))
+        grad_x = through_standardizing(xp, scaled, standard, rstd, axes)
         grad_x = xp.cast(xp.reshape(grad_x, x.shape), x.dtype)
     if output_mask[1]:
-        grad_weight = xp.cast(xp.reshape(xp.sum(grad * standard, (0, 3)), (C,)), dtype)
+        grad_weight = xp.cast(xp.reshape(xp.sum(grad * standard, others), (C,)), dtype)
     if output_mask[2]:
-        grad_bias = xp.cast(xp.reshape(xp.sum(grad, (0, 3)), (C,)), dtype)
+        grad_bias = xp.cast(xp.reshape(xp.sum(grad, others), (C,)), dtype)
     return grad_x, grad_weight, grad_bias
 
 
 @native_group_norm.padding
 @native_group_norm_backward.padding
 def _(step: Rewrite) -> Any:
-    labels = "batch", *[None] * (step["x"].ndim - 1)
-    names = dict.fromkeys(("x", "grad_out"), labels)
+    space = range(2, step["x"].ndim)
+    step.need(step["x"].shape[:2] == (step["N"], step["C"]), "its operand has no channels")
+    names: dict[str, Any] = dict.fromkeys(("x", "grad_out"), ("batch", None, *space))
     names |= dict.fromkeys(("mean", "rstd"), ("batch", None))
-    batch = step.align(names).get("batch")
-    step.args["N"] = step["x"].type.shape[0]
+    batch = step.align(names, compact=space).get("batch")
+    x, within = step["x"], [None, None, None, *step["x"].dims[2:]]
+    step.args |= {"N": x.type.shape[0], "HxW": math.prod(x.type.shape[2:])}
     if "output_mask" not in step.args:
-        return step.run(step["x"].dims, [batch, None], [batch, None])
+        return step.run(x.dims, [batch, None], [batch, None], within=within)
     step.fill(*names)
-    return step.run(step["x"].dims)
+    return step.run(x.dims, within=within)

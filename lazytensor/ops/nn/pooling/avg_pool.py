@@ -9,12 +9,14 @@ import numpy as np
 
 from lazytensor import dtypes
 from lazytensor.errors import RetypedIn, require
+from lazytensor.ir.padding import own_op, padded_on_host
+from lazytensor.ir.shapes import same_shape
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import Array, Definition, Namespace, Rewrite, op
-from lazytensor.ops.nn.axis_filter import Taps, resample, resample_back
+from lazytensor.ops.definition import Array, Definition, Index, Namespace, PaddedValue, Rewrite, op
+from lazytensor.ops.nn.axis_filter import Taps, padded_resampling, resample, resample_back
 from lazytensor.ops.nn.pooling.windows import adaptive_windows, check_images, pool_slides
 from lazytensor.ops.nn.sliding_window import Sizes, Slide, stops
-from lazytensor.ops.padding_rules import by_sample, pad_for_windows, pad_like_result
+from lazytensor.ops.padding_rules import pad_for_windows, pad_like_result
 from lazytensor.ops.requirements import FLOAT_IMAGES, check_gradient
 
 
@@ -35,6 +37,13 @@ def _divisors(axes: list[Slide], count_include_pad: bool, divisor_override: int 
 def _divided(xp: Namespace, x: Array, divisors: Array) -> Array:
     divisors = np.asarray(divisors, x.dtype)
     return x / divisors if dtypes.of(x).is_inexact else (x - xp.fmod(x, divisors)) // divisors
+
+
+def _shared_out(xp: Namespace, x: Array, divisors: Index) -> Array:
+    return xp.cast(xp.widen(x) / divisors, x.dtype)
+
+
+_divided_by_table = own_op(_shared_out, shape=same_shape)
 
 
 def _define_fixed(rank: int) -> Definition:
@@ -94,11 +103,24 @@ def _define_fixed(rank: int) -> Definition:
     @backward.padding
     def _(step: Rewrite) -> Any:
         is_even = not step["ceil_mode"] and (step["count_include_pad"] or not any(step["padding"]))
-        step.need(is_even or not any(step["x"].dims[-rank:]), "its divisor depends on the size")
+        is_apart = not (is_even or step["divisor_override"]) and any(step["x"].dims[-rank:])
+        axes = checked_slides(*map(step.__getitem__, list(forward.positions)[:5]))
+        if is_apart:
+            step.need(step["x"].type.dtype.is_inexact, "it rounds integers")
+            step.args["divisor_override"] = 1
+
+        def divided(x: Any) -> PaddedValue:
+            if not is_apart:
+                return x
+            true = np.broadcast_to(_divisors(axes, step["count_include_pad"], None), stops(axes))
+            table = np.maximum(padded_on_host(true.astype(np.int32), x.type.shape[-rank:]), 1)
+            return step.emit(_divided_by_table, x, step.table(table))
+
         dims = pad_for_windows(step, rank, 0)
         if "grad_output" not in step.args:
-            return step.run(dims)
+            return divided(*step.run(dims))
         pad_like_result(step, "grad_output", forward)
+        step.args["grad_output"] = divided(step["grad_output"])
         return step.run(step["x"].dims)
 
     return forward
@@ -110,16 +132,25 @@ def _averaging(x: Array, rank: int, output_size: Sizes) -> list[Taps]:
 
 
 def _define_adaptive(rank: int) -> Definition:
-    @op(name=f"_adaptive_avg_pool{rank}d", padding=by_sample(rank + 2), **FLOAT_IMAGES)
+    @op(name=f"_adaptive_avg_pool{rank}d", **FLOAT_IMAGES)
     def forward(xp: Namespace, x: Array, output_size: Shape) -> Array:
         return resample(xp, x, _averaging(x, rank, output_size))
 
-    @op(name=f"_adaptive_avg_pool{rank}d_backward", padding=by_sample(rank + 2), **FLOAT_IMAGES)
+    @op(name=f"_adaptive_avg_pool{rank}d_backward", **FLOAT_IMAGES)
     def backward(xp: Namespace, grad_output: Array, x: Array) -> Array:
         check_images(grad_output, rank)
         output_size = grad_output.shape[-rank:]
         check_gradient(grad_output, x.shape[:-rank] + output_size)
         return resample_back(xp, grad_output, _averaging(x, rank, output_size))
+
+    @forward.padding
+    @backward.padding
+    def _(step: Rewrite) -> Any:
+        x, grad = step["x"], step.args.get("grad_output")
+        counts = (grad or step.instruction.type).shape[-rank:]
+        step.need(all(counts), "its result is empty")
+        widths = [-(-bound // count) + 1 for bound, count in zip(x.type.shape[-rank:], counts)]
+        return padded_resampling(step, _averaging(x, rank, counts), bool(grad), widths)
 
     forward.gradient(lambda grad, x: backward(grad, x.detach()))
     backward.gradient(lambda grad, grad_output_type: forward(grad, grad_output_type.shape[-rank:]))

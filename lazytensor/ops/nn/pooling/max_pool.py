@@ -18,7 +18,7 @@ from lazytensor.ops.nn.pooling import window_argmax
 from lazytensor.ops.nn.pooling.window_argmax import as_planes
 from lazytensor.ops.nn.pooling.windows import adaptive_windows, check_images, pool_slides
 from lazytensor.ops.nn.sliding_window import Sizes, per_axis, stops
-from lazytensor.ops.padding_rules import by_sample, extreme, pad_for_windows, pad_like_result
+from lazytensor.ops.padding_rules import by_item, extreme, pad_for_windows, pad_like_result
 from lazytensor.ops.requirements import FLOAT_IMAGES, ORDERED, check_gradient
 from lazytensor.runtime.plan.bounded.values import Size, constant
 
@@ -124,8 +124,8 @@ def _define_adaptive(rank: int) -> Definition:
         return window_argmax.scatter_to_winners(xp, grad_output, x, indices, rank)
 
     forward.gradient(lambda grad, outs, x: backward(grad, x.detach(), outs[1]))
-    forward.padding(by_sample(rank + 2))
-    backward.padding(by_sample(rank + 2))
+    forward.padding(by_item(rank + 1))
+    backward.padding(by_item(rank + 1))
     return forward
 
 

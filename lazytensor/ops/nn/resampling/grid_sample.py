@@ -12,7 +12,7 @@ from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import Array, Definition, Namespace, op
+from lazytensor.ops.definition import Array, Definition, Namespace, Rewrite, op
 from lazytensor.ops.nn.resampling.upsample_weights import cubic_weights
 
 # ATen numbers the modes in these orders.
@@ -28,7 +28,7 @@ def _brought_inside(
     if padding == "zeros":
         return at
     if padding == "reflection":
-        low, span = (0, max(size - 1, 1)) if align_corners else (-0.5, size)
+        low, span = (0, size - 1 + (size == 1)) if align_corners else (-0.5, size)
         rest = xp.fmod(xp.where(at < low, low - at, at - low), 2 * span)
         at = low + xp.where(rest > span, 2 * span - rest, rest)
     # Unlike `clip`, this has PyTorch's gradient at the ends, and takes NaN to 0.
@@ -72,16 +72,18 @@ def _sample(
 ) -> Array:
     batch, channels, *space = x.shape
     modes = INTERPOLATION_MODES[interpolation], PADDING_MODES[padding], align_corners
+    # With padding, the true sizes are arrays.
+    sizes = [n if type(n) is int else xp.cast(n, x.dtype) for n in xp.true_shape(x.shape)[2:]]
     # The grid lists the last axis first.
-    axes = [_neighbours(xp, grid[..., ~axis], size, *modes) for axis, size in enumerate(space)]
+    axes = [_neighbours(xp, grid[..., ~axis], size, *modes) for axis, size in enumerate(sizes)]
     pixels = xp.swapaxes(xp.reshape(x, (batch, channels, math.prod(space))), 1, 2)
     samples = np.arange(batch).reshape(batch, *[1] * len(space))
     result: Array = 0
     for corner in itertools.product(*axes):
         flat, inside = 0, xp.ones((), bool)
-        for (at, _), size in zip(corner, space):
+        for (at, _), size, bound in zip(corner, sizes, space):
             within = (at >= 0) & (at < size)
-            flat = flat * size + xp.cast(xp.where(within, at, 0), dtypes.int64)
+            flat = flat * bound + xp.cast(xp.where(within, at, 0), dtypes.int64)
             inside = inside & within
         values = xp.where(inside[..., None], xp.gather_at(pixels, (samples, flat)), 0)
         result = result + values * math.prod(weight[..., None] for _, weight in corner)
@@ -115,6 +117,18 @@ def _define(rank: int) -> Definition:
         modes = interpolation_mode, padding_mode, align_corners
         grads = xp.vjp(lambda *inputs: forward.kernel(xp, *inputs, *modes), [x, grid], grad_output)
         return grads[0] if output_mask[0] else None, grads[1]
+
+    @forward.padding
+    @backward.padding
+    def _(step: Rewrite) -> Any:
+        space, places = [("x", axis) for axis in range(rank)], range(rank)
+        labels: dict[str, Any] = {"x": ["batch", None, *space], "grid": ["batch", *places, None]}
+        labels["grad_output"] = ["batch", None, *places]
+        found = step.align(labels, compact=space)
+        step.fill("grid", "grad_output")
+        results = ("x", "grid") if "grad_output" in step.args else ("grad_output",)
+        dims = (list(map(found.get, labels[name])) for name in results)
+        return step.run(*dims, within=[None, None, *step["x"].dims[2:]])
 
     return forward
 

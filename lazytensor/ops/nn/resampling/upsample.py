@@ -11,11 +11,10 @@ import numpy as np
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.types import Shape
-from lazytensor.ops.definition import Array, Definition, Namespace, Value, op
-from lazytensor.ops.nn.axis_filter import Taps, resample, resample_back
+from lazytensor.ops.definition import Array, Definition, Namespace, Rewrite, Value, op
+from lazytensor.ops.nn.axis_filter import Taps, padded_resampling, resample, resample_back
 from lazytensor.ops.nn.resampling import upsample_weights as weights
 from lazytensor.ops.nn.resampling.upsample_weights import Axis
-from lazytensor.ops.padding_rules import by_sample
 from lazytensor.ops.requirements import FLOAT_IMAGES, check_gradient
 
 # The forward ops, by `interpolate`'s mode, the number of spatial axes and `antialias`.
@@ -37,7 +36,7 @@ def _with_options(names: list[str]) -> Callable[[Any], Any]:
     return rename
 
 
-def _axes(rank: int, x: Array, shape: Shape, output_size: Shape, options: Any) -> list[Axis]:
+def _axes(rank: int, dtype: Any, shape: Shape, output_size: Shape, options: Any) -> list[Axis]:
     require(
         len(shape) == rank + 2 and len(output_size) == rank,
         f"expected a {rank + 2}D input and {rank} output sizes, "
@@ -49,7 +48,7 @@ def _axes(rank: int, x: Array, shape: Shape, output_size: Shape, options: Any) -
         f"but got input {list(shape)} and output {list(output_size)}",
     )
     align_corners, *scales = (False, *options)[-rank - 1 :]
-    real = np.float32 if x.dtype == np.float32 else np.float64
+    real = np.float32 if dtype == np.float32 else np.float64
     return [Axis(*each, align_corners, real) for each in zip(shape[2:], output_size, scales)]
 
 
@@ -79,7 +78,6 @@ def _define(name: str, mode: str, rank: int, method: Callable[[Axis], Taps] | No
     named = _with_options(["align_corners"] * bool(method) + _SCALES[rank])
     accepts = dtypes.FLOAT | {dtypes.uint8} if rank == 2 or not method else dtypes.FLOAT
     autocast = None if mode == "lanczos" else "float32"
-    shared = FLOAT_IMAGES | {"padding": by_sample(rank + 2)}
 
     def maps(axes: list[Axis], backward: bool) -> list[Taps]:
         if not method:
@@ -89,20 +87,29 @@ def _define(name: str, mode: str, rank: int, method: Callable[[Axis], Taps] | No
         skipped = [each and not backward if antialias else all(kept) and backward for each in kept]
         return [(weights.unchanged if skip else method)(a) for a, skip in zip(axes, skipped)]
 
-    @op(name=name, autocast=autocast, **shared | {"accepts": accepts})
+    @op(name=name, autocast=autocast, **FLOAT_IMAGES | {"accepts": accepts})
     @named
     def forward(xp: Namespace, x: Array, output_size: Shape, *options: Any) -> Array:
-        found = maps(_axes(rank, x, x.shape, output_size, options), backward=False)
+        found = maps(_axes(rank, x.dtype, x.shape, output_size, options), backward=False)
         return (_resample_bytes if method and x.dtype == np.uint8 else resample)(xp, x, found)
 
-    @op(name=f"{name}_backward", **shared)
+    @op(name=f"{name}_backward", **FLOAT_IMAGES)
     @named
     def backward(
         xp: Namespace, grad_output: Array, output_size: Shape, input_size: Shape, *options: Any
     ) -> Array:
-        axes = _axes(rank, grad_output, input_size, output_size, options)
+        axes = _axes(rank, grad_output.dtype, input_size, output_size, options)
         check_gradient(grad_output, input_size[:2] + output_size)
         return resample_back(xp, grad_output, maps(axes, backward=True))
+
+    @forward.padding
+    @backward.padding
+    def _(step: Rewrite) -> Any:
+        is_back, (x, output_size, *options) = "input_size" in step.args, step.args.values()
+        step.need(x.type.dtype.is_inexact or not method, "it interpolates bytes")
+        shape, dtype = options.pop(0) if is_back else x.shape, dtypes.widened(x.type.dtype).numpy
+        axes = _axes(rank, dtype, shape, output_size, options)
+        return padded_resampling(step, maps(axes, is_back), is_back)
 
     @forward.gradient
     @named

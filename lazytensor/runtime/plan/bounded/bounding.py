@@ -46,11 +46,12 @@ _form_of = attrgetter("form")
 
 
 class _Padded(NamedTuple):
-    """A Program's form in a bucket, and the true sizes that this takes as numbers."""
+    """A Program's form in a bucket, and the numbers and tables that stand for its true sizes."""
 
     bucket: Bucket
     bounded: Bounded
     sizes: list[Any]
+    tables: list[Node]
 
 
 @dataclass(slots=True)
@@ -134,13 +135,13 @@ def _held_bounds(plan: Plan, member: _Member) -> dict[int, int]:
 
 
 def _padded(plan: Plan, family: Family, padded: _Padded) -> Plan:
-    _, bounded, sizes = padded
+    _, bounded, sizes, tables = padded
     _, numbers, origins = plan.recording
     numbers, origins = picker(bounded.numbers)([*numbers, *sizes]), picker(bounded.steps)(origins)
     lines = partial(_described, family, bounded, plan.recording)
     return Plan(
         Recording(bounded.program, numbers, origins),
-        picker(bounded.inputs)(plan.inputs),
+        picker(bounded.inputs)([*plan.inputs, *tables]),
         picker(bounded.outputs)(plan.outputs),
         padding=Padding(bounded.input_shapes, bounded.padded_outputs, lines),
         is_resized=True,
@@ -183,21 +184,21 @@ def _translate(
             return "too many of its ops need their true sizes"
         if family.variants[choice] > _VARIANTS:
             return "something other than a size keeps changing"
-        if program.placement and (reason := _unfit_for_a_mesh(bounded, plan)):
+        if program.placement and (reason := _unfit_for_a_mesh(bounded, plan, translation.tables)):
             return reason
     bounded = family.programs.setdefault(bounded, bounded)
     small, padded = family.variables.small(member.sizes), bounded.program
     bucket = bucket or Bucket(choice, small, hash(padded), costs.to_run(padded))
-    return _Padded(bucket, bounded, translation.sizes)
+    return _Padded(bucket, bounded, translation.sizes, translation.tables)
 
 
-def _unfit_for_a_mesh(bounded: Bounded, plan: Plan) -> str | None:
+def _unfit_for_a_mesh(bounded: Bounded, plan: Plan, tables: list[Node]) -> str | None:
     """Each device pads its own part of a value, and the host has no value whole."""
     program, placement = bounded.program, bounded.program.placement
     assert placement
     for step, why in bounded.unbounded:
         return f"it is on a mesh, and {_op_at(plan.recording, step)} needs its true sizes: {why}"
-    nodes = *picker(bounded.inputs)(plan.inputs), *picker(bounded.outputs)(plan.outputs)
+    nodes = *picker(bounded.inputs)([*plan.inputs, *tables]), *picker(bounded.outputs)(plan.outputs)
     types = *program.input_types(), *(program.instructions[x].type for x in program.outputs)
     for node, padded, sharding in zip(nodes, types, placement.inputs + placement.outputs):
         axes = zip(node.shape, padded.shape, sharding.spec if sharding else ())

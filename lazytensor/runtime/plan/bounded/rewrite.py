@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from lazytensor import dtypes
 from lazytensor.ir import padding
 from lazytensor.ir.instruction import Instruction, NumberSlot
+from lazytensor.ir.node import Node
 from lazytensor.ir.op import Op
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.runtime.plan.bounded.families import Bounds
@@ -47,6 +51,7 @@ class Rewrite(Builder):
         super().__init__(instruction.device)
         self.instruction = instruction
         self._bounds, self._start = bounds, start
+        self.tables: list[Node] = []
         numbers = (Own(i, NumberSlot(x)) for i, x in enumerate(instruction.number_dtypes))
         self.args = dict(zip(instruction.op.positions, instruction.filled(operands, numbers)))
 
@@ -77,6 +82,12 @@ class Rewrite(Builder):
         dims = tuple(map(self.wanted, range(len(true))))
         return dims, padded_shape(dims, true)
 
+    def table(self, array: np.ndarray) -> PaddedValue:
+        """An input that the host works out from the true sizes. Its shape follows the bounds."""
+        kind = TensorType(array.shape, dtypes.of(array), self.instruction.device)
+        self.tables.append(Node.holding(array, kind))
+        return PaddedValue(-self.instruction.arity - len(self.tables), kind, (None,) * array.ndim)
+
     def checked(self, op: Op, *arguments: Any) -> list[PaddedValue]:
         """Emit an op that checks the data in place of the instruction, which then does not."""
         instruction, wires, numbers = self._made(op, arguments)
@@ -106,6 +117,12 @@ class Rewrite(Builder):
             for value, true, own in zip(found, self.result_types, padded)
         ]
 
+    def run_flat(self, dim: Dim) -> PaddedValue:
+        """`run`, for a rule that has made `args` such that the result is a vector."""
+        instruction, wires, numbers = self._made(self.instruction, self.args.values())
+        instruction = instruction.verified if self.instruction.is_verified else instruction
+        return self.add(instruction, wires, numbers)[0]._replace(dims=(dim,))
+
     def _described(self, value: PaddedValue, true: TensorType, dims: Sequence[Dim]) -> PaddedValue:
         found = []
         for axis, (dim, size, bound) in enumerate(zip(dims, true.shape, value.type.shape)):
@@ -117,8 +134,10 @@ class Rewrite(Builder):
     def fill(self, *names: str, value: Any = 0, axes: Iterable[int] | None = None) -> None:
         """Put `value` in the padding of those axes, or of all, of the named operands."""
         for name in names:
-            if type(self.args.get(name)) is PaddedValue:
-                self.args[name] = self.filled(self.args[name], value, axes)
+            if type(x := self.args.get(name)) is PaddedValue:
+                self.args[name] = self.filled(x, value, axes)
+            elif type(x) is list and _values_in(x):
+                self.args[name] = [self.filled(each, value, axes) for each in x]
 
     def align(
         self, labels: Mapping[str, Labels], compact: Collection[Hashable] = ()

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from lazytensor.errors import Refusal
 from lazytensor.ir import padding
 from lazytensor.ir.instruction import Instruction, Projection
-from lazytensor.ir.node import picker
+from lazytensor.ir.node import Node, picker
 from lazytensor.ir.op import Op, Trait
 from lazytensor.ir.program import Program
-from lazytensor.ir.sharding import Placement
+from lazytensor.ir.sharding import Placement, Sharding
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.runtime.plan.bounded import exact
 from lazytensor.runtime.plan.bounded.families import Bounds, Variables
@@ -24,6 +24,7 @@ class Bounded(NamedTuple):
     """A Program on padded values. The other fields hold positions in the one that it came from."""
 
     program: Program
+    # Those past the end are among the tables.
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
     # Those past the end are among the sizes.
@@ -62,6 +63,7 @@ class Translation:
         self._unbounded: list[tuple[int, str]] = []
         self._rewrites: dict[Hashable, Any] = {}
         self.sizes: list[Any] = []
+        self.tables: list[Node] = []
         # For each value of the source. An op with several results has a list of their Values.
         self._types = [*(each.type for each in program.instructions), *types]
         self._wires: list[Any] = [0] * len(program.instructions) + [~i for i in range(len(types))]
@@ -103,9 +105,10 @@ class Translation:
         key = instruction, *map(self._paddings.get, operands), *self._variables.by_entry[start:end]
         if key not in self._rewrites:
             given = [self._value(each, ~i) for i, each in enumerate(operands)]
-            self._rewrites[key] = _rewritten(instruction, given, self._bounds, start)
-        step, results, reason = self._rewrites[key]
-        results = self._splice(step, results, value, operands, numbers)
+            step, *rest = _rewritten(instruction, given, self._bounds, start)
+            self._rewrites[key] = step, *rest, list(map(self._add_table, step.tables))
+        step, results, reason, tables = self._rewrites[key]
+        results = self._splice(step, results, value, [*operands, *tables], numbers)
         if reason:
             self._unbounded.append((value, reason))
         if instruction.projections:
@@ -114,6 +117,12 @@ class Translation:
             self._bind(value, *results)
         if Trait.JOINS in instruction.op.traits:
             self._appends[value] = operands[0]
+
+    def _add_table(self, table: Node) -> int:
+        """It becomes one more input of the source."""
+        self.tables.append(table)
+        self._wires.append(~(len(self._wires) - len(self._source.instructions)))
+        return len(self._wires) - 1
 
     def _splice(
         self, step: Builder, results: list[Any], value: int, operands: Sequence[int], numbers: int
@@ -185,7 +194,9 @@ class Translation:
         if placement := source.placement:
             wished = dict(zip(source.outputs, placement.outputs))
             wished |= {new: placement.inputs[donors[new] - first] for new in donations}
-            inputs, outputs = picker(used)(placement.inputs), map(wished.get, order)
+            whole = (Sharding.replicated(placement.mesh, x.type.ndim) for x in self.tables)
+            given = *placement.inputs, *whole
+            inputs, outputs = picker(used)(given), map(wished.get, order)
             program = program._replace(
                 placement=Placement(placement.mesh, tuple(inputs), tuple(outputs))
             )

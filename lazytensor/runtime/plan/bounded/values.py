@@ -43,7 +43,8 @@ def plain(dim: Dim) -> Dim:
 
 
 class PaddedValue(NamedTuple):
-    # The number of one of the rewrite's instructions, or `~i` for the operand `i`.
+    # The number of one of the rewrite's instructions, or `~i` for the operand `i`. The rewrite's
+    # tables count as further operands.
     wire: int
     type: TensorType
     dims: tuple[Dim, ...]

@@ -7,11 +7,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection, wait
+from typing import Any, NamedTuple
 
-from tools.sweep.results import Job, Result
+Job = Result = Any
 
-# JAX keeps what it has traced and compiled, so a worker grows.
-_JOBS_PER_WORKER = 150
+
+class Crash(NamedTuple):
+    """Stands for the result of a job that has none."""
+
+    how: str
 
 
 class _Worker:
@@ -36,13 +40,13 @@ class _Worker:
     def result(self) -> Result | None:
         """None while the job is running and has time left."""
         if not self.connection.poll():
-            return Result("crashes", "it timed out") if time.monotonic() > self.deadline else None
+            return Crash("it timed out") if time.monotonic() > self.deadline else None
         self.jobs_done += 1
         try:
             return self.connection.recv()
         except (EOFError, ConnectionError):
             self.process.join()
-            return Result("crashes", f"the process ended with status {self.process.exitcode}")
+            return Crash(f"the process ended with status {self.process.exitcode}")
 
     def stop(self) -> None:
         self.process.kill()
@@ -51,9 +55,16 @@ class _Worker:
 
 
 def run(
-    function: Callable[[Job], Result], jobs: Iterable[Job], processes: int, timeout: float
+    function: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    processes: int,
+    timeout: float,
+    turns: int,
 ) -> Iterator[tuple[Job, Result]]:
-    """Each job with its result, as they finish."""
+    """Each job with its result, as they finish.
+
+    JAX keeps what it has traced and compiled, so a worker grows. It is replaced after `turns` jobs.
+    """
     waiting = deque(jobs)
     busy: list[_Worker] = []
     try:
@@ -66,7 +77,7 @@ def run(
                 if (result := worker.result()) is None:
                     continue
                 yield worker.job, result
-                if waiting and result.verdict != "crashes" and worker.jobs_done < _JOBS_PER_WORKER:
+                if waiting and type(result) is not Crash and worker.jobs_done < turns:
                     worker.start(waiting.popleft(), timeout)
                 else:
                     worker.stop()

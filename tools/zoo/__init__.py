@@ -1,0 +1,1 @@
+"""Every architecture of the stock libraries, shrunk and run against the CPU."""
