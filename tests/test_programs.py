@@ -21,7 +21,7 @@ SLICE = [
     (["exact", "smooth", "non-finite"], ["compile", "mixed"], 1),
     (["views", "exact", "smooth"], ["loop"], 2),
     (["views", "exact"], ["pieces"], 2),
-    (["exact", "smooth"], ["sizes"], 2),
+    (["exact", "smooth", "padded"], ["sizes"], 2),
     (["images"], ["interpreted"], 2),
     (["views", "exact", "smooth", "images"], ["torch.compile"], 8),
 ]

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 from unittest import mock
 
+from lazytensor.runtime.backend import executables
 from lazytensor.runtime.plan import budget
 from lazytensor.runtime.plan.plans import Plan
 
@@ -29,8 +30,12 @@ def only_bounded() -> AbstractContextManager[Any]:
 
 
 def recurring() -> AbstractContextManager[Any]:
-    """As a long job ends up: what is bounded is compiled at once, and any other when it returns."""
-    return _only(lambda plan, account, _: plan.sizes or account.sightings > 1)
+    """As a long job ends up: sizes that no bucket serves are compiled, and graphs that return."""
+
+    def compiles(plan: Plan, account: budget.Account, is_needed: bool) -> Any:
+        return plan.program not in executables.cached if plan.sizes else account.sightings > 1
+
+    return _only(compiles)
 
 
 def at_once() -> AbstractContextManager[Any]:

@@ -70,7 +70,7 @@ def end(optimizer: Any) -> None:
 def _note_fresh_state(table: dict[Any, Any]) -> None:
     """The zeros that an optimizer's state starts from."""
     values = (x for each in table.values() if isinstance(each, dict) for x in each.values())
-    state, storages = local.state, set(map(whole_storage, values))
+    state, storages = local.state, set(filter(None, map(whole_storage, values)))
     replaced = (old for slot, old in state.transaction.writes if slot() in storages)
     state.pending.setup += [weakref.ref(x) for x in replaced if x.buffer is None and not x.operands]
 

@@ -40,7 +40,8 @@ class BaseNamespace:
 
     # Whether the running kernel is being differentiated.
     differentiating = False
-    # Whether it runs only to find the types of its results.
+    # Whether it runs only to find the types of its results. A kernel that is slow to trace may then
+    # skip its arithmetic, since a loop whose sizes change asks in every step.
     only_types = False
     mesh: Grid | None = None
     # Inside a body: the values of its parameters, and what sets this turn's random numbers apart.

@@ -112,10 +112,10 @@ def _rearranged(
 
 
 def _window(
-    xp: Namespace, x: Array, axis: int, size: int, start: Number, step: int, true: Number
+    xp: Namespace, x: Array, axis: int, size: int, start: Number, step: Number, true: Number
 ) -> Array:
     """Its padding repeats its last true element."""
-    start, true = _narrow(xp, (start, true))
+    start, step, true = _narrow(xp, (start, step, true))
     steps = xp.minimum(xp.arange(size, dtype=xp.int32), true - 1)
     return xp.take(x, start + steps * step, axis, mode="clip")
 
@@ -132,13 +132,18 @@ def _appended(
 
 
 def _written(
-    xp: Namespace, x: Array, update: Array, starts: list[Number], true: list[Number], steps: Shape
+    xp: Namespace,
+    x: Array,
+    update: Array,
+    starts: list[Number],
+    true: list[Number],
+    steps: list[Number],
 ) -> Array:
     """`x` with the true elements of `update` in a window. None in `starts` is a whole axis."""
     is_inside: Array = True
     for axis, (start, count, step) in enumerate(zip(starts, true, steps)):
         if start is not None:
-            start, count = _narrow(xp, (start, count))
+            start, count, step = _narrow(xp, (start, count, step))
             offsets = xp.arange(x.shape[axis], dtype=xp.int32) - start
             hits = (offsets >= 0) & (offsets < count * step) & (offsets % step == 0)
             is_inside = is_inside & _along(xp, hits, axis, x.ndim)

@@ -144,8 +144,8 @@ class JaxNamespace(BaseNamespace, library=jnp, routines=routines):
         """The gradients of `function(*primals)`, by PyTorch's convention for complex values."""
         # The forward pass made its own checks, and tracers of this one must not escape.
         state = vars(self) | {"checks": list(self.checks)}
-        state["differentiating"] = self.differentiating
-        self.differentiating = True
+        state |= {"differentiating": self.differentiating, "only_types": self.only_types}
+        self.differentiating, self.only_types = True, False
         try:
             _, pull_back = jax.vjp(function, *primals)
         finally:

@@ -118,7 +118,7 @@ def repeating_last(step: Rewrite, x: Any, axes: Sequence[int]) -> Any:
     """Pad compact `axes` with their last true element, so a padded write repeats a true one."""
     for axis in axes if type(x) is PaddedValue else ():
         if -x.ndim <= axis < x.ndim and (dim := x.dims[axis]):
-            window = bound_of(dim), constant(0), 1, Size(x.shape[axis])
+            window = bound_of(dim), constant(0), constant(1), Size(x.shape[axis])
             x = step.emit(padding.window, x, axis % x.ndim, *window)
     return x
 

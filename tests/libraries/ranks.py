@@ -104,6 +104,19 @@ def bad_calls(folder):
     return errors, mean_of(x.sum() * RANK)
 
 
+def normalised_together(folder, device=DEVICE):
+    """On the CPU, one process has both ranks' samples, in a plain batch norm."""
+    norm = (nn.BatchNorm1d if device == "cpu" else nn.SyncBatchNorm)(3).to(device)
+    norm.weight.data *= 2
+    samples = torch.arange(30.0).view(5, 3, 2).sin() * 3 + 1
+    x = (samples if device == "cpu" else samples.split([2, 3])[RANK]).to(device).requires_grad_()
+    (y := norm(x)).exp().sum().backward()
+    shared = norm.running_mean, norm.running_var, norm.weight.grad, norm.bias.grad
+    for grad in () if device == "cpu" else shared[2:]:
+        dist.all_reduce(grad)
+    return torch.cat([y[-3:], x.grad[-3:]]).flatten().tolist() + torch.cat(shared).tolist()
+
+
 def data_parallel(folder):
     """Rank 0 alone reads in mid-step, and starts from other weights than rank 1."""
     model = small_model(torch).to(DEVICE)

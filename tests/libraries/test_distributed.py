@@ -9,7 +9,7 @@ from tests.libraries.support import run_ranks, train_language_model
 
 # Starting a job is slow, so one goes through them all, and rank 1 then leaves it.
 SCENARIOS = "collectives_like_gloo bad_calls data_parallel unused_parameters fully_sharded"
-SCENARIOS += " saved_in_the_background mixed_precision trainer abandon"
+SCENARIOS += " saved_in_the_background mixed_precision normalised_together trainer abandon"
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +67,11 @@ def test_async_save_keeps_the_state_of_its_call_while_training_goes_on(job, alon
         losses, saved, loaded, devices = rank["saved_in_the_background"]
         assert losses == pytest.approx(alone[0].expected[1:3], abs=1e-5)
         assert loaded == saved and devices == ["lazytensor"]
+
+
+def test_sync_batch_norm_is_a_batch_norm_over_both_ranks(job):
+    expected = ranks.normalised_together(None, "cpu")
+    assert job[1]["normalised_together"] == pytest.approx(expected, rel=1e-4, abs=1e-4)
 
 
 def test_a_trainer_joins_the_job(job, tmp_path):

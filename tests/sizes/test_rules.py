@@ -247,6 +247,7 @@ CASES = {
         x.topk(x.shape[1] - 2, 1),
         torch.bucketize(x, w[0].sort()[0]),
         torch.searchsorted(x.sort(2)[0], x.cos()),
+        torch.searchsorted(x[..., 0].contiguous(), x[:, 0] * 9, sorter=x[..., 0].argsort(1)),
     ),
     "counts": lambda x, w: (
         x.detach().histc(5, -1, 1),

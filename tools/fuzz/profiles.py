@@ -146,6 +146,32 @@ LAYERS = _group(
     T.nn.functional.interpolate({x}, (2, 3), mode="bilinear"); {x}.flatten(1); {x}.contiguous()
     """,
 )
+# Ops whose padding rules no other group reaches. `F` is `T.nn.functional`.
+PADDED = _group(
+    "new",
+    """
+    {x}.scatter_reduce({dim}, {places}, {x}.sin(), "mean"); {x}.index_fill({dim}, {index}, {n})
+    {x}.scatter_reduce({dim}, {places}, {x} * 2, "amax", include_self=False).detach()
+    {x}.index_reduce({dim}, {index}, {x}.narrow({dim}, 0, 2), "prod"); {x}.take({index} - 2)
+    {x}.put({places}, {x}.cos(), accumulate=True); {x}.masked_scatter({mask}, {x}.cos())
+    {x}.diag_embed({sign}); {x}.select_scatter({x}.sum({dim}), {dim}, -1); {x}.roll(-5, {dim})
+    {x}.repeat(2, 1, 1, 2); {x}.detach().kthvalue(2, {dim})[0]; {x}.detach().median({dim})[0]
+    {x}.detach().nanmedian(); {x}.detach().aminmax(dim={dim})[1]; {x}.detach().mode(-1)[0]
+    {x}.detach().topk({x}.shape[{dim}] - 1, {dim})[0]; {x}.detach().round().histc(7, -3.5, 3.5)
+    {places}.flatten().bincount({x}.detach().flatten()); {x}[0].repeat_interleave(2, 0)
+    T.searchsorted({x}.round().sort()[0].contiguous(), {x}.round().contiguous()).double()
+    T.fft.irfft(T.fft.rfft({x})).contiguous(); T.cdist({x}, {x} + 0.25, 3)
+    T.linalg.inv({x}.mT @ {x} + T.eye({x}.shape[-1], device=device)).contiguous()
+    T.linspace(0, 1, len({x}), dtype={real}, device=device); F.prelu({x}, {x}.mean()[None])
+    F.interpolate({x}, scale_factor=1.5, mode="bicubic"); F.interpolate({x}, scale_factor=2)
+    F.interpolate({x}, scale_factor=0.6, mode="bilinear", antialias=True)
+    F.pad({x}, (1, 1, 0, 1), "reflect"); F.pad({x}, (2, 1), "replicate")
+    F.avg_pool2d({x}, 2, ceil_mode=True); F.unfold({x}, 2, padding=1); F.channel_shuffle({x}, 1)
+    F.pixel_unshuffle(F.pixel_shuffle({x}.repeat(1, 4, 1, 1), 2), 2)
+    F.grid_sample({x}, ({x}[..., :2] + 0.1).sin(), align_corners=False)
+    F.ctc_loss({x}.log_softmax(2), {index}[:, None] * 0 + 1, [len({x})] * 2, [1, 0])
+    """.replace("F.", "T.nn.functional."),
+)
 # For programs that may keep no integer tensor, since casting a NaN to one is undefined.
 POSITIONS = _group(
     "other",
@@ -260,6 +286,12 @@ PROFILES = {
     # Channels-last tensors, and the ops that keep them so.
     "images": Profile(
         {IMAGES: 1, LAYERS: 14, VIEWS: 8, WRITES: 3, CURVES: 2, FIRST_ORDER: 3, BARRIERS: 1},
+        ("float64",),
+        tolerance=1e-9,
+        inputs=IMAGES,
+    ),
+    "padded": Profile(
+        {IMAGES: 1, LEAVES: 1, PADDED: 16, VIEWS: 3, FIRST_ORDER: 2},
         ("float64",),
         tolerance=1e-9,
         inputs=IMAGES,

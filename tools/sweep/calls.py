@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,8 @@ DEVICE = "lazytensor"
 
 # Positional arguments that PyTorch wants on the CPU whatever the device.
 _HOST_ARGUMENTS = {"tensor_split": 1}
-_WIDER = {
+Widening = Mapping[torch.dtype, torch.dtype]
+TO_DOUBLE = {
     torch.bfloat16: torch.float64,
     torch.float16: torch.float64,
     torch.float32: torch.float64,
@@ -42,7 +43,7 @@ class Outcome:
 class _Copier:
     """Copies arguments to a device with their strides, offsets and sharing of storage."""
 
-    def __init__(self, device: str, wide: bool) -> None:
+    def __init__(self, device: str, wide: Widening) -> None:
         self.device, self.wide = device, wide
         self.storages: dict[tuple[int, torch.dtype], torch.Tensor] = {}
         self.tensors: dict[int, torch.Tensor] = {}
@@ -59,7 +60,7 @@ class _Copier:
         return value
 
     def _dtype(self, dtype: torch.dtype) -> torch.dtype:
-        return _WIDER.get(dtype, dtype) if self.wide else dtype
+        return self.wide.get(dtype, dtype)
 
     def _copy(self, tensor: torch.Tensor) -> torch.Tensor:
         if tensor.layout is not torch.strided:
@@ -74,10 +75,10 @@ class _Copier:
 
 
 def call(
-    entry: OpInfo, sample: Sample, device: str, backward: bool = True, wide: bool = False
+    entry: OpInfo, sample: Sample, device: str, backward: bool = True, wide: Widening | None = None
 ) -> Outcome:
-    """Run the sample on fresh copies of its inputs. With `wide`, floats become float64."""
-    copy = _Copier(device, wide)
+    """Run the sample on fresh copies of its inputs. `wide` replaces some dtypes."""
+    copy = _Copier(device, wide or {})
     on_host = _HOST_ARGUMENTS.get(entry.name)
     args = [x if i == on_host else _map(copy, x) for i, x in enumerate(sample.args)]
     op = unspecified.ON_THE_CPU.get(entry.name, entry.op) if device == "cpu" else entry.op
@@ -93,6 +94,15 @@ def call(
     outcome = Outcome(tree_leaves(results), gradients, []).map(_dense_copy)
     outcome.storages = list(copy.storages.values())
     return outcome
+
+
+def call_in_a_wider_dtype(
+    entry: OpInfo, sample: Sample, backward: bool, dtype: torch.dtype
+) -> Outcome:
+    """What the CPU would give if it had a kernel for `dtype`."""
+    wider = torch.uint8 if dtype is torch.bool else torch.promote_types(dtype, torch.float64)
+    outcome = call(entry, sample, "cpu", backward, {dtype: wider})
+    return outcome.map(lambda x: x.to(dtype) if x.dtype is wider else x)
 
 
 def _map(function: Callable[[Any], Any], value: Any) -> Any:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tools.sweep.results import SKIPPED, Job, Result
+from tools.sweep.results import COLUMNS, CUDA_ONLY, SKIPPED, Job, Result
 
 
 class Excepted(NamedTuple):
     verdict: str
     reason: str
     entries: tuple[str, ...]
+    columns: tuple[str, ...] = COLUMNS
 
 
 EXCEPTIONS = (
@@ -19,7 +20,6 @@ EXCEPTIONS = (
         "Only the sparse ops that optimizers need have kernels.",
         ("sparse.mm.reduce", "sparse.sampled_addmm", "to_sparse"),
     ),
-    Excepted("fallback", "The largest value decides the shape.", ("bincount",)),
     Excepted(
         "fallback",
         "Only the drivers `gelsd` and `gelss` on a tall matrix, where its rank decides whether "
@@ -27,6 +27,16 @@ EXCEPTIONS = (
         ("linalg.lstsq", "linalg.lstsq.grad_oriented"),
     ),
     Excepted("raises", "The device has no complex32.", ("chalf",)),
+    Excepted(
+        "raises",
+        "In float16, which only CUDA takes, they compute in complex32.",
+        tuple(
+            f"fft.{kind}fft{rank}"
+            for kind in ("", "i", "r", "ir", "h", "ih")
+            for rank in ("", 2, "n")
+        ),
+        (CUDA_ONLY,),
+    ),
 )
 # Likewise, but only in later releases than the one that docs/ops.md is made with.
 _ADDED_AFTER_2_13 = (
@@ -45,6 +55,6 @@ _ADDED_AFTER_2_13 = (
 
 def is_expected(job: Job, result: Result) -> bool:
     return result.verdict in ("lowered", SKIPPED) or any(
-        result.verdict == each.verdict and job.entry in each.entries
+        result.verdict == each.verdict and job.entry in each.entries and job.column in each.columns
         for each in EXCEPTIONS + _ADDED_AFTER_2_13
     )

@@ -14,7 +14,7 @@ import lazytensor as lt
 import lazytensor.torch
 from tools import tiers
 from tools.sweep import compare, distributions, suite, unspecified
-from tools.sweep.calls import DEVICE, Outcome, call
+from tools.sweep.calls import DEVICE, TO_DOUBLE, Outcome, call, call_in_a_wider_dtype
 from tools.sweep.compare import Mismatch
 from tools.sweep.results import ERRORS, READS, SKIPPED, Job, Result, worst
 from tools.sweep.suite import Sample
@@ -45,12 +45,13 @@ def judge(job: Job, options: Options) -> Result:
     with lt.configure(mode=options.mode, fallback="allow", cache_dir=None), tiers.uncompiled():
         if job.column == ERRORS:
             return _judge_errors(entry, options)
-        return _judge_samples(entry, getattr(torch, job.column), options)
+        found = [_judge_samples(entry, x, options) for x in suite.dtypes_in(entry, job.column)]
+        return worst([each for each in found if each.verdict != SKIPPED])
 
 
 def _judge_samples(entry: OpInfo, dtype: torch.dtype, options: Options) -> Result:
     samples = suite.samples(entry, dtype, options.samples, options.seed)
-    trials = [trial for sample in samples if (trial := _on_cpu(entry, sample))]
+    trials = [trial for sample in samples if (trial := _on_cpu(entry, sample, dtype))]
     if not trials:
         return Result(SKIPPED)
     lt.metrics.reset()
@@ -71,15 +72,20 @@ def _judge_samples(entry: OpInfo, dtype: torch.dtype, options: Options) -> Resul
     return Result("lowered", READS if entry.full_name in _reading else "")
 
 
-def _on_cpu(entry: OpInfo, sample: Sample) -> _Trial | None:
+def _on_cpu(entry: OpInfo, sample: Sample, dtype: torch.dtype) -> _Trial | None:
+    def run(backward: bool) -> Outcome:
+        if dtype in entry.supported_dtypes("cpu"):
+            return call(entry, sample, "cpu", backward)
+        return call_in_a_wider_dtype(entry, sample, backward, dtype)
+
     for backward in (True, False):
         before = torch.get_rng_state()
         try:
-            wanted = [call(entry, sample, "cpu", backward)]
+            wanted = [run(backward)]
         except Exception:
             continue
         if not torch.equal(before, torch.get_rng_state()):
-            wanted += [call(entry, sample, "cpu", backward) for _ in range(distributions.DRAWS - 1)]
+            wanted += [run(backward) for _ in range(distributions.DRAWS - 1)]
         return _Trial(sample, backward, wanted)
     return None
 
@@ -137,7 +143,7 @@ def _check(entry: OpInfo, dtype: torch.dtype, trial: _Trial, got: list[Outcome])
     def exact() -> dict[str, torch.Tensor]:
         torch.set_default_dtype(torch.float64)
         try:
-            outcome = call(entry, sample, "cpu", trial.backward, wide=True)
+            outcome = call(entry, sample, "cpu", trial.backward, TO_DOUBLE)
             return compare.specified(entry.name, sample, outcome)
         except Exception:
             return {}

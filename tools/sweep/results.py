@@ -6,7 +6,9 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-DTYPES = ("float32", "int64", "bfloat16", "complex64")
+# It stands for all the dtypes that an entry takes on CUDA and not on the CPU.
+CUDA_ONLY = "cuda-only"
+DTYPES = ("float32", "int64", "bfloat16", "complex64", CUDA_ONLY)
 # The suite's `error_inputs` choose their own dtypes, so they are a column beside the others.
 ERRORS = "errors"
 COLUMNS = (*DTYPES, ERRORS)
@@ -42,7 +44,7 @@ class Result(NamedTuple):
 
 
 def worst(results: list[Result]) -> Result:
-    return max(results, key=lambda result: VERDICTS.index(result.verdict))
+    return max(results, key=lambda result: VERDICTS.index(result.verdict), default=Result(SKIPPED))
 
 
 def load(path: Path) -> dict[Job, Result]:

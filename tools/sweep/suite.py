@@ -13,7 +13,7 @@ from torch.testing._internal.common_utils import noncontiguous_like
 from torch.testing._internal.opinfo.core import OpInfo, SampleInput
 from torch.utils._pytree import tree_map_only
 
-from tools.sweep.results import ERRORS
+from tools.sweep.results import CUDA_ONLY, ERRORS
 
 # The suite reseeds before each random op, which would make every draw the same.
 common_methods_invocations.wrapper_set_seed = lambda op, *args, **kwargs: op(*args, **kwargs)
@@ -37,10 +37,15 @@ class Sample:
         return f"{self.label} ({', '.join([*map(_brief, self.args), *named])})"
 
 
+def dtypes_in(entry: OpInfo, column: str) -> list[torch.dtype]:
+    on_cpu = set(entry.supported_dtypes("cpu"))
+    if column == CUDA_ONLY:
+        return sorted(set(entry.supported_dtypes("cuda")) - on_cpu - {torch.complex32}, key=str)
+    return list(on_cpu & {getattr(torch, column)})
+
+
 def supports(entry: OpInfo, column: str) -> bool:
-    if column == ERRORS:
-        return entry.error_inputs_func is not None
-    return getattr(torch, column) in entry.supported_dtypes("cpu")
+    return bool(entry.error_inputs_func if column == ERRORS else dtypes_in(entry, column))
 
 
 def error_samples(entry: OpInfo) -> list[Sample]:
@@ -49,7 +54,8 @@ def error_samples(entry: OpInfo) -> list[Sample]:
 
 def samples(entry: OpInfo, dtype: torch.dtype, count: int, seed: int) -> list[Sample]:
     """At most `count` samples, of which about half have non-contiguous inputs."""
-    gradients = entry.supports_autograd and dtype in entry.supported_backward_dtypes("cpu")
+    home = "cpu" if dtype in entry.supported_dtypes("cpu") else "cuda"
+    gradients = entry.supports_autograd and dtype in entry.supported_backward_dtypes(home)
     torch.manual_seed(seed)
     inputs = entry.sample_inputs("cpu", dtype, requires_grad=gradients, set_seed=False)
     offered = [_sample(i, each) for i, each in enumerate(inputs)]

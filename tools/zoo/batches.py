@@ -40,17 +40,17 @@ def text(size: int) -> Batch:
 
 
 def images(
-    size: int, side: int | None = None, channels: int = 3, frames: int = 0, step: int = 4
+    size: int, side: int | None = None, channels: int = 3, frames: int = 0, step: int = 16
 ) -> Batch:
     """Where a model needs one `side`, the number of images changes."""
-    rows, space = (size - 14, (side, side)) if side else (_ROWS, (step * (size - 16) + 64, 96))
+    rows, space = (size - 14, (side, side)) if side else (_ROWS, (step * (size - 16) + 256, 64))
     return {"pixel_values": torch.randn(rows, *[frames][: bool(frames)], channels, *space)}
 
 
 def _all_images(config: Any) -> Iterator[Maker]:
     channels = _field(config, "num_channels", default=3)
     for frames in dict.fromkeys((0, _field(config, "num_frames", default=0))):
-        for side, step in (None, 4), (None, 32), (_field(config, "image_size", default=64), 0):
+        for side, step in (None, 16), (None, 32), (_field(config, "image_size", default=64), 0):
             yield partial(images, side=side, channels=channels, frames=frames, step=step)
 
 
@@ -162,5 +162,7 @@ def kinds(model: Any, task: str) -> Iterator[tuple[str, Maker]]:
     for make in makers:
         yield family, partial(_labelled, task, make)
         yield family, make
+        if "use_cache" in takes:
+            yield family, lambda size, make=make: _labelled(task, make, size) | {"use_cache": False}
         if "decoder_input_ids" in takes:
             yield family, partial(_with_targets, make)

@@ -24,7 +24,8 @@ def _limits(head: int) -> dict[str, int]:
         r"(\w+_)?(num|n|attention)_(\w+_)?heads?": 2,
         r"\w*(per_tok|per_token|moe_k|moe_topk|top_k_experts)": 2,
         r"(\w+_)?(num|n)_(local_|routed_)?experts": 4,
-        r"n_groups?|topk_group|mamba_n_groups|first_k_dense_replace|(mamba_)?expand|\w+_layer_offset": 1,
+        r"n_groups?|topk_group|mamba_n_groups|first_k_dense_replace": 1,
+        r"(mamba_)?expand|\w+_layer_offset": 1,
         r"\w+_layer_period|n_shared_experts": 2,
         r"\w*(intermediate|ffn|feedforward|feed_forward|mlp|expert)\w*_(size|dim)\w*": 3 * head,
         r"d_ff|d_inner|n_inner|dff|dim_feedforward|\w*linear_units": 3 * head,
@@ -66,7 +67,7 @@ def _shrunk(
         most = next((n for pattern, n in limits.items() if re.fullmatch(pattern, name)), None)
         if value is None and _NEEDED.fullmatch(name):
             return most
-        if name == "architecture" and str(value).startswith("resnet"):
+        if name in ("architecture", "backbone") and str(value).startswith("resnet"):
             return "resnet10t"
         if type(value) in (list, tuple):
             return type(value)(small(name, each) for each in value)

@@ -68,11 +68,11 @@ def _distance(ours: list[Tensor], theirs: list[Tensor]) -> float:
     return torch.stack(errors).nan_to_num(torch.inf).max().item()
 
 
-def _noisy(model: Any) -> Any:
+def _noisy(model: Any, relative: float = 0, absolute: float = 0) -> Any:
     model = copy.deepcopy(model)
     for each in model.parameters():
         if each.is_floating_point():
-            each.data *= 1 + NOISE * torch.randn_like(each)
+            each.data += (relative * each.data + absolute) * torch.randn_like(each)
     return model
 
 
@@ -83,7 +83,11 @@ def _first_that_runs(name: str) -> tuple[Specimen, list[Any], list[Tensor]] | st
         for specimen in architectures()[name]():
             why = "no small configuration trains on the CPU with the zoo's inputs"
             with suppress(Exception):
+                # Most fail at once, which spares copying them.
+                specimen.model(**specimen.batch(SIZES[0]))
                 batches = list(map(specimen.batch, SIZES))
+                # Weights that start as zeros would hide a branch, or make every choice a tie.
+                specimen = specimen._replace(model=_noisy(specimen.model, absolute=0.01))
                 # The device draws other numbers, so a model must draw none that matter.
                 for model in map(specimen.model.train, (True, False)):
                     results = tree_leaves(list(_training(model, batches, "cpu")))
@@ -111,7 +115,9 @@ def _on_the_device(specimen: Specimen, batches: list[Any], expected: list[Tensor
     outside += ["a graph is not compiled"] * bool(counts.get("interpreted"))
     finding = Finding("right", family, counts.get("executions", 0) / LAST, tuple(outside))
     if (error := _distance(results, expected)) > TOLERANCE:
-        noise = _distance(tree_leaves(list(_training(_noisy(model), batches, "cpu"))), expected)
+        noise = _distance(
+            tree_leaves(list(_training(_noisy(model, NOISE), batches, "cpu"))), expected
+        )
         if error > TIMES_THE_NOISE * noise:
             return finding._replace(verdict="wrong", detail=f"training is off by {error:.2g}")
     try:

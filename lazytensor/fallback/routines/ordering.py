@@ -54,7 +54,8 @@ def running_fold(combine: Callable[[Array, Array], Array], x: Array, axis: int) 
     return np.stack(list(accumulate(np.moveaxis(x, axis, 0), combine)), axis)
 
 
-def bisect(rows: Array, wanted: Array, right: bool) -> Array:
+def bisect(rows: Array, wanted: Array, right: bool, end: Array = None) -> Array:
+    rows = rows[:, :end]
     length = rows.shape[1]
     if len(rows) == 1 and np.all(rows[0, 1:] >= rows[0, :-1]) and not np.isnan(rows[0, 0]):
         return np.searchsorted(rows[0], wanted, "right" if right else "left")

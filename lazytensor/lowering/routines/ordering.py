@@ -44,10 +44,11 @@ def running_fold(combine: Callable[[Array, Array], Array], x: Array, axis: int) 
     return jnp.moveaxis(jnp.concatenate([rows[:1], rest]), 0, axis)
 
 
-def bisect(rows: Array, wanted: Array, right: bool) -> Array:
+def bisect(rows: Array, wanted: Array, right: bool, end: Array = None) -> Array:
     """Where each row of `wanted` goes in the same row of the sorted, non-empty `rows`.
 
-    It probes as PyTorch does, so the two agree on rows that hold NaN or are not sorted.
+    It probes as PyTorch does, so the two agree on rows that hold NaN or are not sorted. It
+    looks at no element from `end` on.
     """
     length = rows.shape[1]
 
@@ -59,7 +60,9 @@ def bisect(rows: Array, wanted: Array, right: bool) -> Array:
         return jnp.where(before, low, middle + 1), jnp.where(before, middle, high)
 
     start = jnp.zeros(wanted.shape, jnp.int64)
-    return lax.fori_loop(0, length.bit_length(), halve, (start, start + length))[0]
+    return lax.fori_loop(
+        0, length.bit_length(), halve, (start, start + (length if end is None else end))
+    )[0]
 
 
 def xor_over(x: Array, axes: tuple[int, ...]) -> Array:

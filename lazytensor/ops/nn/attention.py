@@ -140,7 +140,7 @@ class _Shapes:
 
 
 def _kernel(xp: Namespace, call: Attention, mask_gradient: bool = False) -> AttentionKernel:
-    if xp.only_types and not xp.differentiating:
+    if xp.only_types:
         return _Shapes(xp)
     if xp.differentiating:
         return Plain(xp)

@@ -68,6 +68,8 @@ class Taps(NamedTuple):
 
 def resample(xp: Namespace, x: Array, maps: Sequence[Taps]) -> Array:
     """Apply one map to each of the last axes."""
+    if xp.only_types:
+        return xp.empty((*x.shape[: -len(maps)], *(len(each.positions) for each in maps)), x.dtype)
     for axis, taps in reversed(list(enumerate(maps, x.ndim - len(maps)))):
         x = taps.apply(xp, x, axis)
     return x

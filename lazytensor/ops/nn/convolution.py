@@ -223,7 +223,7 @@ def convolution_backward(
     geometry = stride, padding, dilation, transposed, output_padding
     shape = _shape(x, weight, None, *geometry, groups)
     check_gradient(grad_output, shape)
-    if 0 in shape:
+    if 0 in shape or xp.only_types:
         channels = weight.shape[1] * groups if transposed else weight.shape[0]
         sizes = zip((x.shape, weight.shape, (channels,)), output_mask)
         return tuple(xp.zeros(size, x.dtype) if wanted else None for size, wanted in sizes)

@@ -26,7 +26,7 @@ conj_physical.gradient(lambda grad: grad.conj())
 @pointwise(
     complex_to_real,
     name="abs",
-    accepts=NUMERIC | dtypes.FLOAT8,
+    accepts=dtypes.ALL | dtypes.FLOAT8,
     forms=Form.NONE,
     traits=Trait.REAL_IN_PLACE,
 )

@@ -43,18 +43,18 @@ def searchsorted(
         rows.ndim == 1 or (x.ndim and rows.shape[:-1] == x.shape[:-1]),
         f"the boundaries should be 1-d, or match the input but for the last size; got {shapes}",
     )
-    length = rows.shape[-1]
+    length, (end,) = rows.shape[-1], xp.true_shape(rows.shape[-1:])
     if sorter is not None:
         require(sorter.shape == rows.shape, f"the sorter is {list(sorter.shape)}, for {shapes}")
         require(sorter.dtype == xp.int64, f"the sorter must be int64, not {sorter.dtype}")
-        xp.check((sorter >= 0) & (sorter < length), RuntimeError, "sorter index out of range")
+        xp.check((sorter >= 0) & (sorter < end), RuntimeError, "sorter index out of range")
         rows = xp.gather_along(rows, rows.ndim - 1, sorter)
     result = xp.int32 if out_int32 else xp.int64
     if not (length and x.size):
         return xp.zeros(x.shape, result)
     rows, wanted = _rounded(xp, rows, x)
     rows = xp.reshape(rows, (-1, length))
-    places = xp.bisect(rows, xp.reshape(wanted, (len(rows), -1)), right or side == "right")
+    places = xp.bisect(rows, xp.reshape(wanted, (len(rows), -1)), right or side == "right", end)
     return xp.cast(xp.reshape(places, x.shape), result)
 
 
@@ -70,12 +70,11 @@ def bucketize(
 @searchsorted.padding
 @bucketize.padding
 def _(step: Rewrite) -> Any:
-    """Each row of the boundaries must have a fixed length."""
     axes = range(step.instruction.type.ndim)
-    rows = [*axes[:-1], None]
-    found = step.align({"x": axes, "sorted_sequence": rows, "sorter": rows})
+    rows = dict.fromkeys(("sorted_sequence", "boundaries", "sorter"), (*axes[:-1], "row"))
+    found = step.align({"x": axes, **rows}, compact=["row"])
     step.fill("sorter")
-    return step.run(list(map(found.get, axes)))
+    return step.run(list(map(found.get, axes)), within=[found.get("row")])
 
 
 searchsorted.interval(lambda sorted_sequence_type: Interval(0, sorted_sequence_type.shape[-1]))

@@ -112,7 +112,7 @@ def _(x: Interval, x_type: TensorType, dim: Dims) -> Interval:
 sum_.gradient(lambda grad, x_type, dim: with_kept_dims(grad, x_type, dim).expand(x_type.shape))
 
 
-@op(accepts=dtypes.REAL, forms=PUBLIC, traits=Trait.ACCUMULATES, padding=_ZEROS)
+@op(forms=PUBLIC, traits=Trait.ACCUMULATES, padding=_ZEROS)
 def nansum(
     xp: Namespace, x: Array, dim: Dims = None, keepdim: bool = False, dtype: DType | None = None
 ) -> Array:
@@ -132,7 +132,7 @@ def count_nonzero(xp: Namespace, x: Array, dim: Dims = None) -> Array:
 count_nonzero.interval(lambda x_type, dim: Interval(0, reduced_count(x_type.shape, dim)))
 
 
-@op(accepts=NUMERIC, forms=PUBLIC, autodiff=True)
+@op(forms=PUBLIC, autodiff=True)
 def trace(xp: Namespace, x: Array) -> Array:
     """The sum of a matrix's main diagonal."""
     require(x.ndim == 2, f"expected a matrix, but got {list(x.shape)}")

@@ -24,7 +24,15 @@ from lazytensor.ops.definition import (
     op,
 )
 from lazytensor.ops.padding_rules import broadcast_axes, repeating_last
-from lazytensor.runtime.plan.bounded.values import Dim, Factor, Size, bound_of, padded_shape, plain
+from lazytensor.runtime.plan.bounded.values import (
+    Dim,
+    Factor,
+    Size,
+    bound_of,
+    constant,
+    padded_shape,
+    plain,
+)
 
 _op = partial(op, aten=False, accepts=dtypes.STORABLE)
 _VIEW = Trait.FUSES | Trait.VIEWS
@@ -169,13 +177,20 @@ def _window_dims(step: Rewrite, x: PaddedValue) -> list[Dim]:
     ]
 
 
+def _as_number(stride: int) -> Any:
+    """Any but the plainest may follow a size, as that of a diagonal does."""
+    return constant(stride) if abs(stride) == 1 else Size(stride)
+
+
 def padded_slice(
     step: Rewrite, x: PaddedValue, axis: int, size: int, dim: Dim, start: Any, stride: int = 1
 ) -> PaddedValue:
     """`size` elements along `axis` from `start`, padded as `dim` says."""
     x, bound = step.compact(x, [axis]), bound_of(dim) if dim else size
     dims = *x.dims[:axis], dim, *x.dims[axis + 1 :]
-    return step.emit(padding.window, x, axis, bound, start, stride, Size(size), dims=dims)
+    return step.emit(
+        padding.window, x, axis, bound, start, _as_number(stride), Size(size), dims=dims
+    )
 
 
 @read_window.padding
@@ -184,7 +199,7 @@ def _(step: Rewrite) -> Any:
     dims = _window_dims(step, x)
     x = step.compact(x, [axis for axis, start in enumerate(starts) if start is not None])
     for axis, (dim, size) in enumerate(zip(dims, step["sizes"])):
-        if dim and starts[axis] is not None:
+        if starts[axis] is not None and (dim or (x.dims[axis] and steps[axis] > 1)):
             x = padded_slice(step, x, axis, size, dim, starts[axis], steps[axis])
             starts[axis], steps[axis] = None, 1
     sizes = padded_shape(dims, step["sizes"])
@@ -204,12 +219,16 @@ def write_padded(
             x, update = step.converted(x, axis, dim), step.converted(update, axis, dim)
         else:
             x, update = step.compact(x, [axis]), step.compact(update, [axis])
-    ragged = [dim and start for dim, start in zip(update.dims, starts)]
+    axes = zip(update.dims, x.dims, steps, starts)
+    ragged = [start if own or (whole and each > 1) else None for own, whole, each, start in axes]
     if any(ragged):
         # The part of `x` that the window spans, with all of each ragged axis.
         starts = [None if own else start for own, start in zip(ragged, starts)]
         sizes = tuple(a if own else b for own, a, b in zip(ragged, x.type.shape, update.type.shape))
-        inner, steps = steps, tuple(1 if own else each for own, each in zip(ragged, steps))
+        inner, steps = (
+            list(map(_as_number, steps)),
+            tuple(1 if own else each for own, each in zip(ragged, steps)),
+        )
         part = step.emit(read_window, x, sizes, starts, sizes, steps)
         counts = [own and Size(size) for own, size in zip(ragged, update.shape)]
         update = step.emit(padding.written, part, update, ragged, counts, inner)

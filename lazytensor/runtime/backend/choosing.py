@@ -63,6 +63,8 @@ def choose(recorded: Plan, barrier: Barrier, place: Hashable) -> Choice:
 def _within_budget(flat: Plan, sighting: Sighting, is_training: bool) -> Choice:
     choice = _available(flat, *_planned(flat, sighting))
     plan, program = choice.plan, flat.program
+    if plan.is_resized:
+        training.note_new_sizes(sighting.barrier)
     if choice.runnable and plan.sizes is None:
         return choice
     if choice.runnable:

@@ -35,7 +35,7 @@ class _Step:
         self.clear()
 
     def clear(self) -> None:
-        self.is_first, self.forward_graphs = True, 0
+        self.is_first, self.forward_graphs, self.is_resized = True, 0, False
 
 
 _lines = graph_cache(Lru[Hashable, _Line](1024))
@@ -54,6 +54,12 @@ def note(program: Program, barrier: Barrier, place: Hashable) -> bool:
         line.since_steady.add(fingerprint)
     _step.forward_graphs += not barrier.repeats
     is_regular = _step.forward_graphs <= _FEW or (_step.is_first and barrier.repeats)
+    is_regular &= not _step.is_resized
     if barrier.ends_step:
-        _step.is_first, _step.forward_graphs = False, 0
+        _step.is_first, _step.forward_graphs, _step.is_resized = False, 0, False
     return is_regular and len(line.since_steady) <= _WARM_UP
+
+
+def note_new_sizes(barrier: Barrier) -> None:
+    """The rest of this step will not stay the same either, though it may take a new branch."""
+    _step.is_resized |= barrier.is_forward and not barrier.repeats

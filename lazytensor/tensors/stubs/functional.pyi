@@ -46,7 +46,7 @@ from lazytensor.nn.functional.dropout import (
     feature_alpha_dropout,
 )
 from lazytensor.nn.functional.embedding import embedding, embedding_bag, one_hot
-from lazytensor.nn.functional.linear import linear
+from lazytensor.nn.functional.linear import grouped_mm, linear
 from lazytensor.nn.functional.losses import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
@@ -125,6 +125,7 @@ __all__ = [
     "glu",
     "grid_sample",
     "group_norm",
+    "grouped_mm",
     "hardshrink",
     "hardsigmoid",
     "hardswish",

@@ -392,7 +392,10 @@ class TensorMethods:
     def bfloat16(self) -> Tensor:
         """Short for `to(lazytensor.bfloat16)`."""
     def bincount(self, weights: Tensor | None = None, minlength: builtins.int = 0) -> Tensor:
-        """How often each integer from 0 up occurs, or the sum of its `weights`. It falls back."""
+        """How often each integer from 0 up occurs, or the sum of its `weights`.
+
+        The largest is read on the host, unless it is known to lie below `minlength`.
+        """
     def bitwise_and(self, other: Tensor | complex) -> Tensor:
         """`input & other`, for integers or bools."""
     def bitwise_and_(self, other: Tensor | complex) -> Tensor:

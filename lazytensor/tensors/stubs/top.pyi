@@ -1749,7 +1749,9 @@ bfloat16: DType
 def bincount(
     input: Tensor, weights: Tensor | None = None, minlength: builtins.int = 0, *, out: Any = None
 ) -> Tensor:
-    """How often each integer from 0 up occurs, or the sum of its `weights`. It falls back.
+    """How often each integer from 0 up occurs, or the sum of its `weights`.
+
+    The largest is read on the host, unless it is known to lie below `minlength`.
 
     With `out`, the result is written to that tensor.
     """

@@ -32,9 +32,13 @@ def fall_back(overload: Overload, /, *args: Any, **kwargs: Any) -> Any:
         def to_host(value: Any) -> Any:
             return copies.get(id(value), tensors.ours_as_cpu(value))
 
-        result = overload.op(
-            *map_leaves(to_host, args), **{k: map_leaves(to_host, v) for k, v in kwargs.items()}
-        )
+        try:
+            result = overload.op(
+                *map_leaves(to_host, args), **{k: map_leaves(to_host, v) for k, v in kwargs.items()}
+            )
+        except NotImplementedError as error:
+            message = f"{overload.name} has no kernel on this device, and the CPU refuses it too"
+            raise NotImplementedError(f"{message}: {str(error).partition('. ')[0]}") from None
         for tensor in written:
             copy = copies[id(tensor)]
             if copy.shape != tensor.shape:

@@ -28,6 +28,7 @@ from lazytensor.torch.internals import Kernel, Overload
 from lazytensor.torch.kernels import (
     attention,
     batch_norm,  # noqa: F401 - it adds adapters
+    cuda_only,  # noqa: F401 - it adds decompositions
     decompositions,
     flex,
     linalg,

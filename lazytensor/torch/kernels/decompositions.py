@@ -26,7 +26,7 @@ def find(name: str) -> Kernel | None:
     return internals.stock_decomposition(name) if name in _STOCK else _own.get(name)
 
 
-def _decomposes(*names: str, traits: Trait = Trait.NONE) -> Callable[[Any], None]:
+def decomposes(*names: str, traits: Trait = Trait.NONE) -> Callable[[Any], None]:
     def add(function: Any) -> None:
         function.traits = traits
         _own.update(dict.fromkeys(names, function))
@@ -34,14 +34,14 @@ def _decomposes(*names: str, traits: Trait = Trait.NONE) -> Callable[[Any], None
     return add
 
 
-@_decomposes("norm.ScalarOpt_dim", "norm.ScalarOpt_dim_dtype", traits=Trait.EXACT_OUT)
+@decomposes("norm.ScalarOpt_dim", "norm.ScalarOpt_dim_dtype", traits=Trait.EXACT_OUT)
 def _(x: Tensor, p: Any, dim: list[int], keepdim: bool = False, dtype: Any = None) -> Tensor:
     if dtype is not None:
         x = x.to(dtype.to_complex() if x.is_complex() else dtype)
     return torch.linalg.vector_norm(x, 2 if p is None else p, dim, keepdim)
 
 
-@_decomposes("narrow_copy", traits=Trait.EXACT_OUT)
+@decomposes("narrow_copy", traits=Trait.EXACT_OUT)
 def _(x: Tensor, dim: int, start: int, length: int) -> Tensor:
     if 0 < x.ndim <= dim:
         # On the CPU this is no IndexError, as it is from `narrow`.
@@ -49,24 +49,24 @@ def _(x: Tensor, dim: int, start: int, length: int) -> Tensor:
     return x.narrow(dim, start, length).clone(memory_format=torch.contiguous_format)
 
 
-@_decomposes("_aminmax", "_aminmax.dim")
+@decomposes("_aminmax", "_aminmax.dim")
 def _(x: Tensor, dim: int | None = None, keepdim: bool = False) -> tuple[Tensor, ...]:
     return tuple(torch.aminmax(x, dim=dim, keepdim=keepdim))
 
 
-@_decomposes("_add_relu.Tensor", "_add_relu.Scalar")
+@decomposes("_add_relu.Tensor", "_add_relu.Scalar")
 def _(x: Tensor, other: Any, alpha: Any = 1) -> Tensor:
     return torch.add(x, other, alpha=alpha).relu()
 
 
-@_decomposes("_weight_norm_interface_backward")
+@decomposes("_weight_norm_interface_backward")
 def _(grad: Tensor, v: Tensor, g: Tensor, norms: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     direction = v / norms
     along = (grad * direction).sum_to_size(g.shape)
     return ((grad - direction * along) * (g / norms)).to(v.dtype), along.to(g.dtype)
 
 
-@_decomposes("_trilinear")
+@decomposes("_trilinear")
 def _(
     first: Tensor,
     second: Tensor,

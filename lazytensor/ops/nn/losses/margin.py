@@ -10,7 +10,7 @@ from lazytensor.ir.promotion import same_dtype
 from lazytensor.ops.definition import Array, Index, Namespace, Scalar, Uncast, Value, op
 from lazytensor.ops.nn.losses.reduction import MEAN, per_term, reduced
 
-_FLOATING: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT - dtypes.HALF}
+_FLOATING: dict[str, Any] = {"promote": same_dtype, "accepts": dtypes.FLOAT}
 
 
 def _as_rows(xp: Namespace, x: Array, target: Index) -> Array:

@@ -51,6 +51,9 @@ def _define_fixed(rank: int) -> Definition:
         ceil_mode: bool = False,
     ) -> tuple[Array, Index]:
         axes = pool_slides(x, rank, kernel_size, stride, padding, dilation, ceil_mode)
+        if xp.only_types:
+            shape = x.shape[:-rank] + stops(axes)
+            return xp.empty(shape, x.dtype), xp.empty(shape, xp.int64)
         return window_argmax.largest_in_slides(xp, x, axes)
 
     @forward.interval
@@ -73,7 +76,11 @@ def _define_fixed(rank: int) -> Definition:
     ) -> Array:
         axes = pool_slides(x, rank, kernel_size, stride, padding, dilation, ceil_mode)
         check_gradient(grad_output, x.shape[:-rank] + stops(axes))
-        return window_argmax.back_through_slides(xp, grad_output, x, indices, axes)
+        return (
+            x
+            if xp.only_types
+            else window_argmax.back_through_slides(xp, grad_output, x, indices, axes)
+        )
 
     @forward.gradient
     def _(
