@@ -70,6 +70,8 @@ class Trait(enum.Flag):
     ITEMWISE = enum.auto()
     JOINS = enum.auto()  # On bounded sizes, it may append to the buffer of its first operand.
     OPAQUE = enum.auto()  # The host never evaluates it, or its checks, ahead of the graph.
+    # Uncompiled, it is a loop in Python over the first axis of its largest operand.
+    STEPS = enum.auto()
     # PyTorch's CPU kernel cannot stand in: it is less exact, or saves other values for backward.
     OWN_RESULTS = enum.auto()
     # Each size of its results is that of an operand or an option, and whether it accepts a call

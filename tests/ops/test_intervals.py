@@ -149,6 +149,12 @@ RULES = {
     "median.dim": lambda d: d.ranked().median(d.dim()),
     "nanmedian.dim": lambda d: d.ranked().nanmedian(d.dim()),
     "searchsorted": lambda d: lt.searchsorted(d.floats(3, 4), d.floats(3, 6), right=d.flag()),
+    "histc": lambda d: d.index(9, 3, 4).histc(d.rng.choice([1, 3])),
+    "bins_needed": lambda d: table["bins_needed"](d.x(d.rng.choice([1, 6])), d.rng.choice([0, 7])),
+    "counts_in_bins": lambda d: d.index(d.rng.choice([1, 3]), 6).bincount(minlength=3),
+    "repeat_interleave.Tensor": lambda d: lt.repeat_interleave(
+        d.between(2, 2, (3,), lt.int64), output_size=6
+    ),
     "bucketize": lambda d: lt.bucketize(d.floats(6), d.floats(3).sort()[0], right=d.flag()),
     "max_pool2d_with_indices": lambda d: F.max_pool2d(
         d.floats(1, 5, 4), 3, 2, 1, d.rng.choice([1, 2]), d.flag(), return_indices=True

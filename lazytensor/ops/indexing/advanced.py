@@ -168,6 +168,8 @@ def first_true_padding(step: Rewrite) -> Any:
 @op(aten=False, differentiable=False, padding=first_true_padding)
 def mask_positions(xp: Namespace, mask: Mask, size: int) -> list[Index]:
     """For each dimension, the coordinates of the first `size` true elements."""
+    if xp.only_types:
+        return [xp.empty(size, xp.int64)] * mask.ndim
     return unravel(true_positions(xp, mask != 0, size), mask.shape)
 
 

@@ -213,7 +213,7 @@ def _(step: Rewrite) -> Any:
     return step.run(list(map(found.get, range(rank) if "source" in step.args else picked)))
 
 
-@op(forms=MUTABLE)
+@op(forms=MUTABLE, traits=Trait.KEEPS_STRIDES)
 def index_fill(xp: Namespace, x: Array, dim: int, index: Index, value: Number) -> Array:
     """A copy with the slices along `dim` at `index` set to `value`."""
     dim = wrap_dim(dim, x.ndim)
@@ -265,7 +265,7 @@ def _(grad: Value, x_type: Value, index: Value) -> Value:
     return put(zeros_for(x_type, grad), index, grad, True)
 
 
-@op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS)
+@op(promote=same_dtype, forms=MUTABLE, traits=Trait.SCATTERS | Trait.KEEPS_STRIDES)
 def put(xp: Namespace, x: Array, index: Index, source: Array, accumulate: bool = False) -> Array:
     """A copy with `source` written at the flat positions `index`, or added if `accumulate`."""
     _check_long(index)

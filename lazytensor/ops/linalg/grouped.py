@@ -95,8 +95,8 @@ def _over_rows(xp: Namespace, x: Array, other: Array, offs: Index) -> Array:
     runs, shape = _Runs(xp, offs, len(x)), (x.shape[1], other.shape[1])
 
     def visit(total: Array, first: Array, is_own: Array) -> Array:
-        pair = (xp.where(is_own, as_factor(xp, runs.rows(each, first)), 0) for each in (x, other))
-        return total + product(xp, *pair, "ji,jk->ik", wide=True)
+        left, right = (xp.where(is_own, as_factor(xp, runs.rows(a, first)), 0) for a in (x, other))
+        return total + product(xp, left, right, "ji,jk->ik", wide=True)
 
     def step(result: Array, group: Array, over_tiles: Any) -> Array:
         total = over_tiles(visit, xp.zeros(shape, xp.float32))

@@ -12,7 +12,6 @@ from lazytensor.ir.promotion import Promotion, arithmetic, complex_to_real, sele
 from lazytensor.ops.definition import FUNCTION, MUTABLE, PUBLIC, Form, Value, op, pointwise
 from lazytensor.ops.gradient_terms import zero_gradient
 from lazytensor.ops.pointwise.rounding import sign
-from lazytensor.ops.requirements import NUMERIC
 
 
 @pointwise(selection, name="_conj_physical", forms=Form.NONE, traits=Trait.EXACT_OUT)

@@ -16,7 +16,7 @@ from lazytensor.ir.promotion import int_to_float
 from lazytensor.ir.shapes import wrap_dims
 from lazytensor.ir.types import Shape, TensorType
 from lazytensor.ops.definition import PUBLIC, Definition, Rewrite, Value, conjugate, documented, op
-from lazytensor.ops.requirements import NUMERIC, require_dtype
+from lazytensor.ops.requirements import require_dtype
 from lazytensor.ops.shape.strided import reshaped
 
 Dims: TypeAlias = int | Sequence[int] | None

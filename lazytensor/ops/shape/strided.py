@@ -293,7 +293,8 @@ def _placed(xp: Namespace, x: Array, positions: Index, update: Array, accumulate
     return xp.scatter_at(x, (positions,), update, "sum" if accumulate else "set")
 
 
-_padded_positions, _padded_gather, _padded_scatter = map(padding.own_op, (_grid, _picked, _placed))
+_padded_positions = padding.own_op(_grid)
+_padded_gather, _padded_scatter = padding.own_op(_picked), padding.own_op(_placed)
 
 
 def flattened(step: Rewrite, x: PaddedValue) -> PaddedValue:
@@ -347,7 +348,7 @@ def _(step: Rewrite) -> Any:
     x, old, new = step["x"], step["x"].type.dtype.itemsize, step["dtype"].itemsize
     step.args["x"] = x = reshaped(step, x, (math.prod(x.shape),))
     step.need(x.dims[0], "its operand is fixed")
-    *outer, (true, bound, _) = x.dims[0]
+    *outer, (true, bound, _) = x.dims[0] or ()
     step.need(true * old % new == bound * old % new == 0, "its elements straddle the padding")
     return step.run([(*outer, Factor(true * old // new, bound * old // new))])
 

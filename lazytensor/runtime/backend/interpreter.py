@@ -20,6 +20,7 @@ from lazytensor.ir.call import Call, inlined
 from lazytensor.ir.checks import Check
 from lazytensor.ir.instruction import Instruction, Projection
 from lazytensor.ir.node import picker
+from lazytensor.ir.op import Trait
 from lazytensor.ir.program import Program, Recording
 from lazytensor.lowering import platforms
 from lazytensor.lru import Lru
@@ -32,10 +33,12 @@ from lazytensor.runtime.plan import costs
 HOST_PLATFORMS = {"cpu"}
 # Seconds: what each op takes beyond its share of a compiled graph, and to compile one by itself.
 _BORROWED_OP, _NUMPY_OP, _LAUNCHED_OP, _COMPILED_OP = 3e-6, 1e-5, 3e-5, 0.03
+# And each turn of a loop inside an op.
+_TURN = 1e-4
 # NumPy takes about three times as long as XLA.
 _NUMPY_SURPLUS = 2
 
-_form_of = attrgetter("form")
+_form_of, _size_of = attrgetter("form"), attrgetter("size")
 # Programs that differ only in sizes share one.
 _schedules = Lru[Hashable, list[tuple[Any, ...]]](64)
 
@@ -76,9 +79,12 @@ def seconds_lost(program: Program) -> float:
     # A loop or a branch runs only in XLA.
     if any(_holds_a_body(each) and not executables.has_one(each) for each in distinct):
         return costs.to_compile_roughly(program)
+    stepping = {x for x in distinct if Trait.STEPS in x.op.traits}
+    loops = filter(stepping.__contains__, program.instructions)
+    in_loops = _TURN * sum(max(x.operand_types, key=_size_of).shape[0] for x in loops)
     if Borrowed.library:
-        return length * _BORROWED_OP
-    return length * _NUMPY_OP + _NUMPY_SURPLUS * costs.to_compute(program)
+        return in_loops + length * _BORROWED_OP
+    return in_loops + length * _NUMPY_OP + _NUMPY_SURPLUS * costs.to_compute(program)
 
 
 def _holds_a_body(instruction: Instruction) -> bool:

@@ -16,7 +16,7 @@ _OF_A_BARRIER, _OF_RECORDING_AN_OP = 1e-4, 1e-5
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # In units of `Instruction.work`.
 _CPU_SPEED, _ACCELERATOR_SPEED = 1e10 * CORES, 2e12
-_OF_AN_EXECUTABLE, _OF_A_KERNEL, _OF_AN_OP = 0.05, 0.012, 0.002
+_OF_AN_EXECUTABLE, _OF_A_KERNEL, _OF_AN_OP, _OF_A_LOOP = 0.05, 0.012, 0.002, 0.5
 # A longer Program is most likely compiled in pieces, which repeat.
 _LONGEST_WHOLE = 1000
 
@@ -43,7 +43,8 @@ def to_compile_roughly(program: Program) -> float:
 
 
 def _to_compile(program: Program, length: int) -> float:
-    distinct = (x for x in set(program.instructions) if Trait.VIEWS not in x.op.traits)
+    distinct = [x for x in set(program.instructions) if Trait.VIEWS not in x.op.traits]
     # An update of many parameters has a kernel for each shape.
     kernels = sum(len(set(x.type)) if type(x.type) is tuple else 1 for x in distinct)
-    return _OF_AN_EXECUTABLE + _OF_A_KERNEL * kernels + _OF_AN_OP * length
+    loops = sum(Trait.STEPS in x.op.traits for x in distinct)
+    return _OF_AN_EXECUTABLE + _OF_A_KERNEL * kernels + _OF_A_LOOP * loops + _OF_AN_OP * length

@@ -35,7 +35,7 @@ class _Step:
         self.clear()
 
     def clear(self) -> None:
-        self.is_first, self.forward_graphs, self.is_resized = True, 0, False
+        self.is_first, self.forward_graphs, self.repeated, self.is_resized = True, 0, 0, False
 
 
 _lines = graph_cache(Lru[Hashable, _Line](1024))
@@ -47,14 +47,18 @@ def note(program: Program, barrier: Barrier, place: Hashable) -> bool:
     if not (barrier.repeats or barrier.is_forward):
         return False
     line = _lines.get(place) or _lines.keep(place, _Line(deque(maxlen=_STEADY), set()))
-    line.recent.append(fingerprint := hash(program))
+    _step.repeated += (fingerprint := hash(program)) in line.recent
+    line.recent.append(fingerprint)
     if line.recent.count(fingerprint) == _STEADY:
         line.since_steady.clear()
     elif len(line.since_steady) <= _WARM_UP:
         line.since_steady.add(fingerprint)
     _step.forward_graphs += not barrier.repeats
-    is_regular = _step.forward_graphs <= _FEW or (_step.is_first and barrier.repeats)
-    is_regular &= not _step.is_resized
+    # Before the first step another loop may have run, whose graphs are no part of it.
+    follows_a_loop = (
+        _step.is_first and barrier.repeats and 2 * _step.repeated > _step.forward_graphs
+    )
+    is_regular = (_step.forward_graphs <= _FEW or follows_a_loop) and not _step.is_resized
     if barrier.ends_step:
         _step.is_first, _step.forward_graphs, _step.is_resized = False, 0, False
     return is_regular and len(line.since_steady) <= _WARM_UP

@@ -38,8 +38,9 @@ class _Grid:
         *self.blocks, self.mask_mod = block_mask[-3:]
         width = -(-key.shape[2] // self.blocks[_KEYS])
         # Where a block is full, `mask_mod` is not asked.
-        self.listed = _dense(*block_mask[2:4], width)
-        self.full = None if block_mask[4] is None else _dense(*block_mask[4:6], width)
+        counts, columns, full_counts, full_columns = block_mask[2:6]
+        self.listed = _dense(counts, columns, width)
+        self.full = None if full_counts is None else _dense(full_counts, full_columns, width)
         self.is_whole = query.shape[:2].numel() * math.prod(self.lengths) <= _TILING.plain
         self.sides = [
             n if self.is_whole else block if block < n else min(n, _TILING.side)

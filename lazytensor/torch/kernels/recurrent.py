@@ -14,19 +14,20 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lazytensor import dtypes
-from lazytensor.ir.op import Array, Mask, Namespace, Op
+from lazytensor.ir.op import Array, Mask, Namespace, Op, Trait
 from lazytensor.ir.promotion import arithmetic
-from lazytensor.ops.basics import full, vjp
+from lazytensor.ops.basics import vjp
 from lazytensor.runtime.plan.bounded.rewrite import Rewrite
-from lazytensor.runtime.plan.bounded.values import bound_of, constant
 from lazytensor.runtime.record.bind import emit, prepare
 from lazytensor.torch import internals
 from lazytensor.torch.dispatch.calling import precision
-from lazytensor.torch.kernels import packed_sequences, rnn
+from lazytensor.torch.kernels import on_cpu, packed_sequences, rnn
 from lazytensor.torch.kernels.autodiff import apply_differentiably
 from lazytensor.torch.tensors import is_lazy, read, wrap
 
-_op = partial(Op, promote=arithmetic, accepts=dtypes.INEXACT, multiplier="matmul")
+_op = partial(
+    Op, promote=arithmetic, accepts=dtypes.INEXACT, multiplier="matmul", traits=Trait.STEPS
+)
 
 
 def _cell(xp: Namespace, kind: str, given: Array, hidden: Array, state: list[Array]) -> Any:
@@ -57,6 +58,13 @@ def _cell_backward(xp: Namespace, kind: str, grads: list[Array], kept: Sequence[
     return [grad * (1 - h * h) if kind == "rnn_tanh" else xp.where(h <= 0, 0, grad)], [0]
 
 
+def _over_time(xp: Namespace, step: Any, state: Any, rows: Sequence[Array], reverse: bool) -> Any:
+    """It takes no turn for the padding of a bucket."""
+    if xp.extent is None:
+        return xp.loop_over(step, list(state), rows, reverse=reverse)
+    return xp.loop_over_first(xp.true_shape(rows[0].shape)[0], step, list(state), rows, reverse)
+
+
 def _recurrence(
     xp: Namespace,
     gates: Array,
@@ -83,7 +91,11 @@ def _recurrence(
         return new, [new[0], *kept]
 
     (transposed,), rows = xp.together([weight.T]), (gates,) if mask is None else (gates, mask)
-    last, (outputs, *kept) = xp.loop_over(step, list(state), rows, reverse=reverse)
+    if xp.only_types:
+        last, row = step(state, [xp.empty(x.shape[1:], x.dtype) for x in rows])
+        outputs, *kept = (xp.empty((len(gates), *x.shape), x.dtype) for x in row)
+        return [outputs, *last, *kept]
+    last, (outputs, *kept) = _over_time(xp, step, state, rows, reverse)
     return [outputs, *last, *kept]
 
 
@@ -100,6 +112,9 @@ def _recurrence_backward(
     reverse: bool,
 ) -> list[Array | None]:
     """From those of the outputs and the last state, the gradients of the operands, in order."""
+    if xp.only_types:
+        gates = xp.empty((*outputs.shape[:2], len(weight)), weight.dtype)
+        return [gates, *grads[1:], weight, weight[:, 0], projection]
     masks, projects = [] if mask is None else [mask], projection is not None
 
     def step(carried: list[Array], row: Sequence[Array]) -> Any:
@@ -116,31 +131,57 @@ def _recurrence_backward(
         return xp.matmul(left.reshape(-1, left.shape[-1]).T, right.reshape(-1, right.shape[-1]))
 
     rows = grads[0], *masks, *kept[: len(kept) - projects]
-    state, found = xp.loop_over(step, list(grads[1:]), rows, reverse=not reverse)
+    state, found = _over_time(xp, step, grads[1:], rows, not reverse)
     hidden = found[-1 - projects]
     before = xp.concatenate([outputs[1:], first[None]] if reverse else [first[None], outputs[:-1]])
-    if mask is not None and reverse:
-        before = xp.where(xp.concatenate([mask[1:], mask[:1]]), before, first)
+    if reverse and xp.extent:
+        before = xp.overwrite_window(
+            before, first[None], (xp.true_shape(outputs.shape)[0] - 1, 0, 0)
+        )
     of_projection = summed_product(found[-1], kept[-1]) if projects else None
     return [found[0], *state, summed_product(hidden, before), xp.sum(hidden, (0, 1)), of_projection]
 
 
 def _padding(step: Rewrite) -> Any:
-    """The mask holds the state through the padding of the time."""
     is_forward, axes = "gates" in step.args, ("time", "batch", None)
     names = "gates", "state", "mask", "grads", "outputs", "kept", "first"
     dims = step.align_alike(axes, *names, compact=["time"])
-    if (time := dims[0]) and not step["mask"]:
-        ones = (bound_of(time), 1, 1), constant(True), dtypes.bool_
-        step.args["mask"] = step.emit(full, *ones, dims=(time, None, None))
-    step.fill(*["mask"] if is_forward else names)
+    if not is_forward:
+        # The loop reads no padding of the time, but the products after it do.
+        step.fill(*names if dims[1] else ("outputs", *["kept"] * bool(step["projection"])))
     # The gradients of the weights come last, and have no padding.
     results = step.result_types[: None if is_forward else len(step["grads"])]
-    return step.run(*(dims[-each.ndim :] for each in results))
+    return step.run(*(dims[-each.ndim :] for each in results), within=[dims[0], None, None])
 
 
 recurrence = _op(_recurrence, name="recurrence", padding=_padding)
 recurrence_backward = _op(_recurrence_backward, name="recurrence_backward", padding=_padding)
+
+
+class _OnCpu:
+    """What those two kernels ask of `xp`, on PyTorch's CPU tensors."""
+
+    matmul, tanh, where, conj, sum = torch.matmul, torch.tanh, torch.where, torch.conj, torch.sum
+    logistic, concatenate, split = torch.sigmoid, torch.cat, torch.chunk
+    together, only_types, extent = list, False, None
+
+    @staticmethod
+    def loop_over(step: Any, state: Any, rows: Sequence[Tensor], reverse: bool) -> Any:
+        direction, outputs = -1 if reverse else 1, []
+        for row in list(zip(*rows))[::direction]:
+            state, output = step(state, row)
+            outputs.append(output)
+        return state, list(map(torch.stack, zip(*outputs[::direction])))
+
+
+def _on_cpu(kernel: Any, first: Any, *arguments: Any) -> Any:
+    """Halves are left to NumPy, which widens them."""
+    is_wide = (first if type(first) is Tensor else first[0]).itemsize >= 4
+    return kernel(_OnCpu, first, *arguments) if is_wide else None
+
+
+for _each in recurrence, recurrence_backward:
+    on_cpu.kernels[_each] = partial(_on_cpu, _each.kernel)
 
 
 def _read(x: Tensor | None) -> Any:

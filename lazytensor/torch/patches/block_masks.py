@@ -18,7 +18,7 @@ from lazytensor.torch.internals import NAME
 Function = Callable[..., Any]
 _SCORES_OF_A_BAND = 1 << 22
 # Dynamo traces each band.
-_MOST_TRACED = 32
+_MOST_TRACED = 8
 
 
 def accepting_the_device(validate: Function) -> Function:

@@ -19,7 +19,7 @@ from lazytensor.runtime.plan.bounded.values import Factor
 _OPTIONS: dict[str, Any] = {
     "promote": same_dtype,
     "accepts": dtypes.FLOAT - dtypes.HALF,
-    "traits": Trait.OWN_RESULTS,
+    "traits": Trait.OWN_RESULTS | Trait.STEPS,
 }
 
 
