@@ -13,5 +13,6 @@ print("\nAs StableHLO:", lt.graph(y).stablehlo(), sep="\n")
 print("Reading a value is a barrier:", y)
 print("\nThe graph that ran, after XLA's optimisation:", lt.last_graph().hlo(), sep="\n")
 
-print("XLA has no bincount, so it falls back:", (x > 0).long().flatten().bincount())
+print("The data decides how many classes there are, so this falls back:")
+print(lt.nn.functional.one_hot((x[0] > 0).long()))
 print(f"\n{lt.metrics.report()}\n\n{lt.explain()}")

@@ -8,7 +8,7 @@ from tests.debug.support import without_measures
 from tests.front_ends import ROOT, python
 from tests.targets.support import needs_compiler
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 SNIPPET = re.compile(r"```python\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 MARKS = {"compile_for": needs_compiler, "from_pretrained": pytest.mark.slow}
 SNIPPETS = [

@@ -167,3 +167,45 @@ def score(device: str, scale: int) -> Laps:
             metrics.update(model(x), labels)
         yield "epoch", [each.item() for each in metrics.compute().values()]
         metrics.reset()
+
+
+@job
+def experts(device: str, scale: int) -> Laps:
+    """A small mixture of experts trains."""
+    sizes = {"vocab_size": 1000, "hidden_size": 128, "intermediate_size": 256}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
+    config = transformers.MixtralConfig(**sizes, **heads, num_hidden_layers=2)
+    model = transformers.MixtralForCausalLM(config).to(device)
+    optimizer = torch.optim.AdamW(model.parameters())
+    yield READY
+    for _ in range(16 * scale):
+        ids = torch.randint(1000, (4, 64)).to(device)
+        yield "train", descend(optimizer, model(ids, labels=ids).loss)
+
+
+def _tagging(device: str, scale: int, is_packed: bool) -> Laps:
+    recurrent = nn.LSTM(128, 128, 2, batch_first=True, bidirectional=True)
+    layers = nn.ModuleList([nn.Embedding(2000, 128), recurrent, nn.Linear(256, 10)]).to(device)
+    optimizer = torch.optim.Adam(layers.parameters())
+    yield READY
+    for _ in range(40 * scale):
+        length = random.randint(20, 80)
+        words, tags = (torch.randint(n, (32, length)).to(device) for n in (2000, 10))
+        x = layers[0](words)
+        if is_packed:
+            lengths = [length, *(random.randint(5, length) for _ in range(31))]
+            x = nn.utils.rnn.pack_padded_sequence(x, lengths, True, enforce_sorted=False)
+        x = recurrent(x)[0]
+        x = nn.utils.rnn.pad_packed_sequence(x, True)[0] if is_packed else x
+        yield "train", descend(optimizer, cross_entropy(layers[2](x).flatten(0, 1), tags.flatten()))
+
+
+@job
+def tag(device: str, scale: int) -> Laps:
+    """A bidirectional LSTM trains on batches of many lengths."""
+    return _tagging(device, scale, is_packed=False)
+
+
+@job
+def tag_packed(device: str, scale: int) -> Laps:
+    return _tagging(device, scale, is_packed=True)

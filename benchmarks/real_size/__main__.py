@@ -135,9 +135,30 @@ def fine_tuning() -> Iterator[str]:
     )
 
 
+def experts() -> Iterator[str]:
+    eager, ours = run("mixtral", "cpu", 8), run("mixtral", DEVICE, 8)
+    usual, own = (statistics.median(each["rounds"][2:]) for each in (eager, ours))
+    peak = _eager_memory("mixtral", "cpu", 3)["peak"]
+    yield (
+        f"a step takes {own / usual:.2f} of eager's {usual:.2f} s, and {ours['peak'] / peak:.2f} "
+        f"of its {peak:.0f} MiB; the first {ours['rounds'][0]:.1f} s; {_verdict(ours, eager)}"
+    )
+
+
+def flex() -> Iterator[str]:
+    for length in 8192, 32768:
+        eager, ours = run("flex", "cpu", length), run("flex", DEVICE, length)
+        yield (
+            f"length {length}: {ours['peak']:.0f} MiB, of which {ours['growth']:.0f} are new; "
+            f"both passes take {ours['rounds'][-1] / eager['rounds'][-1]:.2f} of the "
+            f"{eager['rounds'][-1]:.1f} s of the formula in bands; {_verdict(ours, eager)}"
+        )
+
+
 def main() -> None:
     cases: dict[str, Callable[[], Iterator[str]]]
-    cases = {each.__name__: each for each in (memory, growth, mesh, steady, pieces, fine_tuning)}
+    measures = memory, growth, mesh, steady, pieces, fine_tuning, experts, flex
+    cases = {each.__name__: each for each in measures}
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=cases, default=cases)
     parser.add_argument("--probe", type=json.loads, help=argparse.SUPPRESS)

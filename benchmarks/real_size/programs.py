@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from time import perf_counter
+from typing import Any
 
 import torch
 from torch import nn
@@ -9,6 +10,7 @@ from torch.utils.checkpoint import checkpoint
 
 Outcome = tuple[float, list[float]]
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+WINDOW = 512
 
 
 def _timed(rounds: int, action: Callable[[], float]) -> Outcome:
@@ -162,3 +164,45 @@ def fine_tuning(device: str, steps: int) -> Outcome:
         return model(ids, labels=ids, use_cache=False).loss
 
     return _train(model, loss_of, steps, parts=2)
+
+
+def mixtral(device: str, steps: int) -> Outcome:
+    from transformers import MixtralConfig, MixtralForCausalLM
+
+    sizes = {"vocab_size": 1000, "hidden_size": 512, "intermediate_size": 1024}
+    heads = {"num_attention_heads": 8, "num_key_value_heads": 2}
+    config = MixtralConfig(**sizes, **heads, num_hidden_layers=4, num_local_experts=16)
+    model, ids = MixtralForCausalLM(config).to(device), torch.randint(1000, (4, 256)).to(device)
+    return _train(model, lambda: model(ids, labels=ids).loss, steps)
+
+
+def flex(device: str, length: int) -> Outcome:
+    """A sliding window with a soft cap. The CPU takes the plain formula, a band at a time."""
+    from torch.nn.attention.flex_attention import create_block_mask, flex_attention
+
+    def in_window(batch: Any, head: Any, row: torch.Tensor, column: torch.Tensor) -> torch.Tensor:
+        return (column <= row) & (row - column < WINDOW)
+
+    def capped(score: torch.Tensor, batch: Any, head: Any, row: Any, column: Any) -> torch.Tensor:
+        return 5 * torch.tanh(score / 5)
+
+    leaves = [torch.randn(1, heads, length, 64).to(device).requires_grad_() for heads in (8, 2, 2)]
+    query, key, value = leaves
+
+    def band(start: int) -> torch.Tensor:
+        rows, columns = (torch.arange(max(start - n, 0), start + WINDOW) for n in (0, WINDOW))
+        keys, values = (x[:, :, columns].repeat_interleave(4, 1) for x in (key, value))
+        scores = capped(query[:, :, rows] @ keys.mT / 8, 0, 0, 0, 0)
+        return scores.where(in_window(0, 0, rows[:, None], columns), -torch.inf).softmax(3) @ values
+
+    mask = device != "cpu" and create_block_mask(in_window, None, None, length, length, device)
+
+    def step() -> float:
+        if mask:
+            outputs = [flex_attention(*leaves, capped, mask, enable_gqa=True)]
+        else:
+            outputs = map(band, range(0, length, WINDOW))
+        grads = zip(*(torch.autograd.grad(x.square().sum(), leaves) for x in outputs))
+        return sum(sum(parts).abs().sum() for parts in grads).item()
+
+    return _timed(3, step)

@@ -50,7 +50,15 @@ def test_the_costliest_cause_leads_and_the_rest_is_cut_to_a_screen(monkeypatch):
     assert lt.explain(None).count("script.py") == 30
 
 
-def test_a_librarys_line_comes_with_the_users_own_and_advice_that_they_can_take(caught):
+@pytest.fixture
+def on_the_host():
+    with lt.configure(force_fallback=["histc", "counts_in_bins"]):
+        yield
+
+
+def test_a_librarys_line_comes_with_the_users_own_and_advice_for_them(
+    caught, on_the_host
+):
     import torchmetrics
 
     metric = torchmetrics.ConfusionMatrix("multiclass", num_classes=3).to("lazytensor")
@@ -58,7 +66,7 @@ def test_a_librarys_line_comes_with_the_users_own_and_advice_that_they_can_take(
     for _ in range(12):
         _, place = metric.update(labels, labels), here()
     text = explained(place)
-    assert re.search(r"fallback of bincount\n  in torchmetrics/.*\.py:\d+", text)
+    assert re.search(r"fallback of counts_in_bins\n  in torchmetrics/.*\.py:\d+", text)
     assert "remedy: call it less often" in text and "write it with" not in text
     assert f"at {place} (in torchmetrics/" in str(caught[0].message)
 
@@ -129,11 +137,11 @@ def test_a_changed_argument_is_named_with_its_line(T, compiled):
 
 
 @both
-def test_a_fallback_and_its_barrier(T):
-    _, place = (ones(T, 3) * 2).long().bincount(), here()
+def test_a_fallback_and_its_barrier(T, on_the_host):
+    _, place = (ones(T, 3) * 2).long().histc(), here()
     text = explained(place)
-    assert "barrier: the fallback of bincount" in text
-    assert "fallback of bincount\n  ran on the host: once" in text
+    assert "barrier: the fallback of histc" in text
+    assert "fallback of histc\n  ran on the host: once" in text
     assert "remedy: " in text
 
 
@@ -151,19 +159,19 @@ def test_a_loop_of_changing_shapes_warns_once(T, caught, mode, effect):
 
 
 @both
-def test_a_loop_that_falls_back_on_two_lines_warns_once(T, caught):
+def test_a_loop_that_falls_back_on_two_lines_warns_once(T, caught, on_the_host):
     x = ones(T, 3).long()
     for _ in range(100):
-        _, place = x.bincount(), here()
-        x.bincount(minlength=2)
+        _, place = x.histc(), here()
+        x.histc(bins=2)
     (warning,) = caught
-    assert f"bincount keeps falling back to the host at {place}" in str(warning.message)
+    assert f"histc keeps falling back to the host at {place}" in str(warning.message)
 
 
 @both
-def test_a_few_fallbacks_and_shapes_do_not_warn(T, caught):
+def test_a_few_fallbacks_and_shapes_do_not_warn(T, caught, on_the_host):
     for rows in range(2, 6):
-        ones(T, rows).exp().long().bincount()
+        ones(T, rows).exp().long().histc()
     assert caught == []
 
 

@@ -33,7 +33,7 @@ import lazytensor as lt
 x = lt.tensor([0.0, 1.0, 2.0])
 for _ in range(3):
     total = (x * 2).sum().item()  # <b id=odd>
-lt.tensor([1]).bincount()
+lt.nn.functional.one_hot(lt.tensor([1]))
 raise ValueError("<b id=odd> went wrong")
 """
 
@@ -73,7 +73,7 @@ def test_a_script_that_raises_has_its_traceback_and_a_report(failed):
     assert re.search(r"Timeline .*\n  Compiles +\|.*[.:+#].*\|\n", report)
     for title, cost in [
         ("Compiles", f"1 time  {script}:4  .item()"),
-        ("Fallbacks", f"1 time  {script}:5  bincount"),
+        ("Fallbacks", f"1 time  {script}:5  one_hot"),
         ("Host reads", f"3 times  {script}:4  .item()"),
     ]:
         assert re.search(rf"\n{title}\n +[\d.]+ s +{re.escape(cost)}\n", report)

@@ -71,7 +71,7 @@ def test_a_padded_result_is_an_ordinary_sharded_tensor(T, mesh, tmp_path):
     ("spec", "function", "reason"),
     [
         ((None, "data"), lt.sin, "a dimension that is split over the mesh varies"),
-        (("data", None), lambda x: x.sin().cos().exp().roll(1, 1) + 1, "it is on a mesh, and roll"),
+        (("data", None), lambda x: x.sin().cos().exp().roll(1) + 1, "it is on a mesh, and roll"),
     ],
 )
 def test_explain_says_why_it_is_not_bounded(spec, function, reason, mesh):

@@ -87,8 +87,8 @@ def test_a_graph_shows_text_stablehlo_and_hlo_without_running():
 
 
 def test_the_report_has_counters_and_times():
-    lt.ones(3).long().bincount()
+    lt.nn.functional.one_hot(lt.ones(3).long())
     assert all(lt.metrics.times()[x] > 0 for x in ("recording", "compiling", "falling_back"))
-    assert "bincount" in lt.metrics.report()
+    assert "one_hot" in lt.metrics.report()
     lt.metrics.reset()
     assert not lt.metrics.counters()

@@ -16,11 +16,12 @@ def test_a_forced_op_is_counted_and_gradients_cross_it(T):
 @both
 def test_warn_and_error_name_the_op_and_the_line(T):
     x = lazy(T, [0, 1]) + 1
-    words = r"bincount.*test_fallback.py:\d+"
-    with lt.configure(fallback="error"), pytest.raises(lt.FallbackError, match=words):
-        x.bincount()
-    with lt.configure(fallback="warn"), pytest.warns(lt.FallbackWarning, match=words):
-        assert x.bincount().tolist() == [0, 1, 1]
+    words = r"cumsum.*test_fallback.py:\d+"
+    with lt.configure(force_fallback=["cumsum"]):
+        with lt.configure(fallback="error"), pytest.raises(lt.FallbackError, match=words):
+            x.cumsum(0)
+        with lt.configure(fallback="warn"), pytest.warns(lt.FallbackWarning, match=words):
+            assert x.cumsum(0).tolist() == [1, 3]
 
 
 @pytest.mark.parametrize(
@@ -36,4 +37,4 @@ def test_warn_and_error_name_the_op_and_the_line(T):
 def test_a_bad_setting_says_what_is_valid_and_changes_nothing(settings, error, words):
     with pytest.raises(error, match=words):
         lt.configure(fallback="error", **settings)
-    assert lt.arange(1).bincount().tolist() == [1]
+    assert lt.nn.functional.one_hot(lt.arange(1)).tolist() == [[1]]

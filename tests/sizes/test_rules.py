@@ -8,9 +8,10 @@ from torch.utils.checkpoint import checkpoint
 
 import lazytensor as lt
 from lazytensor.runtime.plan.bounded.bounding import members
-from tests.front_ends import counts, on_device_only
+from tests.front_ends import ROOT, counts, on_device_only
 from tests.torch_device.support import DEVICE, assert_same, numbers
-from tools.fuzz.padding import rigged
+from tools.fuzz.padding import ops_without_a_rule, rigged
+from tools.markdown import code
 
 # The third and the fourth share their buckets.
 SIZES = (3, 5), (4, 7), (6, 10), (5, 11)
@@ -310,6 +311,10 @@ def test_an_op_without_a_rule_runs_apart_and_is_named(cold):
             assert_same(*(outcome(function, x, *sizes) for x in (DEVICE, "cpu")), 1e-4)
     assert counts("bounded", "interpreted") == (1, 0) and counts("exact_pieces")
     assert f"roll at {__file__}:" in lt.explain() and "runs apart" in lt.explain()
+
+
+def test_the_docs_list_the_ops_without_a_rule():
+    assert f"\n{code(ops_without_a_rule())}.\n" in (ROOT / "docs" / "ops.md").read_text()
 
 
 DRAWS = {

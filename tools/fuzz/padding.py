@@ -11,11 +11,18 @@ from unittest import mock
 
 import numpy as np
 
+from lazytensor.ops.definition import table
 from lazytensor.ops.padding_rules import extreme
 from lazytensor.runtime.plan.bounded import bounding, families, translation
 from lazytensor.runtime.plan.bounded.rewrite import Rewrite
 from lazytensor.runtime.plan.bounded.values import PaddedValue
 from tools import tiers
+
+
+def ops_without_a_rule() -> list[str]:
+    """An op that never lowers needs none: it is made of others, or it falls back."""
+    lacking = (op for op in table.values() if op.lowers and not translation.rule_for(op))
+    return sorted({op.family for op in lacking})
 
 
 def rigged(spares_zeros: bool = False) -> ExitStack:

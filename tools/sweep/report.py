@@ -10,6 +10,7 @@ from string import Template
 
 import torch
 
+from tools.fuzz.padding import ops_without_a_rule
 from tools.markdown import code, table
 from tools.sweep import compare, distributions, exceptions
 from tools.sweep.judge import Options
@@ -62,6 +63,7 @@ def page(found: dict[Job, Result], options: Options) -> str:
         significance=f"{distributions.SIGNIFICANCE:g}",
         exceptions=table(["entries", "verdict", "reason"], listed),
         faults=_faults(found),
+        lacking=code(ops_without_a_rule()),
         entries=table(["entry", *DTYPES, "bad input"], rows),
     )
 

@@ -153,11 +153,11 @@ def _in_stages(instruction: Instruction, operands: Sequence[Node]) -> Any:
     assert op.staged
 
     def count(node: Node) -> int:
+        cause = f"the size of the result of {op.family}"
+        # Also if the host knows it, since the next call with these types may have another.
+        effects.obstruct(f"{cause} needs a value on the host")
         low, high = fact_of(node).interval(node.dtype).ends
-        # What is known in a recording need not hold in its replays.
-        if low == high and not local.state.effects:
-            return low
-        return int(transfers.read(Slot(node), f"the size of the result of {op.family}"))
+        return low if low == high else int(transfers.read(Slot(node), cause))
 
     try:
         return op.staged(count, *instruction.filled(operands, ()))

@@ -2,6 +2,7 @@
 
 from math import nan
 
+from tests.front_ends import both, lazy
 from tests.oracle import Case, aten, booleans, exactly, integers, normal, table_test
 
 X, DIGITS = normal(3, 4), integers(6, 2, high=3)
@@ -52,7 +53,6 @@ COUNTED = [
         "bincount",
         lambda T, x, w: (x.bincount(), x.bincount(w, 9), x.bincount(x), x[:0].bincount(w[:0], 2)),
         [integers(7), normal(7, grad=False)],
-        falls_back=True,
     ),
     Case(
         "repeat_interleave",
@@ -98,3 +98,10 @@ for case in REFUSED:
 CASES = COUNTED + LOWERED + REFUSED
 
 test_against_pytorch = table_test(CASES)
+
+
+@both
+def test_a_size_that_the_host_knows_is_found_anew_in_each_call(T):
+    for count in 1, 2, 3, 0, 2, 4:
+        flags = lazy(T, [1] * count + [0] * (4 - count))
+        assert len(flags.nonzero()) == count and len((flags * count).bincount()) == count + 1
