@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from lazytensor import dtypes
+from lazytensor.dtypes import DType
 from lazytensor.ir.instruction import Instruction
 from lazytensor.ir.op import Array, Namespace, Number, Op, Static, Trait, Uncast
 from lazytensor.ir.shapes import same_shape
@@ -197,6 +198,10 @@ def _within(
         xp.extent = outer
 
 
+def _nothing(xp: Namespace, shape: Shape, dtype: DType) -> Array:
+    return xp.zeros(shape, dtype.numpy)
+
+
 def _same(xp: Namespace, x: Array) -> Array:
     return x
 
@@ -212,4 +217,5 @@ start, positions, picks, within = (
     own_op(_within),
 )
 reflattened = own_op(_reflattened, shape=same_shape, traits=Trait.FUSES)
+nothing = own_op(_nothing, shape=lambda shape, dtype: shape)
 same = own_op(_same, shape=same_shape, traits=Trait.FUSES)

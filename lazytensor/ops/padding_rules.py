@@ -59,10 +59,12 @@ def by_item(rank: int) -> PaddingRule:
         labels = {name: [*axes, *[None] * (x.ndim - len(axes))] for name, x in operands.items()}
         dims = list(map(step.align(labels, compact=axes).get, axes))
         step.args |= {name: repeating_last(step, step[name], axes) for name in operands}
-        results = ((x and x.shape) or () for x in step.result_types)
-        return step.run(
-            *((dims + [None] * len(x))[: len(x)] * (x[: len(axes)] == batch) for x in results)
-        )
+
+        def of_result(x: Any) -> list[Dim]:
+            has_items = x and x.shape[: len(axes)] == batch
+            return dims + [None] * (x.ndim - len(axes)) if has_items else []
+
+        return step.run(*map(of_result, step.result_types))
 
     return rule
 

@@ -56,9 +56,7 @@ def on_the_host():
         yield
 
 
-def test_a_librarys_line_comes_with_the_users_own_and_advice_for_them(
-    caught, on_the_host
-):
+def test_a_librarys_line_comes_with_the_users_own_and_advice_for_them(caught, on_the_host):
     import torchmetrics
 
     metric = torchmetrics.ConfusionMatrix("multiclass", num_classes=3).to("lazytensor")

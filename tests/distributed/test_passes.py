@@ -67,6 +67,16 @@ def test_a_padded_result_is_an_ordinary_sharded_tensor(T, mesh, tmp_path):
     assert y.roll(1, 1).tolist() == np.roll(data * 2, 1, 1).tolist()
 
 
+@both
+def test_every_device_gets_the_tables_of_a_resampling(T, mesh):
+    for length in 3, 4, 5, 7:
+        data = np.arange(4 * length, dtype="f").reshape(4, 1, length)
+        x = lt.shard(lazy(T, data), mesh, ("data", None, None))
+        doubled = T.nn.functional.interpolate(x, scale_factor=2)
+        assert doubled.tolist() == data.repeat(2, 2).tolist()
+    assert counts("bounded") == 2
+
+
 @pytest.mark.parametrize(
     ("spec", "function", "reason"),
     [

@@ -13,6 +13,7 @@ from benchmarks.sizes import LENGTHS, make_model, trainer
 from tests.front_ends import both, counts, lazy, on_device_only, place, with_long
 from tests.targets.support import needs_gpu_compiler
 from tests.torch_device.support import DEVICE, twin
+from tools import tiers
 
 pytestmark = pytest.mark.usefixtures("cold", "at_once")
 SIZES = {"hidden_size": 24, "num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": 199}
@@ -177,3 +178,13 @@ def test_the_bounded_graphs_compile_for_a_gpu(name):
         graph = lt.last_graph()
     report = graph.compile_for("h100")
     assert counts("bounded") and report.fits and not report.fallbacks, report
+
+
+def test_convolutions_of_other_widths_at_one_line_are_not_padded_alike(cold):
+    with tiers.recurring():
+        for length in 9, 10, 11, 12:
+            x = lt.ones(1, 2, length)
+            for width in 3, 4, 5:
+                x = lt.nn.functional.conv1d(x, lt.ones(width, x.shape[1], 1)).tanh().sin().exp() + 1
+                assert x.sum().item() > 0
+    assert counts("bounded", "exact_pieces") == (6, 0)

@@ -269,6 +269,20 @@ CASES = {
         torch.cdist(x, x[:, 1:].cos(), 1),
         F.prelu(x.mT, w[0]),
     ),
+    "bags": lambda x, w: (
+        F.embedding_bag(ids(x, 4), w, mode="max"),
+        F.embedding_bag(ids(x, 4), w, mode="sum", per_sample_weights=x[..., 0], padding_idx=1),
+        F.embedding_bag(
+            ids(x, 4)[0],
+            w,
+            torch.tensor([*range(len(x)), x.shape[1]]).to(x.device),
+            include_last_offset=True,
+        ),
+    ),
+    "nothing picked": lambda x, w: (
+        x[ids(x, 3) > 5].sum() + x,
+        x.masked_scatter(ids(x, 3)[..., None] > 5, w[:0]),
+    ),
     "ctc": lambda x, w: (
         ctc(x, ids(x, 3)[:, 2:] + 1),
         ctc(x, ids(x, 3)[:2, 2:].flatten()[1:] + 1),

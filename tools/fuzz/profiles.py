@@ -169,6 +169,7 @@ PADDED = _group(
     F.avg_pool2d({x}, 2, ceil_mode=True); F.unfold({x}, 2, padding=1); F.channel_shuffle({x}, 1)
     F.pixel_unshuffle(F.pixel_shuffle({x}.repeat(1, 4, 1, 1), 2), 2)
     F.grid_sample({x}, ({x}[..., :2] + 0.1).sin(), align_corners=False)
+    F.embedding_bag({places}.flatten(1) * 0, {x}.flatten(1)[:2].clone(), mode="sum")
     F.ctc_loss({x}.log_softmax(2), {index}[:, None] * 0 + 1, [len({x})] * 2, [1, 0])
     """.replace("F.", "T.nn.functional."),
 )

@@ -328,6 +328,8 @@ def _(step: Rewrite) -> Any:
     given = [each for each in step["indices"] if each]
     if "values" in step.args and len(given) == 1 and given[0].type.dtype in MASK_DTYPES:
         return _put_through_padded_mask(step, step["indices"].index(given[0]))
+    if "values" in step.args and not (all(all(x.shape) for x in given) or step.instruction.checked):
+        return step["x"]
     own, selection, indices = _labels(step)
     picked = [label for label in selection if type(label) is int]
     labels = {"x": own, "indices": picked, "values": selection}

@@ -81,7 +81,10 @@ def _(grad: Value, mask: Value, source_type: Value) -> Value:
 @masked_scatter.padding
 def _(step: Rewrite) -> Any:
     shape, size = step.result_types[0].shape, math.prod(step["source"].shape)
-    source, step.args["source"] = reshaped(step, step["source"], (size,)), None
+    source, step.args["source"] = (
+        reshaped(step, step["source"], (size,)) if size else step["source"],
+        None,
+    )
     dims = step.align_alike(broadcast_axes(len(shape)), "x", "mask")
     mask = checked_mask(step, expanded(step, step["mask"], dims, shape), size, exactly=False)
     step.args |= {"mask": mask, "source": step.compact(source)}

@@ -8,7 +8,7 @@ Where sizes change, the maps are inputs of the graph, and otherwise constants.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import count, repeat
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -95,14 +95,12 @@ def _resampled(
 ) -> Array:
     """`resample` to `sizes`, or its gradient. A tap that is not present has the position -1."""
     dtype, x = x.dtype, xp.widen(x)
-    for axis, at, weight, size in reversed(
-        [*zip(count(x.ndim - len(sizes)), positions, weights, sizes)]
-    ):
+    tables = list(zip(count(x.ndim - len(sizes)), positions, weights, sizes))
+    for axis, at, weight, size in reversed(tables):
         behind = (..., *[None] * (x.ndim - 1 - axis))
         terms = xp.expand_dims(x, axis + 1) if is_back else xp.take(x, at, axis, mode="clip")
         terms = xp.where(at[behind] >= 0, terms * xp.cast(weight, x.dtype)[behind], 0)
         if is_back:
-            # XLA's CPU backend scatters whole rows fastest.
             terms = xp.moveaxis(terms, (axis, axis + 1), (0, 1))
             zeros = xp.zeros((size, *terms.shape[2:]), x.dtype)
             x = xp.moveaxis(xp.scatter_at(zeros, (xp.maximum(at, 0),), terms, "sum"), 0, axis)
@@ -119,20 +117,18 @@ def padded_resampling(
 ) -> PaddedValue:
     """The padding rule of an op that applies `maps`, or their gradient, to its first operand.
 
-    `widths` bound the numbers of taps, where those grow with the sizes.
+    The tables have room for at least `widths` taps, where their number changes with the sizes.
     """
     x = next(iter(step.args.values()))
     axes = range(x.ndim - len(maps), x.ndim)
     x, new = step.compact(x, axes), [plain(step.wanted(axis)) for axis in axes]
     sizes = padded_shape(new, step.instruction.type.shape[axes[0] :])
-    positions, weights = [], []
-    for taps, rows, least in zip(
-        maps, x.type.shape[axes[0] :] if is_back else sizes, [*widths] or repeat(1)
-    ):
+    positions, weights, lengths = [], [], x.type.shape[axes[0] :] if is_back else sizes
+    real = np.float64 if x.type.dtype.to_real() is dtypes.float64 else np.float32
+    for taps, rows, least in zip(maps, lengths, widths or [1] * len(maps)):
         width = 1 << (max(taps.positions.shape[1], least) - 1).bit_length()
         at = padded_on_host(np.where(taps.present, taps.positions + 1, 0), (rows, width)) - 1
         positions.append(step.table(at.astype(np.int32)))
-        real = np.float64 if x.type.dtype.to_real() is dtypes.float64 else np.float32
         weights.append(step.table(padded_on_host(taps.weights.astype(real), (rows, width))))
     dims = *x.dims[: axes[0]], *new
     return step.emit(_resample_by_tables, x, positions, weights, sizes, is_back, dims=dims)

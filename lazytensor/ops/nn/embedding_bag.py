@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import math
 from functools import partial
+from typing import Any
 
 from lazytensor import dtypes
 from lazytensor.errors import require
 from lazytensor.ir.promotion import same_dtype
-from lazytensor.ops.definition import Array, Index, Namespace, Trait, Value, op
+from lazytensor.ops.definition import Array, Index, Namespace, Rewrite, Trait, Value, op
 from lazytensor.ops.indexing.advanced import require_positions
 from lazytensor.ops.nn.embedding import check_rows, rows_at, sum_by_row
+from lazytensor.runtime.plan.bounded.rewrite import FOLLOWS
+from lazytensor.runtime.plan.bounded.values import Size
 
 # ATen's codes.
 SUM, MEAN, MAX = range(3)
@@ -21,8 +24,9 @@ def _bag_of_each(xp: Namespace, offsets: Index, length: int, include_last_offset
     require(offsets.ndim == 1, f"offsets must be 1-d, not {list(offsets.shape)}")
     require(offsets.size or not include_last_offset, "include_last_offset needs an offset")
     xp.check(offsets[:1] == 0, RuntimeError, "offsets[0] has to be 0, not {}", offsets[:1])
-    ordered = offsets <= xp.concatenate([offsets[1:], xp.full_like(offsets[:1], length)])
-    message = f"offsets must rise and stay within the {length} indices, but one is {{}}"
+    end = xp.full_like(offsets[:1], xp.true_shape((length, offsets.size))[0])
+    ordered = offsets <= xp.concatenate([offsets[1:], end])
+    message = "offsets must rise and stay within the indices, but one is {}"
     xp.check(ordered, RuntimeError, message, offsets)
     starts = sum_by_row(xp, xp.ones_like(offsets[1:]), offsets[1:], length + 1)
     return xp.cumsum(starts[:-1], dtype=offsets.dtype)
@@ -59,7 +63,9 @@ def _embedding_bag(
     require(indices.ndim in (1, 2), f"indices must be 1-d or 2-d, not {list(indices.shape)}")
     flat, count = xp.reshape(indices, -1), offsets.size - include_last_offset
     bags = _bag_of_each(xp, offsets, flat.size, include_last_offset)
-    bags = xp.where(flat == padding_idx, count, bags)
+    length, listed = xp.true_shape((flat.size, offsets.size))
+    counts = (flat != padding_idx) & (xp.arange(flat.size) < length)
+    bags = xp.cast(xp.where(counts, bags, listed - include_last_offset), bags.dtype)
     rows = rows_at(xp, weight, flat)
     sizes = sum_by_row(xp, xp.ones_like(bags), bags, count + 1)[:-1]
     if per_sample_weights is not None:
@@ -80,7 +86,29 @@ def _averaged(xp: Namespace, totals: Array, sizes: Index, mode: int) -> Array:
     return totals / xp.cast(xp.maximum(sizes, 1), totals.dtype)[:, None] if mode == MEAN else totals
 
 
-_define = partial(op, promote=same_dtype, accepts=dtypes.FLOAT, traits=Trait.OWN_RESULTS)
+def _padding(step: Rewrite) -> Any:
+    """The bags of the padding are empty, and its indices are in none."""
+    step.need(step["indices"].ndim == 1, "its indices are not flat")
+    step.need(not (step.args.get("scale_grad_by_freq") and "grad" in step.args), "it counts uses")
+    labels: dict[str, Any] = dict.fromkeys(
+        ("indices", "per_sample_weights", "offset2bag"), ("index",)
+    )
+    rank = step["maximum_indices"].ndim if step.args.get("maximum_indices") else 1
+    labels |= {"grad": ("bag", None), "bag_size": ("bag",), "maximum_indices": ("bag", None)[:rank]}
+    found = step.align(labels | {"offsets": ("offset",)}, compact=("index", "bag", "offset"))
+    step.fill(*labels)
+    if "grad" in step.args:
+        step.fill("offset2bag", value=step["grad"].type.shape[0])
+        return step.run([found.get("index")] if "weight" in step.args else [])
+    step.fill("offsets", value=Size(step["indices"].shape[0]))
+    within = [found.get("index"), found.get("offset")]
+    bags = [within[1] and FOLLOWS, None]
+    return step.run(bags, within[:1], bags[:1], bags[: step.result_types[3].ndim], within=within)
+
+
+_define = partial(
+    op, promote=same_dtype, accepts=dtypes.FLOAT, traits=Trait.OWN_RESULTS, padding=_padding
+)
 embedding_bag = _define()(_embedding_bag)
 _define(name="_embedding_bag_forward_only", differentiable=False)(_embedding_bag)
 

@@ -74,7 +74,7 @@ def _(min: float, max: float) -> None:
         require(min <= max, f"max must be larger than min, but got [{min}, {max}]")
 
 
-@staged(forms=PUBLIC, differentiable=False)
+@staged(forms=PUBLIC)
 def bincount(count: Count, x: Index, weights: Uncast | None = None, minlength: int = 0) -> Array:
     """How often each integer from 0 up occurs, or the sum of its `weights`.
 

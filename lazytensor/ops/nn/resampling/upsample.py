@@ -109,7 +109,9 @@ def _define(name: str, mode: str, rank: int, method: Callable[[Axis], Taps] | No
         step.need(x.type.dtype.is_inexact or not method, "it interpolates bytes")
         shape, dtype = options.pop(0) if is_back else x.shape, dtypes.widened(x.type.dtype).numpy
         axes = _axes(rank, dtype, shape, output_size, options)
-        return padded_resampling(step, maps(axes, is_back), is_back)
+        # An axis that keeps its size has fewer taps, which must not make another graph.
+        widest = 8 if antialias else 4 if mode == "bicubic" else 2 if method else 1
+        return padded_resampling(step, maps(axes, is_back), is_back, [widest] * rank)
 
     @forward.gradient
     @named

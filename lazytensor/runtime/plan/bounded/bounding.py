@@ -153,7 +153,10 @@ def _joined(plan: Plan, is_step: bool) -> _Member:
     program, types = plan.program, [node.type for node in plan.inputs]
     # The function stands for the place, since offsets in it move when Python specialises its code.
     forms = tuple(map(_form_of, program.instructions))
-    name = id(user_origin()[0]), hash((forms, program.wiring, program.placement))
+    # Layers with other kernels are no sizes of one another, though they may end at the same line.
+    convolutions = (x for x in program.instructions if x.op.multiplier == "conv")
+    kernels = tuple(x.arguments[x.op.positions["weight"]] for x in convolutions)
+    name = id(user_origin()[0]), hash((forms, kernels, program.wiring, program.placement))
     if (family := families.pop(name, None)) is None:
         family = Family(program, types)
         if not is_step:
@@ -239,7 +242,9 @@ def _op_at(recording: Recording, step: int) -> str:
 
 
 def _described(family: Family, bounded: Bounded, source: Recording) -> Iterator[str]:
-    """For `lt.explain`."""
+    """For `lt.explain`, which shows only the first few."""
+    reasons = {_op_at(source, step): reason for step, reason in bounded.unbounded}
+    yield from (f"{op} runs apart, at its true sizes: {why}" for op, why in reasons.items())
     for leader, buckets in family.bounds.items():
         value, axis = family.variables.named(leader)
         position = value - len(source.program.instructions)
@@ -247,5 +252,3 @@ def _described(family: Family, bounded: Bounded, source: Recording) -> Iterator[
         low, high = family.lowest[leader], family.highest[leader]
         listed = ", ".join(map(str, sorted(buckets)))
         yield f"dimension {axis} of {owner} varies, from {low} to {high}; its buckets are {listed}"
-    reasons = {_op_at(source, step): reason for step, reason in bounded.unbounded}
-    yield from (f"{op} runs apart, at its true sizes: {why}" for op, why in reasons.items())

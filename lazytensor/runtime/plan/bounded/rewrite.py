@@ -176,6 +176,11 @@ class Rewrite(Builder):
         """`align` for operands with the same labels. Returns how each of those axes is padded."""
         return list(map(self.align(dict.fromkeys(names, labels), compact).get, labels))
 
+    def empty(self) -> PaddedValue:
+        """The whole padding rule of any op whose result has no elements."""
+        dims, shape = self.wanted_shape()
+        return self.emit(padding.nothing, shape, self.instruction.type.dtype, dims=dims)
+
     def elementwise(self) -> list[PaddedValue | None]:
         """The whole padding rule of a pointwise op, or of one that draws for each element."""
         axes = range(-max(x.ndim for x in self.result_types if x), 0)

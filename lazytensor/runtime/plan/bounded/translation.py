@@ -219,7 +219,8 @@ def _rewritten(
 ) -> tuple[Rewrite, list[PaddedValue | None], str]:
     step = Rewrite(instruction, operands, bounds, start)
     try:
-        if (rule := rule_for(instruction.op)) is None:
+        is_empty = getattr(instruction.type, "size", None) == 0 and not instruction.checked
+        if (rule := Rewrite.empty if is_empty else rule_for(instruction.op)) is None:
             raise Unbounded("it has no rule for padding")
         results = rule(step)
         results = results if type(results) is list else [results]

@@ -158,7 +158,7 @@ class Builder:
         chosen = padded if axes is None else [a % x.ndim for a in axes if x.ndim and x.dims[a]]
         is_zero = type(fill) is int and fill == 0
         for axis in () if is_zero and x.is_clean else chosen:
-            number = fill if type(fill) in (Own, NumberSlot) else constant(fill)
+            number = fill if type(fill) in (Own, Size, NumberSlot) else constant(fill)
             x = self.emit(padding.masked, x, axis, *_as_arguments(x.dims[axis] or ()), number)
         return x._replace(is_clean=True) if is_zero and len(chosen) == len(padded) else x
 
