@@ -36,6 +36,8 @@ class _Step:
 
     def clear(self) -> None:
         self.is_first, self.forward_graphs, self.repeated, self.is_resized = True, 0, 0, False
+        # Reads under `no_grad`, as of a matcher. They count if the forward pass goes on after them.
+        self.without_gradients = 0
 
 
 _lines = graph_cache(Lru[Hashable, _Line](1024))
@@ -45,6 +47,7 @@ _step = graph_cache(_Step())
 def note(program: Program, barrier: Barrier, place: Hashable) -> bool:
     """Call it for each graph, compiled or not. Returns whether it is one of those."""
     if not (barrier.repeats or barrier.is_forward):
+        _step.without_gradients += _step.forward_graphs > 0
         return False
     line = _lines.get(place) or _lines.keep(place, _Line(deque(maxlen=_STEADY), set()))
     _step.repeated += (fingerprint := hash(program)) in line.recent
@@ -53,7 +56,8 @@ def note(program: Program, barrier: Barrier, place: Hashable) -> bool:
         line.since_steady.clear()
     elif len(line.since_steady) <= _WARM_UP:
         line.since_steady.add(fingerprint)
-    _step.forward_graphs += not barrier.repeats
+    _step.forward_graphs += 0 if barrier.repeats else 1 + _step.without_gradients
+    _step.without_gradients = 0
     # Before the first step another loop may have run, whose graphs are no part of it.
     follows_a_loop = (
         _step.is_first and barrier.repeats and 2 * _step.repeated > _step.forward_graphs

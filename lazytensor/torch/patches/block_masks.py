@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from lazytensor.runtime.step import barrier
 from lazytensor.torch.internals import NAME
 
 Function = Callable[..., Any]
@@ -57,6 +58,11 @@ def band_by_band(convert: Function) -> Function:
             convert(mask._band(mask, start, min(rows, length - start)), Q_BLOCK_SIZE, **options)
             for start in range(0, length, rows)
         ]
-        return tuple(None if parts[0] is None else torch.cat(parts, 2) for parts in zip(*bands))
+        found = tuple(None if parts[0] is None else torch.cat(parts, 2) for parts in zip(*bands))
+        if not torch.compiler.is_compiling():
+            # Compiled with the attention, the bands would all be held at once.
+            del bands
+            barrier.run("create_block_mask()")
+        return found
 
     return _convert_mask_to_block_mask
