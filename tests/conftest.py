@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 import zlib
 from collections import defaultdict
@@ -64,6 +65,8 @@ def pytest_runtest_setup(item):
 
 
 def pytest_configure(config):
+    # A run in the background inherits an ignored SIGINT, and would pass that on to its children.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     device = config.getoption("--device")
     if device != "tpu":
         # libtpu, if it is installed, must not look for a cloud metadata server.

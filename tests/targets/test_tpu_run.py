@@ -619,9 +619,7 @@ def test_output_comes_at_once_and_ctrl_c_stops_only_a_job_that_it_started(homes,
     write("train.py", WAITS)
     if following:
         assert main([*RUN, "--detach", "train.py"]) == 0
-    # A test run in the background inherits an ignored SIGINT.
-    source = "import signal as s; s.signal(s.SIGINT, s.default_int_handler); "
-    source += "from lazytensor.cli import main; exit(main())"
+    source = "from lazytensor.cli import main; exit(main())"
     command = [sys.executable, "-c", source, *RUN, "--follow" if following else "train.py"]
     with subprocess.Popen(
         command,

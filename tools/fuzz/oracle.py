@@ -18,6 +18,8 @@ _NAME = re.compile(r"\bt\d\b(?!\.clone\(\)|\.sum\(\))")
 _LARGEST = 64
 _LARGEST_HALF = 8
 _MOST_ELEMENTS = 96
+# CUDA accepts these calls, and so do we.
+_ONLY_THE_CPU_REFUSES = {"\"abs_cpu\" not implemented for 'Bool'"}
 
 
 class Unspecified(Exception):
@@ -59,6 +61,7 @@ class Oracle:
             binds = binds and not self._needs_saved_bare_view(statement)
             # We let backward use such a tensor.
             binds = binds and "detached in-place" not in str(self._run.error)
+            binds = binds and str(self._run.error) not in _ONLY_THE_CPU_REFUSES
         elif statement.effect == "claim":
             binds = outcome is True
         else:
