@@ -54,12 +54,14 @@ def held_outside(
     return [count >= UNHELD + lists + uses[key] for count, key in pairs]
 
 
-def keep_young(graph_size: int) -> None:
+def keep_young(graph_size: int, is_resized: bool = False) -> None:
     """Have Python's collector promote fewer pending nodes, unless the user has tuned it.
 
     They die at the next barrier, but each one that is promoted hastens a full collection. With
     PyTorch and transformers loaded, that stops the loop for a third of a second or more.
+    A graph with new sizes counts as large, since it brings new instructions and types.
     """
     young, middle, old = gc.get_threshold()
-    if settings.tune_allocator and 0 < young < graph_size and middle == _USUAL_MIDDLE:
+    is_large = is_resized or graph_size > young
+    if settings.tune_allocator and young and is_large and middle == _USUAL_MIDDLE:
         gc.set_threshold(young, 10 * middle, old)

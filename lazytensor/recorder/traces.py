@@ -195,6 +195,7 @@ class Trace:
     ) -> LiveGraph:
         program = self.program
         if is_resized:
+            liveness.keep_young(len(live), is_resized)
             program = program._replace(instructions=tuple(map(_instruction_of, live)))
         return LiveGraph(program, live, used, numbers, self._spare)
 

@@ -114,3 +114,16 @@ def test_a_large_graph_makes_the_collector_promote_less(middle, ops, tunes, expe
         assert gc.get_threshold()[:2] == (700, expected)
     finally:
         gc.set_threshold(*before)
+
+
+def test_new_sizes_make_the_collector_promote_less():
+    before, middles = gc.get_threshold(), []
+    barrier.known_traces.clear()
+    gc.set_threshold(700, 10, before[2])
+    try:
+        for size in 3, 3, 4:
+            lt.ones(size).sin().tolist()
+            middles.append(gc.get_threshold()[1])
+    finally:
+        gc.set_threshold(*before)
+    assert middles == [10, 10, 100]

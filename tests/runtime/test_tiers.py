@@ -273,6 +273,22 @@ def test_training_on_changing_sizes_waits_only_for_its_first_step(T, on_cpu):
     assert tiers_of(step, range(5, 10))[1] == "X...." and counts("compiles") == 1
 
 
+@pytest.mark.parametrize(("goes_on", "expected"), [(True, "."), (False, "X")])
+def test_reads_without_gradients_count_only_inside_the_forward_pass(on_cpu, goes_on, expected):
+    """A step of many graphs follows its data, as with a detector's matcher, and does not wait."""
+    model = place(torch, torch.nn.Linear(8, 8))
+    optimizer = torch.optim.SGD(model.parameters(), 0.1)
+    y = model(normal(torch, 4, 8))
+    y.sum().item()
+    with torch.no_grad():
+        for count in range(1, 9):
+            y.flatten().topk(count).values.tolist()
+    loss = y.square().mean()
+    assert not goes_on or loss.item() > 0
+    loss.backward()
+    assert tiers_of(lambda _: optimizer.step(), [0])[1] == expected
+
+
 def test_updates_that_follow_a_step_do_not_make_it_compile_again(monkeypatch):
     monkeypatch.setattr(leftovers, "_MANY_NODES", 0)
 
