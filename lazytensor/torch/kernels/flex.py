@@ -49,10 +49,10 @@ class _Grid:
 
     def cut(self, x: Tensor, axis: int) -> Tensor:
         """[batch, head, position, width] as a stack of tiles."""
+        if self.is_whole:
+            return x[None]
         side = self.sides[axis]
-        if x.shape[2] % side or not self.is_whole:
-            x = F.pad(x, (0, 0, 0, -x.shape[2] % side))
-        return x.unflatten(2, (-1, side)).movedim(2, 0)
+        return F.pad(x, (0, 0, 0, -x.shape[2] % side)).unflatten(2, (-1, side)).movedim(2, 0)
 
     def joined(self, tiles: Tensor, axis: int) -> Tensor:
         return tiles.movedim(0, 2).flatten(2, 3)[:, :, : self.lengths[axis]]

@@ -116,3 +116,11 @@ def test_autocast_lowers_the_precision(tiling):
         output.sum().backward()
     assert (output.dtype, x.grad.dtype) == (torch.bfloat16, torch.float32)
     assert_same(output.float(), flex(x, x, x, capped).cpu(), 3e-2)
+
+
+def test_no_queries_give_an_empty_result_and_zero_gradients():
+    query, key = (numbers(1, 2, n, 8).to(DEVICE).requires_grad_() for n in (0, KEYS))
+    output = flex(query, key, key, capped)
+    output.sum().backward()
+    assert output.shape == query.grad.shape == query.shape
+    assert_same(key.grad, torch.zeros(key.shape))
