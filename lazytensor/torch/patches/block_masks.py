@@ -6,6 +6,7 @@ PyTorch first makes the mask of all the scores. Here that is only recorded, and 
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -40,8 +41,14 @@ def remembering_its_function(create: Function) -> Function:
 
     def create_mask(*args: Any, **kwargs: Any) -> Tensor:
         mask = create(*args, **kwargs)
-        if mask.device.type == NAME and mask.numel() > _SCORES_OF_A_BAND:
-            mask._band = partial(band, args[0] if args else kwargs[name])
+        if mask.device.type != NAME or mask.numel() <= _SCORES_OF_A_BAND:
+            return mask
+        if not torch.compiler.is_compiling():
+            if sys._getframe(1).f_code.co_name != "create_block_mask":
+                return mask
+            # Only its shape is needed there, and a barrier would compute a mask that is held.
+            mask = mask.new_empty(()).expand(mask.shape)
+        mask._band = partial(band, args[0] if args else kwargs[name])
         return mask
 
     return create_mask
@@ -54,15 +61,13 @@ def band_by_band(convert: Function) -> Function:
         length, count = mask.shape[2], -(-mask.numel() // _SCORES_OF_A_BAND)
         count = min(count, _MOST_TRACED) if torch.compiler.is_compiling() else count
         rows = -(-length // (count * Q_BLOCK_SIZE)) * Q_BLOCK_SIZE
-        bands = [
-            convert(mask._band(mask, start, min(rows, length - start)), Q_BLOCK_SIZE, **options)
-            for start in range(0, length, rows)
-        ]
-        found = tuple(None if parts[0] is None else torch.cat(parts, 2) for parts in zip(*bands))
-        if not torch.compiler.is_compiling():
-            # Compiled with the attention, the bands would all be held at once.
-            del bands
-            barrier.run("create_block_mask()")
-        return found
+        bands = []
+        for start in range(0, length, rows):
+            height = min(rows, length - start)
+            bands.append(convert(mask._band(mask, start, height), Q_BLOCK_SIZE, **options))
+            if not torch.compiler.is_compiling():
+                # In one graph, XLA may hold all the bands at once.
+                barrier.run("create_block_mask()")
+        return tuple(None if parts[0] is None else torch.cat(parts, 2) for parts in zip(*bands))
 
     return _convert_mask_to_block_mask

@@ -4,10 +4,16 @@ import math
 
 import pytest
 import torch
-from torch.nn.attention.flex_attention import AuxRequest, BlockMask, create_block_mask
+from torch.nn.attention.flex_attention import (
+    AuxRequest,
+    BlockMask,
+    create_block_mask,
+    create_mask,
+)
 from torch.nn.attention.flex_attention import flex_attention as flex
 
 import lazytensor as lt
+from lazytensor.runtime.launch import launching
 from lazytensor.torch.kernels import flex as kernels
 from lazytensor.torch.patches import block_masks
 from tests.front_ends import counts
@@ -107,6 +113,21 @@ def test_without_a_mask_every_key_counts_and_without_a_function_the_blocks_decid
 def test_a_block_mask_lists_the_blocks_that_the_cpu_does(tiling):
     ours, theirs = (create_block_mask(window, 2, 3, QUERIES, KEYS, x, 4) for x in (DEVICE, "cpu"))
     assert_same(ours.as_tuple()[2:10], theirs.as_tuple()[2:10])
+
+
+def test_only_create_mask_computes_the_whole_mask(monkeypatch):
+    sizes, usual = [], launching.run
+
+    def run(graph, barrier):
+        sizes.extend(getattr(each.type, "size", 0) for each in graph.nodes)
+        return usual(graph, barrier)
+
+    monkeypatch.setattr(block_masks, "_SCORES_OF_A_BAND", 1000)
+    monkeypatch.setattr(launching, "run", run)
+    create_block_mask(window, None, None, 100, 100, DEVICE, 10)
+    lt.sync()
+    assert max(sizes) == 1000
+    assert_same(*(create_mask(window, 1, 1, 100, 100, x) for x in (DEVICE, "cpu")))
 
 
 def test_autocast_lowers_the_precision(tiling):
