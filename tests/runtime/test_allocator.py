@@ -30,6 +30,10 @@ SCRIPT = """
             counts.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
         return int((np.diff(counts) * resource.getpagesize() < 10 << 20).sum())
 
+    def settle():
+        # XLA's threads free a run's scratch only after its result is ready.
+        time.sleep(1)
+
     def kept(count, mib, between=lambda: None):
         before, arrays, small = resident_mib(), [], []
         for _ in range(count):
@@ -44,17 +48,19 @@ SCRIPT = """
     x = lt.ones(4608, 2)
     lt.sync(wait=True)
     found, start = {"before": kept(1, 400)}, resident_mib()
-    found |= {"warm": warm_steps(), "one": kept(1, 400)}
+    found["warm"] = warm_steps()
+    settle()
+    found["one"] = kept(1, 400)
     kept(100, 8)
     found["many"] = resident_mib() - start
     kept(25, 40, step)
+    settle()
     found["between"] = resident_mib() - start
     for _ in range(1030):
         x[0].sum().item()
     found["unused"] = resident_mib() - start
     found["warm again"] = warm_steps()
-    # XLA's threads free a run's scratch only after its result is ready.
-    time.sleep(1)
+    settle()
     forget_graphs()
     gc.collect()
     found["dropped"] = resident_mib() - start
